@@ -1,0 +1,1 @@
+//! ptxsat compiles NVPTX LLVM IR to PTX.
