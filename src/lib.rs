@@ -1,1 +1,8 @@
 //! ptxsat compiles NVPTX LLVM IR to PTX.
+#![allow(dead_code, unused_imports)]
+
+mod cost;
+mod llvm;
+mod optimise;
+mod rules;
+mod target;

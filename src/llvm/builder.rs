@@ -1,0 +1,246 @@
+//! Builds instructions. Operands must have the types that the instruction needs.
+
+use super::{Block, Opcode, Predicate, Type, TypeKind, UNNAMED, Value, ffi};
+use llvm_sys::{LLVMInlineAsmDialect, core::*, debuginfo::*, prelude::*};
+
+pub(crate) struct Builder(pub(super) LLVMBuilderRef);
+
+macro_rules! binary {
+    ($($name:ident: $build:ident,)*) => {$(
+        pub fn $name(&self, left: Value, right: Value) -> Value {
+            Value(ffi!($build(self.0, left.0, right.0, UNNAMED)))
+        }
+    )*};
+}
+
+macro_rules! casts {
+    ($($name:ident: $build:ident,)*) => {$(
+        pub fn $name(&self, value: Value, to: Type) -> Value {
+            Value(ffi!($build(self.0, value.0, to.0, UNNAMED)))
+        }
+    )*};
+}
+
+impl Builder {
+    pub(super) fn new(context: LLVMContextRef) -> Self {
+        Self(ffi!(LLVMCreateBuilderInContext(context)))
+    }
+
+    /// What follows goes in front of `instruction`, with its source location.
+    pub fn before(&self, instruction: Value) -> &Self {
+        ffi!(LLVMPositionBuilderBefore(self.0, instruction.0));
+        ffi!(LLVMSetCurrentDebugLocation2(self.0, LLVMInstructionGetDebugLoc(instruction.0)));
+        self
+    }
+
+    /// What follows goes at the end of `block`, with the source location last set.
+    pub fn at_end(&self, block: Block) -> &Self {
+        ffi!(LLVMPositionBuilderAtEnd(self.0, block.0));
+        self
+    }
+
+    binary! {
+        add: LLVMBuildAdd, sub: LLVMBuildSub, mul: LLVMBuildMul, and: LLVMBuildAnd, or: LLVMBuildOr,
+        xor: LLVMBuildXor, shl: LLVMBuildShl, fadd: LLVMBuildFAdd, fsub: LLVMBuildFSub,
+    }
+
+    casts! {
+        bit_cast: LLVMBuildBitCast, space_cast: LLVMBuildAddrSpaceCast, ptr_to_int: LLVMBuildPtrToInt,
+        int_to_ptr: LLVMBuildIntToPtr,
+    }
+
+    /// Truncates or extends an integer.
+    pub fn resize(&self, value: Value, to: Type, signed: bool) -> Value {
+        Value(ffi!(LLVMBuildIntCast2(self.0, value.0, to.0, signed.into(), UNNAMED)))
+    }
+
+    pub fn freeze(&self, value: Value) -> Value {
+        Value(ffi!(LLVMBuildFreeze(self.0, value.0, UNNAMED)))
+    }
+
+    pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value {
+        Value(ffi!(LLVMBuildICmp(self.0, predicate, left.0, right.0, UNNAMED)))
+    }
+
+    pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
+        Value(ffi!(LLVMBuildSelect(self.0, condition.0, then.0, otherwise.0, UNNAMED)))
+    }
+
+    /// An empty phi at the start of a finished block. Moves the builder.
+    pub fn phi(&self, block: Block, ty: Type) -> Value {
+        ffi!(LLVMPositionBuilderBeforeInstrAndDbgRecords(self.0, LLVMGetFirstInstruction(block.0)));
+        ffi!(LLVMSetCurrentDebugLocation2(self.0, std::ptr::null_mut()));
+        Value(ffi!(LLVMBuildPhi(self.0, ty.0, UNNAMED)))
+    }
+
+    pub fn alloca(&self, ty: Type, align: u64) -> Value {
+        let slot = Value(ffi!(LLVMBuildAlloca(self.0, ty.0, UNNAMED)));
+        slot.set_alignment(align);
+        slot
+    }
+
+    pub fn load(&self, ty: Type, address: Value, align: u64) -> Value {
+        let load = Value(ffi!(LLVMBuildLoad2(self.0, ty.0, address.0, UNNAMED)));
+        load.set_alignment(align);
+        load
+    }
+
+    pub fn store(&self, value: Value, address: Value, align: u64) -> Value {
+        let store = Value(ffi!(LLVMBuildStore(self.0, value.0, address.0)));
+        store.set_alignment(align);
+        store
+    }
+
+    pub fn gep(&self, source: Type, base: Value, indices: &[Value], flags: u32) -> Value {
+        let mut indices: Vec<_> = indices.iter().map(|index| index.0).collect();
+        Value(ffi!(LLVMBuildGEPWithNoWrapFlags(
+            self.0,
+            source.0,
+            base.0,
+            indices.as_mut_ptr(),
+            indices.len() as u32,
+            UNNAMED,
+            flags
+        )))
+    }
+
+    /// `base` plus a run-time number of bytes, with no promise about bounds.
+    pub fn offset_by(&self, base: Value, bytes: Value) -> Value {
+        self.gep(Type(ffi!(LLVMInt8TypeInContext(base.context()))), base, &[bytes], 0)
+    }
+
+    /// `base` plus a fixed number of bytes, with no promise about bounds.
+    pub fn offset(&self, base: Value, bytes: i64) -> Value {
+        if bytes == 0 {
+            return base;
+        }
+        self.offset_by(base, Type(ffi!(LLVMInt64TypeInContext(base.context()))).constant(bytes))
+    }
+
+    /// A member of an aggregate or a vector.
+    pub fn extract(&self, whole: Value, index: u32) -> Value {
+        Value(match whole.ty().kind() {
+            TypeKind::Vector => {
+                ffi!(LLVMBuildExtractElement(self.0, whole.0, lane(whole, index), UNNAMED))
+            }
+            _ => ffi!(LLVMBuildExtractValue(self.0, whole.0, index, UNNAMED)),
+        })
+    }
+
+    pub fn insert(&self, whole: Value, member: Value, index: u32) -> Value {
+        Value(match whole.ty().kind() {
+            TypeKind::Vector => {
+                ffi!(LLVMBuildInsertElement(self.0, whole.0, member.0, lane(whole, index), UNNAMED))
+            }
+            _ => ffi!(LLVMBuildInsertValue(self.0, whole.0, member.0, index, UNNAMED)),
+        })
+    }
+
+    pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
+        let call = self.call_as(function.value_type(), function, arguments);
+        ffi!(LLVMSetInstructionCallConv(call.0, LLVMGetFunctionCallConv(function.0)));
+        call
+    }
+
+    /// Calls inline asm that has no side effect and touches no memory that can change.
+    pub fn pure_asm(
+        &self,
+        result: Type,
+        template: &str,
+        constraints: &str,
+        arguments: &[Value],
+    ) -> Value {
+        let signature =
+            result.function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
+        let dialect = LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+        let asm = ffi!(LLVMGetInlineAsm(
+            signature.0,
+            template.as_ptr().cast(),
+            template.len(),
+            constraints.as_ptr().cast(),
+            constraints.len(),
+            0,
+            0,
+            dialect,
+            0
+        ));
+        let call = self.call_as(signature, Value(asm), arguments);
+        for name in ["memory", "nounwind", "willreturn"] {
+            call.add_number_attribute(super::Place::Function, name, 0);
+        }
+        call
+    }
+
+    fn call_as(&self, signature: Type, callee: Value, arguments: &[Value]) -> Value {
+        let mut arguments: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
+        Value(ffi!(LLVMBuildCall2(
+            self.0,
+            signature.0,
+            callee.0,
+            arguments.as_mut_ptr(),
+            arguments.len() as u32,
+            UNNAMED
+        )))
+    }
+
+    pub fn jump(&self, to: Block) -> Value {
+        Value(ffi!(LLVMBuildBr(self.0, to.0)))
+    }
+
+    pub fn branch(&self, condition: Value, then: Block, otherwise: Block) -> Value {
+        Value(ffi!(LLVMBuildCondBr(self.0, condition.0, then.0, otherwise.0)))
+    }
+
+    /// Inserts a copy of an instruction, with the same operands and metadata.
+    pub fn duplicate(&self, instruction: Value) -> Value {
+        let copy = ffi!(LLVMInstructionClone(instruction.0));
+        ffi!(LLVMInsertIntoBuilder(self.0, copy));
+        Value(copy)
+    }
+
+    /// Puts an if-then-else in front of `instruction`, which is no phi, and returns the jumps that
+    /// end its two arms. The instruction and all after it keep their block. Moves the builder.
+    pub fn fork_before(&self, instruction: Value, condition: Value) -> [Value; 2] {
+        let tail = instruction.block();
+        let add_block =
+            || Block(ffi!(LLVMInsertBasicBlockInContext(instruction.context(), tail.0, UNNAMED)));
+        let head = add_block();
+        // Replacing a block's uses would also rename it in its successors' phis, so go by edge.
+        for last in tail.as_value().users().into_iter().filter(|user| user.is_instruction()) {
+            for index in 0..ffi!(LLVMGetNumSuccessors(last.0)) {
+                if ffi!(LLVMGetSuccessor(last.0, index)) == tail.0 {
+                    ffi!(LLVMSetSuccessor(last.0, index, head.0));
+                }
+            }
+        }
+        ffi!(LLVMSetCurrentDebugLocation2(self.0, std::ptr::null_mut()));
+        self.at_end(head);
+        let earlier: Vec<_> =
+            tail.instructions().take_while(|&other| other != instruction).collect();
+        // Allocas outside the entry block would become run-time allocations.
+        let late_allocas = tail.instructions().skip(earlier.len()).filter(|other| {
+            head == tail.function().entry_block()
+                && other.opcode() == Some(Opcode::Alloca)
+                && other.operand(0).is_constant()
+        });
+        for moved in earlier.iter().copied().chain(late_allocas.collect::<Vec<_>>()) {
+            let name = super::c_string(&moved.name());
+            ffi!(LLVMInstructionRemoveFromParent(moved.0));
+            ffi!(LLVMInsertIntoBuilderWithName(self.0, moved.0, name.as_ptr()));
+        }
+        ffi!(LLVMSetCurrentDebugLocation2(self.0, LLVMInstructionGetDebugLoc(instruction.0)));
+        let arms = [add_block(), add_block()];
+        self.branch(condition, arms[0], arms[1]);
+        arms.map(|arm| self.at_end(arm).jump(tail))
+    }
+}
+
+fn lane(vector: Value, index: u32) -> LLVMValueRef {
+    Type(ffi!(LLVMInt32TypeInContext(vector.context()))).constant(index.into()).0
+}
+
+impl Drop for Builder {
+    fn drop(&mut self) {
+        ffi!(LLVMDisposeBuilder(self.0));
+    }
+}

@@ -1,0 +1,73 @@
+//! Thin wrappers round LLVM's C API. All of the compiler's `unsafe` lives here.
+//!
+//! [`Module`] owns its context and everything in it. [`Value`], [`Block`] and [`Type`] are plain
+//! handles into one module: keep none past the module's life, nor past the erasure of what it
+//! names. They are neither `Send` nor `Sync`, and none leaves the crate.
+
+mod attribute;
+mod builder;
+mod instruction;
+mod machine;
+mod module;
+mod types;
+mod value;
+
+pub(crate) use attribute::{Attribute, Place};
+pub(crate) use builder::Builder;
+pub(crate) use instruction::{Opcode, Ordering, Predicate, RmwOp};
+pub(crate) use machine::Machine;
+pub(crate) use module::Module;
+pub(crate) use types::{Layout, Type, TypeKind};
+pub(crate) use value::{Block, Linkage, Value};
+
+use std::ffi::{CStr, CString, c_char};
+
+/// Calls LLVM on handles.
+///
+/// Every use has the same reason to be sound: the arguments are live handles of one context (the
+/// contract above) or buffers that outlive the call, and a wrapper that needs a particular kind of
+/// value says so in its documentation.
+macro_rules! ffi {
+    ($call:expr) => {
+        // SAFETY: see above.
+        unsafe { $call }
+    };
+}
+use ffi;
+
+/// The name of a value that needs none.
+const UNNAMED: *const c_char = c"".as_ptr();
+
+/// C strings end at a NUL, so any in `text` is left out.
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "")).unwrap_or_default()
+}
+
+/// Copies text that LLVM keeps.
+fn borrowed_text(start: *const c_char, length: usize) -> String {
+    if start.is_null() {
+        return String::new();
+    }
+    // SAFETY: LLVM gave `start` and `length` together, and the bytes are copied at once.
+    String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) }).into()
+}
+
+/// Copies and frees a message that LLVM allocated for the caller.
+fn owned_text(message: *mut c_char) -> String {
+    if message.is_null() {
+        return String::new();
+    }
+    // SAFETY: the message ends in a NUL, is ours, and is not used after it is freed.
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        llvm_sys::core::LLVMDisposeMessage(message);
+        text
+    }
+}
+
+/// The major version of the LLVM in use.
+pub(crate) fn major_version() -> u32 {
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    ffi!(llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch));
+    major
+}

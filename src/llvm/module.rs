@@ -1,0 +1,171 @@
+//! A module with the context that owns it.
+
+use super::{Builder, Layout, Machine, Type, Value, borrowed_text, c_string, ffi, owned_text};
+use llvm_sys::{
+    analysis, bit_writer, core::*, error, ir_reader, prelude::*, target, transforms::pass_builder,
+};
+use std::ptr::null_mut;
+
+pub(crate) struct Module {
+    pub(super) raw: LLVMModuleRef,
+    pub(super) context: LLVMContextRef,
+}
+
+impl Module {
+    /// Reads text or bitcode. The error is LLVM's message.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, String> {
+        let mut module = Self { raw: null_mut(), context: ffi!(LLVMContextCreate()) };
+        let buffer = ffi!(LLVMCreateMemoryBufferWithMemoryRangeCopy(
+            bytes.as_ptr().cast(),
+            bytes.len(),
+            c_string(name).as_ptr()
+        ));
+        let mut message = null_mut();
+        let failed = ffi!(ir_reader::LLVMParseIRInContext2(
+            module.context,
+            buffer,
+            &mut module.raw,
+            &mut message
+        ));
+        ffi!(LLVMDisposeMemoryBuffer(buffer));
+        if failed != 0 { Err(owned_text(message)) } else { Ok(module) }
+    }
+
+    pub fn verify(&self) -> Result<(), String> {
+        let mut message = null_mut();
+        let action = analysis::LLVMVerifierFailureAction::LLVMReturnStatusAction;
+        let broken = ffi!(analysis::LLVMVerifyModule(self.raw, action, &mut message));
+        let message = owned_text(message);
+        if broken != 0 { Err(message) } else { Ok(()) }
+    }
+
+    pub fn to_text(&self) -> String {
+        owned_text(ffi!(LLVMPrintModuleToString(self.raw)))
+    }
+
+    pub fn to_bitcode(&self) -> Vec<u8> {
+        take_buffer(ffi!(bit_writer::LLVMWriteBitcodeToMemoryBuffer(self.raw)))
+    }
+
+    pub fn triple(&self) -> String {
+        let text = ffi!(LLVMGetTarget(self.raw));
+        borrowed_text(text, ffi!(libc::strlen(text)))
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout(ffi!(target::LLVMGetModuleDataLayout(self.raw)))
+    }
+
+    pub fn builder(&self) -> Builder {
+        Builder::new(self.context)
+    }
+
+    /// Definitions and declarations, in order.
+    pub fn functions(&self) -> Vec<Value> {
+        Value::chain(ffi!(LLVMGetFirstFunction(self.raw)), LLVMGetNextFunction).collect()
+    }
+
+    pub fn variables(&self) -> Vec<Value> {
+        Value::chain(ffi!(LLVMGetFirstGlobal(self.raw)), LLVMGetNextGlobal).collect()
+    }
+
+    pub fn function(&self, name: &str) -> Option<Value> {
+        Value::new(ffi!(LLVMGetNamedFunctionWithLength(self.raw, name.as_ptr().cast(), name.len())))
+    }
+
+    /// Adds a declaration. LLVM changes the name if it is taken.
+    pub fn add_function(&self, name: &str, signature: Type) -> Value {
+        Value(ffi!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), signature.0)))
+    }
+
+    /// Declares the intrinsic `name`, which LLVM must know, for the given overloaded types.
+    pub fn intrinsic(&self, name: &str, overloads: &[Type]) -> Value {
+        let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
+        assert_ne!(id, 0, "LLVM lacks {name}");
+        let mut types: Vec<_> = overloads.iter().map(|ty| ty.0).collect();
+        Value(ffi!(LLVMGetIntrinsicDeclaration(self.raw, id, types.as_mut_ptr(), types.len())))
+    }
+
+    pub fn int_type(&self, bits: u32) -> Type {
+        Type(ffi!(LLVMIntTypeInContext(self.context, bits)))
+    }
+
+    pub fn pointer_type(&self, address_space: u32) -> Type {
+        Type(ffi!(LLVMPointerTypeInContext(self.context, address_space)))
+    }
+
+    pub fn void_type(&self) -> Type {
+        Type(ffi!(LLVMVoidTypeInContext(self.context)))
+    }
+
+    /// The number of a kind of instruction metadata, such as `invariant.load`.
+    pub fn metadata_kind(&self, name: &str) -> u32 {
+        ffi!(LLVMGetMDKindIDInContext(self.context, name.as_ptr().cast(), name.len() as u32))
+    }
+
+    /// A metadata node of strings.
+    pub fn metadata_node(&self, strings: &[&str]) -> Value {
+        let mut items: Vec<_> = strings
+            .iter()
+            .map(|text| {
+                ffi!(LLVMMDStringInContext2(self.context, text.as_ptr().cast(), text.len()))
+            })
+            .collect();
+        Value(ffi!(LLVMMetadataAsValue(
+            self.context,
+            LLVMMDNodeInContext2(self.context, items.as_mut_ptr(), items.len())
+        )))
+    }
+
+    /// Runs a pipeline in `opt`'s syntax on one function, or on the whole module.
+    pub fn run_passes(
+        &self,
+        pipeline: &str,
+        function: Option<Value>,
+        machine: Option<&Machine>,
+    ) -> Result<(), String> {
+        let pipeline = c_string(pipeline);
+        let machine = machine.map_or(null_mut(), |machine| machine.0);
+        let options = ffi!(pass_builder::LLVMCreatePassBuilderOptions());
+        let failure = match function {
+            Some(function) => ffi!(pass_builder::LLVMRunPassesOnFunction(
+                function.0,
+                pipeline.as_ptr(),
+                machine,
+                options
+            )),
+            None => {
+                ffi!(pass_builder::LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options))
+            }
+        };
+        ffi!(pass_builder::LLVMDisposePassBuilderOptions(options));
+        if failure.is_null() {
+            return Ok(());
+        }
+        let message = ffi!(error::LLVMGetErrorMessage(failure));
+        let text = borrowed_text(message, ffi!(libc::strlen(message)));
+        ffi!(error::LLVMDisposeErrorMessage(message));
+        Err(text)
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // The context frees the modules in it.
+        ffi!(LLVMContextDispose(self.context));
+    }
+}
+
+/// Copies and frees a buffer that LLVM allocated for the caller.
+pub(super) fn take_buffer(buffer: LLVMMemoryBufferRef) -> Vec<u8> {
+    // SAFETY: the buffer is ours, and is not used after it is freed.
+    unsafe {
+        let bytes = std::slice::from_raw_parts(
+            LLVMGetBufferStart(buffer).cast(),
+            LLVMGetBufferSize(buffer),
+        )
+        .to_vec();
+        LLVMDisposeMemoryBuffer(buffer);
+        bytes
+    }
+}

@@ -1,0 +1,175 @@
+//! Types, their constants and their layout in memory.
+
+use super::{Value, ffi, owned_text};
+use llvm_sys::{core::*, prelude::*, target::*};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) struct Type(pub(super) LLVMTypeRef);
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum TypeKind {
+    Void,
+    Int(u32),
+    Float,
+    /// With its address space.
+    Pointer(u32),
+    Struct,
+    Array,
+    Vector,
+    /// Labels, metadata, tokens and whatever a later LLVM adds.
+    Other,
+}
+
+unsafe extern "C" {
+    // As a number: a later LLVM returns kinds that `llvm-sys`'s enum lacks.
+    #[link_name = "LLVMGetTypeKind"]
+    fn type_kind(ty: LLVMTypeRef) -> u32;
+}
+
+impl Type {
+    pub fn kind(self) -> TypeKind {
+        match ffi!(type_kind(self.0)) {
+            0 => TypeKind::Void,
+            1..=6 | 18 => TypeKind::Float,
+            8 => TypeKind::Int(ffi!(LLVMGetIntTypeWidth(self.0))),
+            10 => TypeKind::Struct,
+            11 => TypeKind::Array,
+            12 => TypeKind::Pointer(ffi!(LLVMGetPointerAddressSpace(self.0))),
+            13 => TypeKind::Vector,
+            _ => TypeKind::Other,
+        }
+    }
+
+    pub fn address_space(self) -> Option<u32> {
+        match self.kind() {
+            TypeKind::Pointer(space) => Some(space),
+            _ => None,
+        }
+    }
+
+    pub fn is_aggregate(self) -> bool {
+        matches!(self.kind(), TypeKind::Struct | TypeKind::Array)
+    }
+
+    pub fn is_sized(self) -> bool {
+        ffi!(LLVMTypeIsSized(self.0)) != 0
+    }
+
+    /// The number of fields or elements; 0 for a scalar.
+    pub fn member_count(self) -> u64 {
+        match self.kind() {
+            TypeKind::Struct => ffi!(LLVMCountStructElementTypes(self.0)).into(),
+            TypeKind::Array => ffi!(LLVMGetArrayLength2(self.0)),
+            TypeKind::Vector => ffi!(LLVMGetVectorSize(self.0)).into(),
+            _ => 0,
+        }
+    }
+
+    /// A field of a struct, or the element of an array or vector.
+    pub fn member(self, index: u64) -> Type {
+        Type(match self.kind() {
+            TypeKind::Struct => ffi!(LLVMStructGetTypeAtIndex(self.0, index as u32)),
+            _ => ffi!(LLVMGetElementType(self.0)),
+        })
+    }
+
+    pub fn array(self, length: u64) -> Type {
+        Type(ffi!(LLVMArrayType2(self.0, length)))
+    }
+
+    pub fn vector(self, length: u32) -> Type {
+        Type(ffi!(LLVMVectorType(self.0, length)))
+    }
+
+    /// A struct of `count` fields of this type.
+    pub fn tuple(self, count: usize) -> Type {
+        let mut fields = vec![self.0; count];
+        Type(ffi!(LLVMStructTypeInContext(
+            LLVMGetTypeContext(self.0),
+            fields.as_mut_ptr(),
+            count as u32,
+            0
+        )))
+    }
+
+    /// The type of a function that returns this type.
+    pub fn function(self, parameters: &[Type]) -> Type {
+        let mut parameters: Vec<_> = parameters.iter().map(|ty| ty.0).collect();
+        Type(ffi!(LLVMFunctionType(self.0, parameters.as_mut_ptr(), parameters.len() as u32, 0)))
+    }
+
+    /// Of a function type.
+    pub fn return_type(self) -> Type {
+        Type(ffi!(LLVMGetReturnType(self.0)))
+    }
+
+    /// Of a function type.
+    pub fn is_variadic(self) -> bool {
+        ffi!(LLVMIsFunctionVarArg(self.0)) != 0
+    }
+
+    /// A constant of an integer type.
+    pub fn constant(self, value: i64) -> Value {
+        let wide = Type(ffi!(LLVMInt64TypeInContext(LLVMGetTypeContext(self.0))));
+        match self.kind() {
+            TypeKind::Int(bits @ ..64) => {
+                Value(ffi!(LLVMConstInt(self.0, value as u64 & ((1 << bits) - 1), 0)))
+            }
+            _ => Value(ffi!(LLVMConstInt(self.0, value as u64, (self != wide).into()))),
+        }
+    }
+
+    pub fn zero(self) -> Value {
+        Value(ffi!(LLVMConstNull(self.0)))
+    }
+
+    pub fn undef(self) -> Value {
+        Value(ffi!(LLVMGetUndef(self.0)))
+    }
+
+    pub fn poison(self) -> Value {
+        Value(ffi!(LLVMGetPoison(self.0)))
+    }
+}
+
+impl std::fmt::Display for Type {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&owned_text(ffi!(LLVMPrintTypeToString(self.0))))
+    }
+}
+
+/// A module's data layout. Its methods take sized types.
+#[derive(Clone, Copy)]
+pub(crate) struct Layout(pub(super) LLVMTargetDataRef);
+
+impl Layout {
+    /// The distance between array elements, padding included.
+    pub fn size(self, ty: Type) -> u64 {
+        ffi!(LLVMABISizeOfType(self.0, ty.0))
+    }
+
+    /// The bytes that a load or store touches.
+    pub fn store_size(self, ty: Type) -> u64 {
+        ffi!(LLVMStoreSizeOfType(self.0, ty.0))
+    }
+
+    pub fn bits(self, ty: Type) -> u64 {
+        ffi!(LLVMSizeOfTypeInBits(self.0, ty.0))
+    }
+
+    pub fn align(self, ty: Type) -> u64 {
+        ffi!(LLVMABIAlignmentOfType(self.0, ty.0)).into()
+    }
+
+    pub fn pointer_bytes(self, address_space: u32) -> u32 {
+        ffi!(LLVMPointerSizeForAS(self.0, address_space))
+    }
+
+    /// Where [`Type::member`] starts.
+    pub fn member_offset(self, ty: Type, index: u64) -> u64 {
+        match ty.kind() {
+            TypeKind::Struct => ffi!(LLVMOffsetOfElement(self.0, ty.0, index as u32)),
+            _ => self.size(ty.member(0)).wrapping_mul(index),
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! Values, functions and blocks.
+
+use super::{Type, UNNAMED, borrowed_text, ffi, owned_text};
+use llvm_sys::{LLVMCallConv, comdat, core::*, prelude::*};
+use std::{iter::successors, ptr::null_mut};
+
+pub(crate) use llvm_sys::LLVMLinkage as Linkage;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) struct Value(pub(super) LLVMValueRef);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) struct Block(pub(super) LLVMBasicBlockRef);
+
+type Step = unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef;
+
+impl Value {
+    pub(super) fn new(raw: LLVMValueRef) -> Option<Self> {
+        (!raw.is_null()).then_some(Self(raw))
+    }
+
+    /// Walks one of LLVM's linked lists.
+    pub(super) fn chain(first: LLVMValueRef, next: Step) -> impl Iterator<Item = Self> {
+        successors(Self::new(first), move |value| Self::new(ffi!(next(value.0))))
+    }
+
+    pub(super) fn is(self, test: Step) -> bool {
+        !ffi!(test(self.0)).is_null()
+    }
+
+    pub(super) fn context(self) -> LLVMContextRef {
+        ffi!(LLVMGetValueContext(self.0))
+    }
+
+    pub fn ty(self) -> Type {
+        Type(ffi!(LLVMTypeOf(self.0)))
+    }
+
+    pub fn name(self) -> String {
+        let mut length = 0;
+        borrowed_text(ffi!(LLVMGetValueName2(self.0, &mut length)), length)
+    }
+
+    pub fn set_name(self, name: &str) {
+        ffi!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
+    }
+
+    pub fn is_instruction(self) -> bool {
+        self.is(LLVMIsAInstruction)
+    }
+
+    pub fn is_argument(self) -> bool {
+        self.is(LLVMIsAArgument)
+    }
+
+    pub fn is_constant(self) -> bool {
+        self.is(LLVMIsAConstant)
+    }
+
+    pub fn is_function(self) -> bool {
+        self.is(LLVMIsAFunction)
+    }
+
+    pub fn is_variable(self) -> bool {
+        self.is(LLVMIsAGlobalVariable)
+    }
+
+    /// A function, variable or alias.
+    pub fn is_global(self) -> bool {
+        self.is(LLVMIsAGlobalValue)
+    }
+
+    /// `undef` or `poison`.
+    pub fn is_undefined(self) -> bool {
+        self.is(LLVMIsAUndefValue)
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.is_constant() && ffi!(LLVMIsNull(self.0)) != 0
+    }
+
+    /// The sign-extended value of an integer constant of at most 64 bits.
+    pub fn as_int(self) -> Option<i64> {
+        let fits =
+            self.is(LLVMIsAConstantInt) && matches!(self.ty().kind(), super::TypeKind::Int(..=64));
+        fits.then(|| ffi!(LLVMConstIntGetSExtValue(self.0)))
+    }
+
+    /// The text of a metadata string.
+    pub fn as_metadata_string(self) -> Option<String> {
+        let mut length = 0;
+        let text = ffi!(LLVMGetMDString(self.0, &mut length));
+        (!text.is_null()).then(|| borrowed_text(text, length as usize))
+    }
+
+    /// The template and the constraints of inline asm.
+    pub fn as_inline_asm(self) -> Option<(String, String)> {
+        self.is(LLVMIsAInlineAsm).then(|| {
+            let mut length = 0;
+            let template =
+                borrowed_text(ffi!(LLVMGetInlineAsmAsmString(self.0, &mut length)), length);
+            (
+                template,
+                borrowed_text(ffi!(LLVMGetInlineAsmConstraintString(self.0, &mut length)), length),
+            )
+        })
+    }
+
+    /// Of an instruction, a constant or a metadata node.
+    pub fn operand_count(self) -> u32 {
+        ffi!(LLVMGetNumOperands(self.0)) as u32
+    }
+
+    pub fn operand(self, index: u32) -> Value {
+        Value(ffi!(LLVMGetOperand(self.0, index)))
+    }
+
+    pub fn operands(self) -> impl Iterator<Item = Value> {
+        (0..self.operand_count()).filter_map(move |index| Value::new(self.operand(index).0))
+    }
+
+    pub fn set_operand(self, index: u32, value: Value) {
+        ffi!(LLVMSetOperand(self.0, index, value.0));
+    }
+
+    /// One entry for each use.
+    pub fn users(self) -> Vec<Value> {
+        let live = |used: LLVMUseRef| (!used.is_null()).then_some(used);
+        successors(live(ffi!(LLVMGetFirstUse(self.0))), |&used| live(ffi!(LLVMGetNextUse(used))))
+            .map(|used| Value(ffi!(LLVMGetUser(used))))
+            .collect()
+    }
+
+    pub fn is_used(self) -> bool {
+        !ffi!(LLVMGetFirstUse(self.0)).is_null()
+    }
+
+    /// The types must be equal.
+    pub fn replace_uses_with(self, other: Value) {
+        debug_assert_eq!(self.ty(), other.ty());
+        ffi!(LLVMReplaceAllUsesWith(self.0, other.0));
+    }
+
+    /// Of a load, store, atomic, alloca or variable. 0 for a variable that states none.
+    pub fn alignment(self) -> u64 {
+        ffi!(LLVMGetAlignment(self.0)).into()
+    }
+
+    pub fn set_alignment(self, bytes: u64) {
+        ffi!(LLVMSetAlignment(self.0, bytes.min(1 << 31) as u32));
+    }
+}
+
+/// Functions and variables.
+impl Value {
+    pub fn is_declaration(self) -> bool {
+        ffi!(LLVMIsDeclaration(self.0)) != 0
+    }
+
+    /// A function's signature, or the type of what a variable holds.
+    pub fn value_type(self) -> Type {
+        Type(ffi!(LLVMGlobalGetValueType(self.0)))
+    }
+
+    pub fn linkage(self) -> Linkage {
+        ffi!(LLVMGetLinkage(self.0))
+    }
+
+    pub fn set_linkage(self, linkage: Linkage) {
+        ffi!(LLVMSetLinkage(self.0, linkage));
+    }
+
+    /// Hides a definition from other modules.
+    pub fn make_internal(self) {
+        ffi!(comdat::LLVMSetComdat(self.0, null_mut()));
+        self.set_linkage(Linkage::LLVMInternalLinkage);
+    }
+
+    pub fn initializer(self) -> Option<Value> {
+        Value::new(ffi!(LLVMGetInitializer(self.0)))
+    }
+
+    pub fn is_constant_variable(self) -> bool {
+        ffi!(LLVMIsGlobalConstant(self.0)) != 0
+    }
+
+    /// LLVM's readers turn a `kernel` entry of `nvvm.annotations` into this calling convention.
+    pub fn is_kernel(self) -> bool {
+        ffi!(LLVMGetFunctionCallConv(self.0)) == LLVMCallConv::LLVMPTXKernelCallConv as u32
+    }
+
+    pub fn parameters(self) -> Vec<Value> {
+        Value::chain(ffi!(LLVMGetFirstParam(self.0)), LLVMGetNextParam).collect()
+    }
+
+    pub fn blocks(self) -> Vec<Block> {
+        let live = |block: LLVMBasicBlockRef| (!block.is_null()).then_some(Block(block));
+        successors(live(ffi!(LLVMGetFirstBasicBlock(self.0))), |block| {
+            live(ffi!(LLVMGetNextBasicBlock(block.0)))
+        })
+        .collect()
+    }
+
+    pub fn entry_block(self) -> Block {
+        Block(ffi!(LLVMGetEntryBasicBlock(self.0)))
+    }
+
+    /// All of a function's instructions, in the order of its blocks.
+    pub fn instructions(self) -> Vec<Value> {
+        self.blocks().into_iter().flat_map(Block::instructions).collect()
+    }
+
+    pub fn append_block(self) -> Block {
+        Block(ffi!(LLVMAppendBasicBlockInContext(self.context(), self.0, UNNAMED)))
+    }
+
+    /// The function must be unused.
+    pub fn erase_function(self) {
+        ffi!(LLVMDeleteFunction(self.0));
+    }
+}
+
+impl std::fmt::Display for Value {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(owned_text(ffi!(LLVMPrintValueToString(self.0))).trim())
+    }
+}
+
+impl Block {
+    /// Collect these before you erase any.
+    pub fn instructions(self) -> impl Iterator<Item = Value> {
+        Value::chain(ffi!(LLVMGetFirstInstruction(self.0)), LLVMGetNextInstruction)
+    }
+
+    /// Of a finished block.
+    pub fn terminator(self) -> Value {
+        Value(ffi!(LLVMGetLastInstruction(self.0)))
+    }
+
+    /// The first instruction that is no phi, in a finished block.
+    pub fn first_after_phis(self) -> Value {
+        self.instructions()
+            .find(|instruction| !instruction.is(LLVMIsAPHINode))
+            .unwrap_or(self.terminator())
+    }
+
+    pub fn successors(self) -> impl Iterator<Item = Block> {
+        let last = self.terminator().0;
+        (0..ffi!(LLVMGetNumSuccessors(last)))
+            .map(move |index| Block(ffi!(LLVMGetSuccessor(last, index))))
+    }
+
+    pub fn function(self) -> Value {
+        Value(ffi!(LLVMGetBasicBlockParent(self.0)))
+    }
+
+    pub fn as_value(self) -> Value {
+        Value(ffi!(LLVMBasicBlockAsValue(self.0)))
+    }
+}
