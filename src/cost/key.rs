@@ -12,6 +12,10 @@ macro_rules! keys {
                 match self { $(Self::$variant => $name,)* }
             }
 
+            pub fn from_name(name: &str) -> Option<Key> {
+                Self::ALL.into_iter().find(|key| key.name() == name)
+            }
+
             pub fn meaning(self) -> &'static str {
                 match self { $(Self::$variant => $meaning,)* }
             }

@@ -1,16 +1,34 @@
 //! The cost model: what each kind of instruction weighs.
 
+mod file;
 mod key;
+mod profile;
 
+use std::path::Path;
+
+pub(crate) use file::parse_key;
 pub(crate) use key::Key;
+pub(crate) use profile::{Basis, Entry, Profile};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct CostModel([u32; Key::ALL.len()]);
 
 impl CostModel {
     /// The built-in profile nearest to a target.
-    pub fn for_sm(_sm: u32) -> Self {
-        Self([4, 4, 4, 40, 32, 30, 28, 8, 32, 40, 32, 28, 32, 4, 2, 12, 4])
+    pub fn for_sm(sm: u32) -> Self {
+        Profile::for_sm(sm).model()
+    }
+
+    /// Reads a profile. The costs that it leaves out are those of the target `sm`.
+    pub fn load(path: &Path, sm: u32) -> Result<Self, String> {
+        Ok(Profile::load(path, sm)?.model())
+    }
+
+    /// Applies one `KEY=VALUE`.
+    pub fn apply(&mut self, setting: &str) -> Result<(), String> {
+        let (key, cost) = file::parse_setting(setting)?;
+        self.set(key, cost);
+        Ok(())
     }
 
     pub fn get(&self, key: Key) -> u32 {
@@ -21,3 +39,6 @@ impl CostModel {
         self.0[key as usize] = cost;
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,111 @@
+use std::fs;
+
+use super::{Key::*, *};
+
+/// Writes the files into one folder and loads the first.
+fn load(files: &[(&str, &str)]) -> Result<Profile, String> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    Profile::load(&folder.path().join(files[0].0), 90)
+}
+
+#[test]
+fn built_in_profiles_keep_the_order_of_the_spaces() {
+    for sm in Profile::targets() {
+        let model = CostModel::for_sm(sm);
+        let cost = |key| model.get(key);
+        let indexed =
+            |lanes: u32| cost(LdParam) + cost(LdParamIndexed) + (lanes - 1) * cost(LdParamPerLane);
+        assert!(indexed(8) < cost(LdGeneric) && cost(LdGeneric) < indexed(32));
+        assert!(cost(LdGlobalNc) < cost(LdGlobal));
+        for key in [LdParam, LdGlobal, LdShared, LdConst, LdLocal] {
+            assert!(cost(key) < cost(LdGeneric));
+        }
+        for key in [StGlobal, StShared, StLocal] {
+            assert!(cost(key) < cost(StGeneric));
+        }
+    }
+}
+
+#[test]
+fn other_targets_get_the_profile_of_their_generation() {
+    let targets = [35, 70, 75, 86, 89, 90, 103, 110, 121, 200];
+    assert_eq!(targets.map(Profile::nearest), [75, 75, 75, 80, 80, 90, 100, 100, 120, 120]);
+}
+
+#[test]
+fn a_plain_file_changes_only_what_it_names() {
+    let mut expected = CostModel::for_sm(90);
+    expected.set(LdGeneric, 50);
+    assert_eq!(load(&[("a.toml", "ld_generic = 50")]).unwrap().model(), expected);
+}
+
+#[test]
+fn the_nearer_file_of_a_chain_wins() {
+    let profile = load(&[
+        ("a.toml", "extends = 'sub/b.toml'\nselect = 101"),
+        ("sub/b.toml", "extends = 'c.toml'\nselect = 102\nbranch = 102"),
+        ("sub/c.toml", "extends = 'sm_75'\nbranch = 103\n[clone]\ncost = 103\ncounted = 'x'"),
+    ])
+    .unwrap();
+    assert_eq!([Select, Branch, Clone].map(|key| profile.get(key).cost), [101, 102, 103]);
+    assert_eq!(profile.get(Clone).basis, Basis::Counted);
+    assert_eq!(profile.get(LdParam), Profile::for_sm(75).get(LdParam));
+}
+
+#[test]
+fn a_printed_profile_reads_back_with_its_sources() {
+    let mut profile = Profile::for_sm(80);
+    let note = "a \"card\" \\ '''\nselect = 9 # é".to_owned();
+    profile.set(Branch, Entry { cost: u32::MAX, basis: Basis::Measured, note });
+    assert_eq!(load(&[("a.toml", &profile.to_string())]), Ok(profile));
+}
+
+#[test]
+fn a_cycle_is_an_error_however_it_is_spelled() {
+    let files = [("a.toml", "extends = 'sub/b.toml'"), ("sub/b.toml", "extends = '../a.toml'")];
+    let error = load(&files).unwrap_err();
+    assert!(error.contains("a.toml extends itself") && error.contains("b.toml:1:11"), "{error}");
+}
+
+#[test]
+fn faults_quote_their_line() {
+    for (line, expected) in [
+        ("ld_generc = 1", "did you mean `ld_generic`?"),
+        ("extend = 'sm_90'", "did you mean `extends`?"),
+        ("[costs]", "expected one of ld_param, "),
+        ("select = -1", "`select` must be a whole number from 0 to 4294967295"),
+        ("select = 4294967296", "must be a whole number"),
+        ("select = 1.5", "must be a whole number"),
+        ("select = '2'", "must be a whole number"),
+        ("select = { measured = 'x' }", "has no `cost`"),
+        ("select = { cost = 1, mesured = 'x' }", "did you mean `measured`?"),
+        ("select = { cost = 1, measured = 'x', counted = 'y' }", "two sources"),
+        ("select = { cost = 1, measured = true }", "must be a string"),
+        ("branch = 2", "duplicate key"),
+        ("select: 2", "not valid TOML"),
+        ("version = 2", "unknown version"),
+        ("extends = 'sm_91'", "sm_75, sm_80, sm_90, sm_100, sm_120"),
+    ] {
+        let error = load(&[("a.toml", &format!("branch = 1\n{line}\n"))]).unwrap_err();
+        assert!(error.contains(expected) && error.contains(&format!("2 | {line}")), "{error}");
+    }
+}
+
+#[test]
+fn settings_are_checked() {
+    let mut model = CostModel::for_sm(90);
+    model.apply("select = 7").unwrap();
+    assert_eq!(model.get(Select), 7);
+    for (setting, expected) in [
+        ("select", "not KEY=VALUE"),
+        ("ld.param=1", "did you mean `ld_param`?"),
+        ("select=-1", "not `-1`"),
+    ] {
+        assert!(model.apply(setting).unwrap_err().contains(expected), "{setting}");
+    }
+}
