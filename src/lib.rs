@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod cost;
+mod extract;
 mod diagnostic;
 mod llvm;
 mod optimise;
