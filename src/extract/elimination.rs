@@ -4,16 +4,13 @@
 //! by one table over its neighbours, so the time is linear in the classes and exponential only in
 //! the most neighbours that a variable has when its turn comes: the width.
 
-use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::acyclic::Unordered;
 use super::graph::Lists;
+use super::order;
 
-const MAX_WIDTH: usize = 18;
-/// The table entries that a problem may fill: so many, and so many more for each variable.
-const BASE_ENTRIES: usize = 1 << 21;
-const ENTRIES_PER_VARIABLE: usize = 1 << 10;
+const SWEEP_FIRST_ABOVE: usize = 1000;
 /// A choice with more children than this gets a variable of its own, which implies each of them.
 const MAX_CHILDREN: usize = 2;
 /// A class whose choices have more children than this between them is split into a chain.
@@ -169,53 +166,26 @@ impl Model {
         self.factors.push(factor);
     }
 
-    /// An order of elimination within the budget, by least degree. Among equals the variable last
-    /// touched goes first, which sweeps along a chain and does not break it in many places.
+    /// An order of elimination that fits the budget.
     fn order(&self) -> Option<Vec<u32>> {
-        let mut neighbours = vec![FxHashSet::<u32>::default(); self.variables];
-        let join = |neighbours: &mut [FxHashSet<u32>], clique: &[u32]| {
-            for &one in clique {
-                for &other in clique.iter().filter(|&&other| other != one) {
-                    neighbours[one as usize].insert(other);
+        let scopes = Lists::from_fn(self.factors.len(), |at| self.factors[at].variables());
+        let by_degree = || order::by_degree(self.variables, &scopes);
+        let by_depth = || {
+            let mut implications = Vec::new();
+            for factor in &self.factors {
+                for &when in &factor.when {
+                    let children = factor.options.iter().flat_map(|(_, variables)| variables);
+                    implications.extend(children.map(|&child| (when as usize, child as usize)));
                 }
             }
+            order::by_depth(&Lists::group(self.variables, &implications), &scopes)
         };
-        for factor in &self.factors {
-            join(&mut neighbours, &factor.variables().collect::<Scope>());
+        // Only a sweep fails early, which matters on a large problem.
+        if self.variables > SWEEP_FIRST_ABOVE {
+            by_depth().or_else(by_degree)
+        } else {
+            by_degree().or_else(by_depth)
         }
-
-        let mut by_degree = vec![Vec::new(); MAX_WIDTH + 1];
-        let enqueue = |by_degree: &mut [Vec<u32>], variable: u32, degree: usize| {
-            if let Some(queue) = by_degree.get_mut(degree) {
-                queue.push(variable);
-            }
-        };
-        for (variable, set) in (0..).zip(&neighbours) {
-            enqueue(&mut by_degree, variable, set.len());
-        }
-        let mut budget = BASE_ENTRIES + ENTRIES_PER_VARIABLE * self.variables;
-        let mut done = vec![false; self.variables];
-        let mut order = Vec::with_capacity(self.variables);
-        while order.len() < self.variables {
-            let (degree, variable) = (by_degree.iter_mut().enumerate())
-                .find_map(|(degree, queue)| Some((degree, queue.pop()?)))?;
-            let at = variable as usize;
-            if done[at] || neighbours[at].len() != degree {
-                continue;
-            }
-            budget = budget.checked_sub(2 << degree)?;
-            done[at] = true;
-            order.push(variable);
-            let mut clique: Scope = std::mem::take(&mut neighbours[at]).into_iter().collect();
-            clique.sort_unstable();
-            join(&mut neighbours, &clique);
-            for &other in &clique {
-                let set = &mut neighbours[other as usize];
-                set.remove(&variable);
-                enqueue(&mut by_degree, other, set.len());
-            }
-        }
-        Some(order)
     }
 
     /// The best value of each variable. Inside, variables go by their turn in `order`.

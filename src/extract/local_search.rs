@@ -1,10 +1,9 @@
 //! A good selection for a part that no exact method can afford.
 //!
 //! Two kinds of move improve a start. A *switch* changes one pick, and is priced by counting
-//! references. A *toggle* makes a shared class free if it is dead, or bans it if it is live, and
-//! picks again for all that stands on it: this opens or closes a hub or a whole web, which no
-//! single switch would pay for. Toggles estimate costs as technology mappers do, by area flow: a
-//! class passes an equal share of its cost to each user.
+//! references. A [`Shift`] picks again for all that stands on one shared class: this opens or
+//! closes a hub or a whole web, which no single switch would pay for. Shifts estimate costs as
+//! technology mappers do, by area flow: a class passes an equal share of its cost to each user.
 //!
 //! Each start fixes an order of the classes and allows only `needs` that follow it, so that no
 //! move can close a cycle.
@@ -15,10 +14,10 @@ use super::graph::Lists;
 use super::validity::{self, PerChoice};
 use super::{Picks, Problem};
 
-/// The edges that the search from one start may visit: so many, and so many for each edge.
+/// The steps that each start gets, and those for each edge that only the better start gets.
 const BASE_STEPS: usize = 200_000;
 const STEPS_PER_EDGE: usize = 24;
-/// A switch that changes more references than this is left to the toggles.
+/// A switch that changes more references than this is left to the shifts.
 const MAX_SWITCH_STEPS: usize = 64;
 /// Estimates stop here, since they can grow without bound round a cycle or up a ladder.
 const MAX_FLOW: f64 = 1e100;
@@ -35,8 +34,11 @@ pub(super) fn solve(problem: &Problem) -> (u64, Picks) {
         web.estimate(web.choices(class).start + index, &flows).to_bits()
     });
 
-    let [first, greedy] = [first, greedy].map(|start| Search::new(&web, &start, &flows).run());
-    let best = if greedy.cost < first.cost { greedy } else { first };
+    let mut searches = [first, greedy].map(|start| Search::new(&web, &start, &flows));
+    searches.sort_by_key(|search| search.best.cost);
+    searches[0].steps_left += STEPS_PER_EDGE * web.children.total();
+    let [leader, other] = searches.map(Search::run);
+    let best = if other.cost < leader.cost { other } else { leader };
     let picks = (best.picks.iter().enumerate())
         .map(|(class, pick)| (best.references[class] > 0).then(|| pick - web.starts[class]))
         .collect();
@@ -151,6 +153,16 @@ impl State {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Shift {
+    /// Treats the hub as free, and lets each class above it decide.
+    Open,
+    /// Bans the hub.
+    Close,
+    /// Moves everything that can stand on the hub onto it, which may empty several other webs.
+    Gather,
+}
+
 struct Search<'a> {
     web: &'a Web<'a>,
     flows: &'a [f64],
@@ -171,35 +183,40 @@ impl<'a> Search<'a> {
         for (choices, &rank) in web.problem.classes.iter().zip(&ranks) {
             allowed.extend(choices.iter().map(|c| c.needs.iter().all(|&need| ranks[need] < rank)));
         }
-        Self {
-            web,
-            flows,
-            allowed,
-            best: State::priced(web, picks).0,
-            steps_left: BASE_STEPS + STEPS_PER_EDGE * web.children.total(),
-        }
+        let mut search =
+            Self { web, flows, allowed, best: State::priced(web, picks).0, steps_left: BASE_STEPS };
+        search.switch_all();
+        search
     }
 
     fn run(mut self) -> State {
-        self.switch_all();
-        // A first round skips what stands on a hub already tried, to reach each web's base soon.
-        let mut bases_only = true;
+        // A quick round skips what stands on a hub already tried, to reach each web's base soon.
+        let mut quick = true;
         while self.steps_left > 0 {
             let before = self.best.cost;
-            let mut covered = vec![false; self.web.users.len()];
-            for &hub in &self.web.hubs {
-                if self.steps_left > 0 && !(bases_only && covered[hub]) {
-                    self.toggle(hub, &mut covered);
-                }
-            }
-            if self.best.cost < before {
-                self.switch_all();
-            } else if !bases_only {
+            self.round(quick, |_| Shift::Gather);
+            self.round(quick, |live| if live { Shift::Close } else { Shift::Open });
+            let improved = self.best.cost < before;
+            if !improved && !quick {
                 break;
             }
-            bases_only = self.best.cost < before;
+            quick = improved;
         }
         self.best
+    }
+
+    /// Tries a shift at each hub. `shift` is told whether the hub is live.
+    fn round(&mut self, quick: bool, shift: impl Fn(bool) -> Shift) {
+        let before = self.best.cost;
+        let mut covered = vec![false; self.web.users.len()];
+        for &hub in &self.web.hubs {
+            if self.steps_left > 0 && !(quick && covered[hub]) {
+                self.shift(hub, shift(self.best.references[hub] > 0), &mut covered);
+            }
+        }
+        if self.best.cost < before {
+            self.switch_all();
+        }
     }
 
     fn spend(&mut self, steps: usize) {
@@ -214,7 +231,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn toggle(&mut self, hub: usize, covered: &mut [bool]) {
+    fn shift(&mut self, hub: usize, shift: Shift, covered: &mut [bool]) {
         let web = self.web;
         let mut above = vec![false; web.users.len()];
         let mut stack = vec![hub];
@@ -226,30 +243,31 @@ impl<'a> Search<'a> {
             }
         }
 
-        // Users that a ban evicts may move for free to whatever else is live.
-        let closing = self.best.references[hub] > 0;
-        let mut shares = self.flows.to_vec();
-        if closing {
-            for (class, share) in shares.iter_mut().enumerate() {
-                if self.best.references[class] > 0 && !above[class] {
-                    *share = 0.0;
-                }
-            }
-        }
-        shares[hub] = if closing { f64::INFINITY } else { 0.0 };
+        // Elsewhere, what is live is paid for, and a newcomer to what is dead pays it all.
+        let mut shares: Vec<f64> = (0..above.len())
+            .map(|class| match (above[class], self.best.references[class]) {
+                (true, _) => self.flows[class],
+                (false, 0) => self.flows[class] * web.users[class].len() as f64,
+                (false, _) => 0.0,
+            })
+            .collect();
+        shares[hub] = if shift == Shift::Close { MAX_FLOW } else { 0.0 };
 
         let mut picks = self.best.picks.clone();
         for &class in web.order.iter().filter(|&&c| above[c] && c != hub) {
-            let mut least = f64::INFINITY;
+            let mut least = (true, f64::INFINITY);
             for choice in web.choices(class).filter(|&choice| self.allowed[choice]) {
-                steps += 1 + web.children[choice].len();
-                let estimate = web.estimate(choice, &shares);
-                if estimate < least {
-                    (least, picks[class]) = (estimate, choice);
+                let children = &web.children[choice];
+                steps += 1 + children.len();
+                let strays = shift == Shift::Gather && !children.iter().any(|&child| above[child]);
+                let rank = (strays, web.estimate(choice, &shares));
+                if rank < least {
+                    (least, picks[class]) = (rank, choice);
                 }
             }
             // A ban is not shared out: it must reach the top of the web at full strength.
-            shares[class] = if least < MAX_FLOW { web.share(class, least) } else { least };
+            let (_, flow) = least;
+            shares[class] = if flow < MAX_FLOW { web.share(class, flow) } else { flow };
         }
         self.spend(steps);
         if picks != self.best.picks {

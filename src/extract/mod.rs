@@ -10,6 +10,7 @@ mod elimination;
 mod graph;
 mod integer_program;
 mod local_search;
+mod order;
 mod simplify;
 mod split;
 #[cfg(test)]

@@ -207,13 +207,41 @@ fn local_search_is_valid_and_mostly_optimal() {
 
 #[test]
 fn local_search_moves_whole_webs() {
-    for length in [5, 60, 400] {
+    for length in [5, 60, 1500] {
         let problem = select_chain(length, 6);
         let exact = solved(&problem);
         assert!(exact.proved);
         let (cost, _) = local_search::solve(&problem);
+        assert!(exact.cost <= cost);
         assert!(cost * 100 <= exact.cost * 102, "{cost} against {}", exact.cost);
     }
+}
+
+#[test]
+fn a_ladder_of_convertible_webs_is_swept_exactly() {
+    let (rungs, webs) = (600, 3);
+    let mut problem = Problem::default();
+    let converted = |from: &[usize]| from.iter().map(|&web| choice(2, &[web], &[])).collect();
+    let mut bases: Vec<_> =
+        (1..=webs).map(|web| problem.class([choice(40 * web, &[], &[])])).collect();
+    let generic: Vec<Choice> = converted(&bases);
+    bases.push(problem.class(generic));
+    let mut tips = bases.clone();
+    for _ in 0..rungs {
+        for web in 0..tips.len() {
+            let mut offsets = vec![choice(0, &[bases[web]], &[])];
+            let mut selects = Vec::new();
+            if web as u64 == webs {
+                offsets.extend(converted(&bases[..web]));
+                selects = converted(&tips[..web]);
+            }
+            selects.push(choice(2, &[tips[web], problem.class(offsets)], &[]));
+            tips[web] = problem.class(selects);
+        }
+        problem.root(tips.iter().zip([3, 2, 1, 9]).map(|(&tip, cost)| choice(cost, &[tip], &[])));
+    }
+    let selection = solved(&problem);
+    assert_eq!((selection.cost, selection.proved), (120 + 3 * rungs, true));
 }
 
 #[test]
