@@ -1,0 +1,95 @@
+"""The compilers and headers that the benchmark needs, installed into the cache on first use."""
+
+import shutil
+import sys
+from functools import cache
+from pathlib import Path
+
+from .cache import CACHE, digest
+from .process import BenchError, find_program, log, run
+
+PACKAGES = {
+    "nvcc": (
+        "nvidia-cuda-nvcc==13.5.37",
+        "nvidia-nvvm==13.5.79",
+        "nvidia-cuda-crt==13.5.79",
+        "nvidia-cuda-runtime==13.5.76",
+        "nvidia-cuda-cccl==13.3.5.0.6",
+        "nvidia-cuda-nvdisasm==13.5.76",
+    ),
+    # clang 22 does not compile CUDA 13's runtime headers.
+    "cuda12": (
+        "nvidia-cuda-nvcc-cu12==12.9.86",
+        "nvidia-cuda-runtime-cu12==12.9.79",
+        "nvidia-cuda-cccl-cu12==12.9.27",
+        "nvidia-curand-cu12==10.3.10.19",
+    ),
+    "cutlass": ("nvidia-cutlass==4.2.0.0",),
+    "warp": ("warp-lang==1.20.1", "numpy==2.4.6"),
+    "zig": ("ziglang==0.17.1",),
+}
+
+
+@cache
+def installed(group: str) -> Path:
+    """The folder that holds a group of PACKAGES. Its name changes with their versions."""
+    folder = CACHE / "packages" / f"{group}-{digest(PACKAGES[group])[:8]}"
+    if not folder.exists():
+        log(f"installing {' '.join(PACKAGES[group])}")
+        partial = folder.with_suffix(".partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        options = ["--quiet", "--no-deps", "--no-compile", "--target", str(partial)]
+        run([sys.executable, "-m", "pip", "install", *options, *PACKAGES[group]])
+        partial.rename(folder)
+    return folder
+
+
+def nvidia_tool(name: str) -> Path:
+    return installed("nvcc") / "nvidia" / "cu13" / "bin" / name
+
+
+def llvm_tool(name: str) -> Path:
+    return find_program(f"{name}-22", "install Debian's packages clang-22 and llvm-22")
+
+
+def cccl_headers() -> Path:
+    return installed("nvcc") / "nvidia" / "cu13" / "include" / "cccl"
+
+
+def cutlass_headers() -> Path:
+    return installed("cutlass") / "cutlass_library" / "source" / "include"
+
+
+def warp_headers() -> Path:
+    return installed("warp") / "warp" / "native"
+
+
+def eigen_headers() -> Path:
+    for prefix in ("/usr", "/usr/local"):
+        if (folder := Path(prefix, "include", "eigen3")).is_dir():
+            return folder
+    raise BenchError("Eigen's headers were not found: install Debian's package libeigen3-dev")
+
+
+@cache
+def cuda_folder_for_clang() -> Path:
+    """Joins the CUDA 12 packages into the layout that clang's --cuda-path expects."""
+    packages = installed("cuda12") / "nvidia"
+    folder = packages.parent / "cuda"
+    if not folder.exists():
+        partial = folder.with_suffix(".partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        for package in ("cuda_nvcc", "cuda_runtime", "cuda_cccl", "curand"):
+            headers = packages / package / "include"
+            shutil.copytree(headers, partial / "include", dirs_exist_ok=True)
+        for part in ("bin", "nvvm"):
+            (partial / part).symlink_to(Path("..", "nvidia", "cuda_nvcc", part))
+        partial.rename(folder)
+    return folder
+
+
+@cache
+def version_of(program: Path) -> str:
+    # LLVM's tools name the host's CPU, which has no bearing on their output.
+    lines = run([program, "--version"]).stdout.splitlines()
+    return "\n".join(line for line in lines if "Host CPU" not in line)
