@@ -1,19 +1,109 @@
-//! Finds a shared libLLVM with the NVPTX back end and links it.
+//! Links a shared libLLVM with the NVPTX back end, and tells the tests which tools are installed.
 
-use std::{env, fs, path::PathBuf, process::Command};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::{Command, exit},
+};
+
+/// In order of preference.
+const VERSIONS: [u32; 2] = [22, 23];
+
+const INSTALL_HELP: &str = "\
+ptxsat needs a shared libLLVM, version 22 or 23, with the NVPTX back end. Do one of these:
+  - install Debian's or Ubuntu's package:  apt install libllvm22
+  - use a Rust toolchain that ships it:    rustup toolchain install 1.95, then cargo +1.95 ...
+  - install conda-forge's libllvm23, and set PTXSAT_LLVM to the folder that holds libLLVM.so.23.1";
 
 fn main() {
-    println!("cargo::rerun-if-env-changed=PTXSAT_LLVM");
     println!("cargo::rerun-if-changed=build.rs");
-    let folder = env::var_os("PTXSAT_LLVM").map(PathBuf::from).unwrap_or_else(|| {
-        let rustc = Command::new(env::var("RUSTC").unwrap()).args(["--print", "sysroot"]).output();
-        PathBuf::from(String::from_utf8(rustc.unwrap().stdout).unwrap().trim()).join("lib")
+    println!("cargo::rerun-if-env-changed=PTXSAT_LLVM");
+    let library = find_llvm().unwrap_or_else(|cause| {
+        eprintln!("error: {cause}\n{INSTALL_HELP}");
+        exit(1)
     });
-    let names = fs::read_dir(&folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let library = names.filter(|name| name.starts_with("libLLVM.so.2")).max().unwrap();
+    link(&library);
+    detect_tools();
+}
+
+fn find_llvm() -> Result<PathBuf, String> {
+    if let Some(given) = env::var_os("PTXSAT_LLVM").filter(|given| !given.is_empty()) {
+        let given = PathBuf::from(given);
+        let found = match given.is_file() {
+            true => Some(given.clone()).filter(|file| version_of(file).is_some()),
+            false => library_in(&[given.clone(), given.join("lib")]),
+        };
+        return found
+            .ok_or(format!("PTXSAT_LLVM is {}, which has no libLLVM 22 or 23", given.display()));
+    }
+    let toolchain = || {
+        let sysroot = output_of(&env::var("RUSTC").ok()?, &["--print", "sysroot"])?;
+        library_in(&[sysroot.join("lib")])
+    };
+    library_in(&system_folders())
+        .or_else(toolchain)
+        .ok_or("found no libLLVM 22 or 23 in the system or in the Rust toolchain".into())
+}
+
+fn system_folders() -> Vec<PathBuf> {
+    let arch = env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default();
+    let mut folders = vec![format!("/usr/lib/{arch}-linux-gnu").into()];
+    for version in VERSIONS {
+        folders.extend(output_of(&format!("llvm-config-{version}"), &["--libdir"]));
+        folders.push(format!("/usr/lib/llvm-{version}/lib").into());
+    }
+    folders.extend(output_of("llvm-config", &["--libdir"]));
+    folders.extend(["/usr/lib64", "/usr/lib", "/usr/local/lib"].map(PathBuf::from));
+    folders
+}
+
+fn output_of(program: &str, arguments: &[&str]) -> Option<PathBuf> {
+    let output = Command::new(program).args(arguments).output().ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+fn library_in(folders: &[PathBuf]) -> Option<PathBuf> {
+    let files = folders.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+    files
+        .filter(|file| file.is_file())
+        .filter_map(|file| Some((version_of(&file)?, file)))
+        .min_by_key(|found| found.0)
+        .map(|found| found.1)
+}
+
+/// The accepted major version in a name such as `libLLVM.so.22.1` or `libLLVM-22.dylib`.
+fn version_of(file: &Path) -> Option<u32> {
+    let name = file.file_name()?.to_str()?;
+    VERSIONS.into_iter().find(|version| {
+        name.starts_with(&format!("libLLVM.so.{version}."))
+            || name == format!("libLLVM-{version}.dylib")
+    })
+}
+
+fn link(library: &Path) {
+    let library = library.canonicalize().expect("the library was just found");
+    let (Some(folder), Some(name)) = (library.parent(), library.file_name()) else {
+        unreachable!("a file has a folder and a name")
+    };
+    println!("cargo::rerun-if-changed={}", library.display());
     println!("cargo::rustc-link-search=native={}", folder.display());
-    println!("cargo::rustc-link-lib=dylib:+verbatim={library}");
+    println!("cargo::rustc-link-lib=dylib:+verbatim={}", name.display());
     println!("cargo::rustc-link-arg=-Wl,-rpath,{}", folder.display());
+}
+
+/// Sets the cfg `has_TOOL` for each tool on `PATH` that some tests need.
+fn detect_tools() {
+    // Watching `PATH` would rebuild the crate whenever an editor and a shell take turns.
+    // Changing this variable asks for a new search instead.
+    println!("cargo::rerun-if-env-changed=PTXSAT_TEST_TOOLS");
+    let required = env::var("PTXSAT_TEST_TOOLS").is_ok_and(|value| value == "all");
+    let path = env::var_os("PATH").unwrap_or_default();
+    let tools =
+        [("ptxas", "ptxas"), ("nvdisasm", "nvdisasm"), ("llc", "llc-22"), ("clang", "clang-22")];
+    for (name, program) in tools {
+        println!("cargo::rustc-check-cfg=cfg(has_{name})");
+        if required || env::split_paths(&path).any(|folder| folder.join(program).is_file()) {
+            println!("cargo::rustc-cfg=has_{name}");
+        }
+    }
 }

@@ -1,10 +1,39 @@
-//! ptxsat compiles NVPTX LLVM IR to PTX.
+//! ptxsat compiles NVPTX LLVM IR to PTX. It decides how all of a kernel's arguments and pointers
+//! are accessed together, with an e-graph and a cost model, and leaves the rest to LLVM.
+//!
+//! ```
+//! let ir = "define ptx_kernel void @fill(ptr %out) {
+//!             store i32 42, ptr %out
+//!             ret void
+//!           }";
+//! let mut options = ptxsat::Options::default();
+//! options.arch = Some("sm_80".into());
+//!
+//! let ptx = String::from_utf8(ptxsat::compile("fill.ll", ir.as_bytes(), &options)?.bytes)?;
+//! assert!(ptx.contains(".target sm_80") && ptx.contains("st.global"));
+//!
+//! let error = ptxsat::compile("bad.ll", b"define oops", &options).unwrap_err();
+//! assert!(error.to_string().contains("bad.ll:1:8"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![allow(dead_code, unused_imports)]
 
+#[doc(hidden)]
+pub mod cli;
+mod compile;
 mod cost;
-mod extract;
 mod diagnostic;
+mod error;
+mod extract;
+mod input;
 mod llvm;
+mod load;
 mod optimise;
+mod options;
+mod ptx;
 mod rules;
 mod target;
+
+pub use compile::{Output, compile};
+pub use error::Error;
+pub use options::{Assumption, Emit, Options};

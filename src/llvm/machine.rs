@@ -2,12 +2,22 @@
 
 use super::{Module, c_string, ffi, module::take_buffer, owned_text};
 use llvm_sys::{core::*, target, target_machine::*};
-use std::{ptr::null_mut, sync::Once};
+use std::{
+    ptr::null_mut,
+    sync::{Mutex, Once, PoisonError},
+};
 
 pub(crate) struct Machine(pub(super) LLVMTargetMachineRef);
 
 impl Machine {
-    pub fn new(triple: &str, cpu: &str, features: &str, level: u8) -> Result<Self, String> {
+    /// With `short_pointers`, pointers to shared, constant and local memory have 32 bits.
+    pub fn new(
+        triple: &str,
+        cpu: &str,
+        features: &str,
+        level: u8,
+        short_pointers: bool,
+    ) -> Result<Self, String> {
         static REGISTER: Once = Once::new();
         REGISTER.call_once(|| {
             ffi!(target::LLVMInitializeNVPTXTargetInfo());
@@ -26,15 +36,27 @@ impl Machine {
             2 => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
             _ => LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
         };
-        Ok(Self(ffi!(LLVMCreateTargetMachine(
-            target,
-            triple.as_ptr(),
-            c_string(cpu).as_ptr(),
-            c_string(features).as_ptr(),
-            level,
-            LLVMRelocMode::LLVMRelocDefault,
-            LLVMCodeModel::LLVMCodeModelDefault
-        ))))
+        let options = ffi!(LLVMCreateTargetMachineOptions());
+        ffi!(LLVMTargetMachineOptionsSetCPU(options, c_string(cpu).as_ptr()));
+        ffi!(LLVMTargetMachineOptionsSetFeatures(options, c_string(features).as_ptr()));
+        ffi!(LLVMTargetMachineOptionsSetCodeGenOptLevel(options, level));
+        if short_pointers {
+            ffi!(LLVMTargetMachineOptionsSetABI(options, c"shortptr".as_ptr()));
+        }
+        let machine = with_short_pointer_option(short_pointers, || {
+            Self(ffi!(LLVMCreateTargetMachineWithOptions(target, triple.as_ptr(), options)))
+        });
+        ffi!(LLVMDisposeTargetMachineOptions(options));
+        // The comments that llc prints.
+        ffi!(LLVMSetTargetMachineAsmVerbosity(machine.0, 1));
+        Ok(machine)
+    }
+
+    pub fn layout_text(&self) -> String {
+        let layout = ffi!(LLVMCreateTargetDataLayout(self.0));
+        let text = owned_text(ffi!(target::LLVMCopyStringRepOfTargetData(layout)));
+        ffi!(target::LLVMDisposeTargetData(layout));
+        text
     }
 
     /// Gives the module this machine's triple and data layout.
@@ -48,6 +70,7 @@ impl Machine {
 
     /// Selects instructions and prints PTX. The back end changes the module as it goes.
     pub fn print(&self, module: &Module) -> Result<String, String> {
+        super::fatal::remember_functions(module);
         let (mut buffer, mut message) = (null_mut(), null_mut());
         let kind = LLVMCodeGenFileType::LLVMAssemblyFile;
         if ffi!(LLVMTargetMachineEmitToMemoryBuffer(
@@ -62,6 +85,19 @@ impl Machine {
         }
         Ok(String::from_utf8_lossy(&take_buffer(buffer)).into_owned())
     }
+}
+
+/// LLVM reads this process-wide option as it creates a machine.
+fn with_short_pointer_option(on: bool, create: impl FnOnce() -> Machine) -> Machine {
+    static OPTION: Mutex<bool> = Mutex::new(false);
+    let mut current = OPTION.lock().unwrap_or_else(PoisonError::into_inner);
+    if *current != on {
+        let option = if on { c"-nvptx-short-ptr=true" } else { c"-nvptx-short-ptr=false" };
+        let arguments = [c"ptxsat".as_ptr(), option.as_ptr()];
+        ffi!(llvm_sys::support::LLVMParseCommandLineOptions(2, arguments.as_ptr(), c"".as_ptr()));
+        *current = on;
+    }
+    create()
 }
 
 impl Drop for Machine {

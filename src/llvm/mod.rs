@@ -6,7 +6,10 @@
 
 mod attribute;
 mod builder;
+mod diagnostics;
+mod fatal;
 mod instruction;
+mod library;
 mod machine;
 mod module;
 mod types;
@@ -14,7 +17,10 @@ mod value;
 
 pub(crate) use attribute::{Attribute, Place};
 pub(crate) use builder::Builder;
+pub(crate) use diagnostics::take_diagnostics;
+pub(crate) use fatal::{Stage, exit_on_death, survive_fatal_errors};
 pub(crate) use instruction::{Opcode, Ordering, Predicate, RmwOp};
+pub(crate) use library::Library;
 pub(crate) use machine::Machine;
 pub(crate) use module::Module;
 pub(crate) use types::{Layout, Type, TypeKind};

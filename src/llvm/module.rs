@@ -15,20 +15,9 @@ impl Module {
     /// Reads text or bitcode. The error is LLVM's message.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, String> {
         let mut module = Self { raw: null_mut(), context: ffi!(LLVMContextCreate()) };
-        let buffer = ffi!(LLVMCreateMemoryBufferWithMemoryRangeCopy(
-            bytes.as_ptr().cast(),
-            bytes.len(),
-            c_string(name).as_ptr()
-        ));
-        let mut message = null_mut();
-        let failed = ffi!(ir_reader::LLVMParseIRInContext2(
-            module.context,
-            buffer,
-            &mut module.raw,
-            &mut message
-        ));
-        ffi!(LLVMDisposeMemoryBuffer(buffer));
-        if failed != 0 { Err(owned_text(message)) } else { Ok(module) }
+        super::diagnostics::collect_from(module.context);
+        module.raw = parse_into(module.context, name, bytes)?;
+        Ok(module)
     }
 
     pub fn verify(&self) -> Result<(), String> {
@@ -50,6 +39,18 @@ impl Module {
     pub fn triple(&self) -> String {
         let text = ffi!(LLVMGetTarget(self.raw));
         borrowed_text(text, ffi!(libc::strlen(text)))
+    }
+
+    /// Empty if the module states no data layout.
+    pub fn layout_text(&self) -> String {
+        let text = ffi!(LLVMGetDataLayoutStr(self.raw));
+        borrowed_text(text, ffi!(libc::strlen(text)))
+    }
+
+    /// The module-level inline asm.
+    pub fn assembly(&self) -> String {
+        let mut length = 0;
+        borrowed_text(ffi!(LLVMGetModuleInlineAsm(self.raw, &mut length)), length)
     }
 
     pub fn layout(&self) -> Layout {
@@ -154,6 +155,31 @@ impl Drop for Module {
         // The context frees the modules in it.
         ffi!(LLVMContextDispose(self.context));
     }
+}
+
+impl Value {
+    /// Whether a definition passes the verifier.
+    pub fn is_valid_function(self) -> bool {
+        let action = analysis::LLVMVerifierFailureAction::LLVMReturnStatusAction;
+        ffi!(analysis::LLVMVerifyFunction(self.0, action)) == 0
+    }
+}
+
+pub(super) fn parse_into(
+    context: LLVMContextRef,
+    name: &str,
+    bytes: &[u8],
+) -> Result<LLVMModuleRef, String> {
+    let buffer = copy_to_buffer(name, bytes);
+    let (mut module, mut message) = (null_mut(), null_mut());
+    let failed = ffi!(ir_reader::LLVMParseIRInContext2(context, buffer, &mut module, &mut message));
+    ffi!(LLVMDisposeMemoryBuffer(buffer));
+    if failed != 0 { Err(owned_text(message)) } else { Ok(module) }
+}
+
+pub(super) fn copy_to_buffer(name: &str, bytes: &[u8]) -> LLVMMemoryBufferRef {
+    let (start, name) = (bytes.as_ptr().cast(), c_string(name));
+    ffi!(LLVMCreateMemoryBufferWithMemoryRangeCopy(start, bytes.len(), name.as_ptr()))
 }
 
 /// Copies and frees a buffer that LLVM allocated for the caller.

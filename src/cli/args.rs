@@ -1,0 +1,151 @@
+//! The flags of every command that reads a module.
+
+use crate::{Assumption, Error, Options, compile::Job, load::Source};
+use clap::ArgAction;
+use std::{
+    io::{self, IsTerminal},
+    path::PathBuf,
+};
+use tracing_subscriber::{EnvFilter, fmt::format::FmtSpan};
+
+#[derive(clap::Args, Clone, Debug)]
+#[command(args_override_self = true)]
+pub(crate) struct CommonArgs {
+    /// LLVM IR or bitcode; - is standard input
+    #[arg(default_value = "-")]
+    pub input: PathBuf,
+
+    /// The GPU [default: the module's, else sm_90]
+    #[arg(long, value_name = "sm_NN", alias = "mcpu", help_heading = "Target")]
+    pub arch: Option<String>,
+    /// The PTX version [default: the module's, else 8.7; raised to what is needed]
+    #[arg(long, value_name = "N.N", value_parser = parse_version, help_heading = "Target")]
+    pub ptx: Option<u32>,
+    /// Replace the module's triple
+    #[arg(long, alias = "mtriple", help_heading = "Target")]
+    pub triple: Option<String>,
+    #[arg(long, hide = true, value_parser = ["nvptx64", "nvptx"])]
+    march: Option<String>,
+    #[arg(long, hide = true, value_delimiter = ',', allow_hyphen_values = true)]
+    mattr: Vec<String>,
+
+    /// The optimisation level, 0 to 3
+    #[arg(short = 'O', default_value_t = 3, value_parser = clap::value_parser!(u8).range(..=3))]
+    pub level: u8,
+    /// Skip ptxsat's stages, and do what llc would
+    #[arg(long)]
+    pub stock: bool,
+    /// Drop what no kernel reaches, and hide the other device functions
+    #[arg(long)]
+    pub whole_program: bool,
+    /// Take missing definitions from this module, such as libdevice
+    #[arg(long, value_name = "FILE")]
+    pub link: Vec<PathBuf>,
+    /// Promise what the compiler cannot prove
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub assume: Vec<Assumption>,
+
+    /// Add a rule file, or a folder of them
+    #[arg(long, value_name = "FILE_OR_DIR", help_heading = "Rules and costs")]
+    pub rules: Vec<PathBuf>,
+    /// Leave out the built-in rules
+    #[arg(long, help_heading = "Rules and costs")]
+    pub no_default_rules: bool,
+    /// Leave out one rule
+    #[arg(long, value_name = "NAME", help_heading = "Rules and costs")]
+    pub disable_rule: Vec<String>,
+    /// Use this cost profile
+    #[arg(long, value_name = "FILE", help_heading = "Rules and costs")]
+    pub cost: Option<PathBuf>,
+    /// Override one cost
+    #[arg(long, value_name = "KEY=VALUE", help_heading = "Rules and costs")]
+    pub set: Vec<String>,
+
+    /// Plan on this many threads [default: RAYON_NUM_THREADS, else all cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// Log each stage; twice or more for detail. RUST_LOG overrides this
+    #[arg(short, long, action = ArgAction::Count)]
+    pub verbose: u8,
+}
+
+impl CommonArgs {
+    /// Sets up logging and threads, and reads the input and the files that the flags name.
+    pub fn job(&self) -> Result<Job, Error> {
+        self.job_with(self.options()?)
+    }
+
+    pub fn job_with(&self, options: Options) -> Result<Job, Error> {
+        self.start_logging();
+        if let Some(jobs) = self.jobs {
+            // This fails only if the pool already runs, as on a second call.
+            let _ = rayon::ThreadPoolBuilder::new().num_threads(jobs.into()).build_global();
+        }
+        if self.input.as_os_str() == "-" && io::stdin().is_terminal() {
+            return Err(Error::Input("no input: name a file or pipe one in; see --help".into()));
+        }
+        Job::new(Source::read(&self.input)?, options)
+    }
+
+    pub fn options(&self) -> Result<Options, Error> {
+        let (mut arch, mut ptx) = (None, None);
+        for feature in self.mattr.iter().filter(|f| !f.is_empty() && !f.starts_with('-')) {
+            let name = feature.trim_start_matches('+');
+            match name.strip_prefix("ptx").map(str::parse) {
+                Some(Ok(version)) => ptx = ptx.max(Some(version)),
+                _ if name.starts_with("sm_") => arch = Some(name.to_owned()),
+                _ => Err(format!("-mattr: unknown feature `{feature}`; expected one like +ptx87"))?,
+            }
+        }
+        let triple = match (&self.march, &self.triple) {
+            (Some(first), Some(triple)) => {
+                Some(format!("{first}{}", triple.find('-').map_or("", |dash| &triple[dash..])))
+            }
+            (first, triple) => first.clone().or(triple.clone()),
+        };
+        Ok(Options {
+            arch: self.arch.clone().or(arch),
+            ptx: self.ptx.or(ptx),
+            triple,
+            level: self.level,
+            stock: self.stock,
+            whole_program: self.whole_program,
+            link: self.link.clone(),
+            rules: self.rules.clone(),
+            default_rules: !self.no_default_rules,
+            disabled_rules: self.disable_rule.clone(),
+            cost_file: self.cost.clone(),
+            costs: self.set.clone(),
+            assume: self.assume.clone(),
+            ..Options::default()
+        })
+    }
+
+    fn start_logging(&self) {
+        let filter = match (std::env::var("RUST_LOG"), self.verbose) {
+            (Ok(filter), _) if !filter.is_empty() => filter,
+            (_, 0) => return,
+            (_, 1) => "ptxsat=info".into(),
+            (_, 2) => "ptxsat=debug".into(),
+            _ => "ptxsat=trace,egg=debug".into(),
+        };
+        // This also routes egg's `log` records here. It fails only on a second call.
+        let _ = tracing_subscriber::fmt()
+            .with_env_filter(EnvFilter::new(filter))
+            .with_span_events(FmtSpan::CLOSE)
+            .with_timer(tracing_subscriber::fmt::time::uptime())
+            .with_ansi(io::stderr().is_terminal())
+            .with_writer(io::stderr)
+            .try_init();
+    }
+}
+
+/// Takes `8.7`, `87` or `ptx87`.
+fn parse_version(text: &str) -> Result<u32, String> {
+    let digit = |byte: u8| u32::from(byte - b'0');
+    match *text.trim_start_matches("ptx").as_bytes() {
+        [major @ b'1'..=b'9', b'.', minor @ b'0'..=b'9']
+        | [major @ b'1'..=b'9', minor @ b'0'..=b'9'] => Ok(digit(major) * 10 + digit(minor)),
+        _ => Err("expected a version such as 8.7".into()),
+    }
+}

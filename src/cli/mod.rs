@@ -1,0 +1,68 @@
+//! The command line. Each subcommand has a file, with its `Args` and a `run`.
+
+mod args;
+mod compile;
+mod llc;
+mod output;
+
+pub(crate) use args::CommonArgs;
+pub(crate) use output::{print, warn, write_output};
+
+use crate::{Error, llvm};
+use clap::{Parser, Subcommand};
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+/// How a command ended, when it had no error to report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Done = 0,
+    /// A check or a test failed.
+    Failed = 1,
+    /// `check` could not run a kernel.
+    NotChecked = 3,
+}
+
+/// Compiles NVPTX LLVM IR to PTX, planning all of a kernel's arguments together.
+#[derive(Parser)]
+#[command(name = "ptxsat", version, args_conflicts_with_subcommands = true)]
+#[command(
+    after_help = "llc's spellings work too: -mcpu=sm_90 -mattr=+ptx87 -mtriple=... -march=nvptx64"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    compile: compile::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+fn run(cli: Cli) -> Result<Status, Error> {
+    let Some(command) = cli.command else { return compile::run(&cli.compile) };
+    match command {}
+}
+
+/// The `ptxsat` program. It takes over the process's signals, logging and thread pool.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse_from(llc::translate(std::env::args_os()));
+    llvm::exit_on_death();
+    std::panic::set_hook(Box::new(|panic| report(&Error::Internal(panic.to_string()))));
+    let guarded = || llvm::survive_fatal_errors(|| run(cli))?;
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(guarded)) {
+        Ok(Ok(status)) => ExitCode::from(status as u8),
+        Ok(Err(error)) => {
+            report(&error);
+            ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+        }
+        Err(_already_reported) => ExitCode::from(1),
+    }
+}
+
+fn report(error: &Error) {
+    // If standard error is closed, the exit status still tells.
+    let _ = writeln!(io::stderr(), "error: {error}");
+}

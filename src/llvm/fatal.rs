@@ -1,0 +1,205 @@
+//! Turns LLVM's deaths into messages: fatal errors, signals and stack overflows.
+
+use super::{Module, Value, borrowed_text, ffi};
+use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
+use std::{
+    cell::RefCell,
+    ffi::{c_char, c_int},
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    ptr::null_mut,
+    sync::{
+        Once,
+        atomic::{AtomicBool, Ordering},
+        mpsc,
+    },
+    thread,
+};
+
+/// LLVM recurses on the shape of its input. Only the part that is used takes memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// What a thread is doing, which decides whom a death is blamed on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Read,
+    Optimise,
+    Print,
+}
+
+struct Activity {
+    stage: Stage,
+    file: String,
+    /// Taken in advance, as a dying LLVM cannot be asked.
+    function_names: Vec<(Value, String)>,
+}
+
+type Reporter = Box<dyn Fn(String)>;
+
+thread_local! {
+    static ACTIVITY: RefCell<Option<Activity>> = const { RefCell::new(None) };
+    static REPORTER: RefCell<Option<Reporter>> = const { RefCell::new(None) };
+}
+
+static EXIT_ON_DEATH: AtomicBool = AtomicBool::new(false);
+
+/// Restores the thread's earlier stage when dropped.
+pub(crate) struct StageGuard(Option<Activity>);
+
+impl Stage {
+    #[must_use]
+    pub fn enter(self, file: &str) -> StageGuard {
+        let activity = Activity { stage: self, file: file.into(), function_names: Vec::new() };
+        StageGuard(ACTIVITY.replace(Some(activity)))
+    }
+}
+
+impl Drop for StageGuard {
+    fn drop(&mut self) {
+        ACTIVITY.set(self.0.take());
+    }
+}
+
+/// Lets a death in the current stage name the function of `module` that it happened in.
+pub(super) fn remember_functions(module: &Module) {
+    let names = module.functions().into_iter().map(|function| (function, function.name()));
+    let names = names.collect();
+    ACTIVITY.with_borrow_mut(|activity| {
+        if let Some(activity) = activity {
+            activity.function_names = names;
+        }
+    });
+}
+
+/// Runs `work` on a thread with a large stack. After a fatal error LLVM must not be returned to,
+/// so that thread then sleeps for good, and the error is returned.
+pub(crate) fn survive_fatal_errors<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, String> {
+    static INSTALL: Once = Once::new();
+    INSTALL.call_once(|| ffi!(LLVMInstallFatalErrorHandler(Some(on_fatal_error))));
+    let (sender, receiver) = mpsc::channel();
+    let worker = move || {
+        let on_death = sender.clone();
+        REPORTER.set(Some(Box::new(move |message| drop(on_death.send(Err(message))))));
+        drop(sender.send(Ok(catch_unwind(AssertUnwindSafe(work)))));
+    };
+    let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(worker);
+    started.map_err(|error| format!("cannot start a thread: {error}"))?;
+    let finished = receiver.recv().map_err(|error| error.to_string())??;
+    Ok(finished.unwrap_or_else(|panic| resume_unwind(panic)))
+}
+
+/// For a program of our own: any death prints one message and exits, with status 2 if LLVM died
+/// on the input, and 1 if our stages did.
+pub(crate) fn exit_on_death() {
+    EXIT_ON_DEATH.store(true, Ordering::Relaxed);
+    for signal in
+        [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP]
+    {
+        // SAFETY: all zeros is a valid `sigaction`, and the handler has the plain signature.
+        // `SA_ONSTACK` uses the spare stack that Rust gives each thread, so overflows are caught.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = on_signal as extern "C" fn(c_int) as usize;
+            action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND;
+            libc::sigaction(signal, &action, null_mut());
+        }
+    }
+}
+
+extern "C" fn on_fatal_error(reason: *const c_char) {
+    let reason = borrowed_text(reason, ffi!(libc::strlen(reason)));
+    if EXIT_ON_DEATH.load(Ordering::Relaxed) {
+        exit_with(reason.trim_end());
+    }
+    let mut message = String::new();
+    describe(reason.trim_end(), |part| message.push_str(part));
+    let Some(report) = REPORTER.take() else {
+        // Some other user of LLVM in this process: do as LLVM would, which exits next.
+        return eprintln!("LLVM ERROR: {reason}");
+    };
+    report(message);
+    loop {
+        thread::park();
+    }
+}
+
+extern "C" fn on_signal(signal: c_int) {
+    exit_with(match signal {
+        libc::SIGSEGV | libc::SIGBUS => "it crashed with a bad memory access or a stack overflow",
+        libc::SIGABRT => "it aborted, on a failed check or for lack of memory",
+        libc::SIGFPE => "it crashed with an arithmetic fault",
+        _ => "it crashed with an illegal instruction",
+    })
+}
+
+/// Allocates nothing and takes no lock, so that a signal handler can call it.
+fn exit_with(reason: &str) -> ! {
+    let write = |part: &str| {
+        ffi!(libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len()));
+    };
+    write("error: ");
+    let input_at_fault = describe(reason, write);
+    write("\n");
+    ffi!(libc::_exit(if input_at_fault { 2 } else { 1 }))
+}
+
+/// Gives `write` the parts of the message, and returns whether the input is to blame.
+fn describe(reason: &str, mut write: impl FnMut(&str)) -> bool {
+    let described = ACTIVITY.try_with(|activity| {
+        let activity = activity.try_borrow().ok()?;
+        let Activity { stage, file, function_names } = activity.as_ref()?;
+        write(file);
+        write(match stage {
+            Stage::Read => ": LLVM cannot read this module",
+            Stage::Optimise => ": internal error while optimising",
+            Stage::Print => ": LLVM cannot compile this module",
+        });
+        let current = function_being_compiled();
+        if let Some((_, name)) = function_names.iter().find(|(known, _)| Some(*known) == current) {
+            [", in function `", name, "`"].into_iter().for_each(&mut write);
+        }
+        Some(*stage != Stage::Optimise)
+    });
+    let input_at_fault = described.ok().flatten();
+    write(if input_at_fault.is_some() { ": " } else { "internal error: " });
+    write(reason);
+    if reason.starts_with("Cannot select") {
+        write("\nThe GPU or the PTX version may lack this operation; see --arch and --ptx.");
+    }
+    input_at_fault == Some(true)
+}
+
+// The C API does not say where the back end is. Its pass manager keeps that in a list of notes
+// for crash reports, which these two exported symbols lead to.
+unsafe extern "C" {
+    #[link_name = "_ZN4llvm20SavePrettyStackStateEv"]
+    fn newest_crash_note() -> *const CrashNote;
+    #[link_name = "_ZTVN4llvm27PassManagerPrettyStackEntryE"]
+    static PASS_NOTE_VTABLE: [usize; 3];
+}
+
+/// `llvm::PassManagerPrettyStackEntry`. Other kinds of note share only the first two fields.
+#[repr(C)]
+struct CrashNote {
+    vtable: *const usize,
+    older: *const CrashNote,
+    pass: *const u8,
+    value: llvm_sys::prelude::LLVMValueRef,
+}
+
+/// The result is only fit to be compared.
+fn function_being_compiled() -> Option<Value> {
+    // SAFETY: the notes live in this thread's stack frames, all of which are still there, and
+    // `value` is read only from a note whose vtable shows that it has one.
+    unsafe {
+        let mut note = newest_crash_note();
+        while !note.is_null() {
+            if (*note).vtable == &raw const PASS_NOTE_VTABLE[2] && !(*note).value.is_null() {
+                return Value::new((*note).value);
+            }
+            note = (*note).older;
+        }
+    }
+    None
+}

@@ -1,0 +1,138 @@
+//! Limits on a module: ours on nesting and size, and the GPU's on parameters.
+
+use crate::{
+    llvm::{Module, Place, Type, Value},
+    target::{Target, Version},
+};
+use rustc_hash::FxHashMap;
+
+const MAX_NESTING: usize = 1000;
+/// The back end gives each scalar of a value its own register and instructions.
+const MAX_SCALARS_IN_VALUE: u64 = 1 << 16;
+
+const SMALL_PARAMETER_BYTES: u64 = 4352;
+const MAX_PARAMETER_BYTES: u64 = 32764;
+const LARGE_PARAMETER_PTX: u32 = 81;
+const LARGE_PARAMETER_SM: u32 = 70;
+
+/// LLVM's parser recurses into brackets. The error starts with a line number.
+pub(super) fn check_nesting(text: &[u8]) -> Result<(), String> {
+    let (mut depth, mut at) = (0_usize, 0);
+    let next = |wanted: u8, from: usize| {
+        text[from..].iter().position(|&byte| byte == wanted).map_or(text.len(), |n| from + n)
+    };
+    while let Some(byte) = text.get(at) {
+        match byte {
+            b'"' => at = next(b'"', at + 1),
+            b';' => at = next(b'\n', at),
+            b'(' | b'[' | b'{' | b'<' => depth += 1,
+            b')' | b']' | b'}' | b'>' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > MAX_NESTING {
+            let line = text[..at].split(|&byte| byte == b'\n').count();
+            return Err(format!("{line}: brackets nest deeper than the limit of {MAX_NESTING}"));
+        }
+        at += 1;
+    }
+    Ok(())
+}
+
+/// Refuses values that would keep the back end busy for hours, or use all memory.
+pub(super) fn check_values(module: &Module) -> Result<(), String> {
+    let mut counted = FxHashMap::default();
+    for function in module.functions() {
+        let mut check = |ty: Type| match scalars(ty, 0, &mut counted) {
+            Some(..=MAX_SCALARS_IN_VALUE) => Ok(()),
+            Some(_) => Err(format!(
+                "a value in function `{}` has more scalars than the limit of \
+                 {MAX_SCALARS_IN_VALUE}; keep it in memory",
+                function.name()
+            )),
+            None => Err(format!(
+                "a type in function `{}` nests deeper than the limit of {MAX_NESTING}",
+                function.name()
+            )),
+        };
+        check(function.value_type().return_type())?;
+        for instruction in function.instructions() {
+            check(instruction.ty())?;
+            // A stored constant is the one large value that no instruction or argument defines.
+            if instruction.opcode() == Some(crate::llvm::Opcode::Store) {
+                check(instruction.operand(0).ty())?;
+            }
+        }
+        function.parameters().into_iter().try_for_each(|parameter| check(parameter.ty()))?;
+    }
+    Ok(())
+}
+
+/// None for a type that nests too deeply.
+fn scalars(ty: Type, depth: usize, counted: &mut FxHashMap<Type, u64>) -> Option<u64> {
+    let members = ty.member_count();
+    if members == 0 {
+        return Some(1);
+    }
+    if let Some(&count) = counted.get(&ty) {
+        return Some(count);
+    }
+    if depth >= MAX_NESTING {
+        return None;
+    }
+    let mut member = |index| scalars(ty.member(index), depth + 1, counted);
+    let count = match ty.kind() {
+        crate::llvm::TypeKind::Struct => {
+            (0..members).try_fold(0, |sum: u64, index| Some(sum.saturating_add(member(index)?)))?
+        }
+        _ => member(0)?.saturating_mul(members),
+    };
+    counted.insert(ty, count);
+    Some(count)
+}
+
+/// The oldest PTX version that holds every kernel's parameters; 0 if any does.
+pub(super) fn ptx_for_parameters(
+    module: &Module,
+    target: &Target,
+    asked_ptx: Option<u32>,
+) -> Result<u32, String> {
+    let mut needed = 0;
+    for kernel in module.functions().into_iter().filter(|function| function.is_kernel()) {
+        let bytes = parameter_bytes(module, kernel);
+        let over = |limit, remedy: &str| {
+            let name = kernel.name();
+            Err(format!(
+                "kernel `{name}` has {bytes} bytes of parameters, over the limit of {limit}{remedy}"
+            ))
+        };
+        if bytes <= SMALL_PARAMETER_BYTES {
+            continue;
+        } else if bytes > MAX_PARAMETER_BYTES {
+            return over(MAX_PARAMETER_BYTES, "; pass a pointer to the data");
+        } else if target.sm < LARGE_PARAMETER_SM {
+            let remedy = format!(" for {}; more needs sm_{LARGE_PARAMETER_SM}", target.arch);
+            return over(SMALL_PARAMETER_BYTES, &remedy);
+        } else if let Some(asked @ ..LARGE_PARAMETER_PTX) = asked_ptx {
+            let (asked, needed) = (Version(asked), Version(LARGE_PARAMETER_PTX));
+            return over(SMALL_PARAMETER_BYTES, &format!(" for PTX {asked}; more needs {needed}"));
+        }
+        needed = LARGE_PARAMETER_PTX;
+    }
+    Ok(needed)
+}
+
+fn parameter_bytes(module: &Module, kernel: Value) -> u64 {
+    let layout = module.layout();
+    (0..).zip(kernel.parameters()).fold(0, |end: u64, (index, parameter)| {
+        let attribute = |name| kernel.attribute(Place::Parameter(index), name);
+        let (ty, stated) = match attribute("byval") {
+            Some(byval) => (byval.ty(), attribute("align")),
+            None => (parameter.ty(), attribute("alignstack")),
+        };
+        if !ty.is_sized() {
+            return end;
+        }
+        let align = layout.align(ty).max(stated.map_or(1, |stated| stated.number()));
+        end.checked_next_multiple_of(align).unwrap_or(end).saturating_add(layout.size(ty))
+    })
+}

@@ -1,0 +1,127 @@
+//! `--link` and `--whole-program`.
+
+use super::{Source, choose};
+use crate::llvm::{self, Library, Linkage, Machine, Module, Opcode, Stage, Value};
+use rustc_hash::FxHashSet;
+
+const SHARED_SPACE: u32 = 3;
+
+/// Takes from the libraries, which may need each other, the definitions that the module lacks.
+/// The first definition of a name wins. Returns warnings.
+pub(super) fn link(
+    module: &Module,
+    libraries: &[Source],
+    machine: &Machine,
+) -> Result<Vec<String>, String> {
+    let mut warnings = Vec::new();
+    let mut merged: Option<Library> = None;
+    let mut variable_linkages = Vec::new();
+    for source in libraries {
+        let _stage = Stage::Read.enter(&source.name);
+        let library = read_library(module, source, machine)?;
+        for symbol in library.symbols().into_iter().filter(|&symbol| is_exported(symbol)) {
+            if symbol.is_variable() {
+                variable_linkages.push((symbol.name(), symbol.linkage()));
+            }
+            symbol.set_linkage(Linkage::LLVMWeakODRLinkage);
+        }
+        match &merged {
+            Some(merged) => merged.absorb(library),
+            None => merged = Some(library),
+        }
+        warnings.extend(llvm::take_diagnostics(&source.name)?);
+    }
+    let Some(merged) = merged else { return Ok(warnings) };
+
+    // The linker copies a link-once definition only if something refers to it.
+    for symbol in merged.symbols().into_iter().filter(|&symbol| is_exported(symbol)) {
+        symbol.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
+    }
+    let symbols = || module.functions().into_iter().chain(module.variables());
+    let own: FxHashSet<_> = symbols().filter(|s| !s.is_declaration()).map(Value::name).collect();
+    module.absorb(merged);
+    let names: Vec<_> = libraries.iter().map(|source| source.name.as_str()).collect();
+    warnings.extend(llvm::take_diagnostics(&names.join(", "))?);
+
+    for symbol in symbols().filter(|&symbol| is_exported(symbol) && !own.contains(&symbol.name())) {
+        let name = symbol.name();
+        match variable_linkages.iter().find(|(variable, _)| *variable == name) {
+            Some(&(_, linkage)) => symbol.set_linkage(linkage),
+            None if symbol.is_function() && !symbol.is_kernel() => symbol.make_internal(),
+            None => {}
+        }
+    }
+    Ok(warnings)
+}
+
+fn read_library<'a>(
+    module: &'a Module,
+    source: &Source,
+    machine: &Machine,
+) -> Result<Library<'a>, String> {
+    let library = match source.is_bitcode() {
+        true => module.read_bitcode_library(&source.bytes),
+        false => module.read_text_library(&source.bytes),
+    };
+    let library = library.map_err(|message| source.explain(&message))?;
+    let triple = library.triple();
+    if !triple.is_empty() && !choose::is_nvptx(&triple) {
+        return Err(format!(
+            "{}: this module is for `{triple}`, not for an NVIDIA GPU",
+            source.name
+        ));
+    }
+    library.adopt(machine);
+    Ok(library)
+}
+
+/// Whether this is a definition that another module can refer to.
+fn is_exported(symbol: Value) -> bool {
+    use Linkage::*;
+    !symbol.is_declaration()
+        && !matches!(
+            symbol.linkage(),
+            LLVMInternalLinkage | LLVMPrivateLinkage | LLVMAppendingLinkage
+        )
+}
+
+/// Folds `__nvvm_reflect` for the GPU, and inlines what is marked `alwaysinline`, as libdevice
+/// expects. LLVM's `-O0` pipeline does just that, and is the only way to tell the fold the GPU.
+pub(super) fn inline_library_calls(module: &Module, machine: &Machine) -> Result<(), String> {
+    module.run_passes("default<O0>", None, Some(machine))
+}
+
+/// Hides the device functions, and drops all that neither a kernel nor the host can reach.
+pub(super) fn keep_only_reachable(module: &Module) -> Result<(), String> {
+    let assembly = assembly_text(module);
+    let words: FxHashSet<_> =
+        assembly.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '$')).collect();
+    let mut roots = Vec::new();
+    for symbol in module.functions().into_iter().chain(module.variables()) {
+        if symbol.is_declaration() {
+            continue;
+        }
+        let host_can_name = match symbol.is_function() {
+            true => symbol.is_kernel(),
+            false => is_exported(symbol) && symbol.ty().address_space() != Some(SHARED_SPACE),
+        };
+        if host_can_name || words.contains(symbol.name().as_str()) {
+            roots.push((symbol, symbol.linkage()));
+        } else if is_exported(symbol) {
+            symbol.make_internal();
+        }
+    }
+    // The pass would drop an unused template kernel, whose linkage is link-once.
+    roots.iter().for_each(|(root, _)| root.set_linkage(Linkage::LLVMExternalLinkage));
+    module.run_passes("globaldce", None, None)?;
+    roots.into_iter().for_each(|(root, linkage)| root.set_linkage(linkage));
+    Ok(())
+}
+
+/// All of the module's inline asm, which can name a symbol without LLVM seeing a use.
+fn assembly_text(module: &Module) -> String {
+    let instructions = module.functions().into_iter().flat_map(Value::instructions);
+    let calls = instructions.filter(|instruction| instruction.opcode() == Some(Opcode::Call));
+    let templates = calls.filter_map(|call| call.callee().as_inline_asm());
+    templates.fold(module.assembly(), |all, (template, _)| all + "\n" + &template)
+}

@@ -1,0 +1,87 @@
+//! From a user's bytes to a verified module with its target.
+
+mod choose;
+mod limits;
+mod link;
+mod source;
+
+pub(crate) use source::Source;
+
+use crate::{
+    Options,
+    llvm::{self, Machine, Module, Place, Stage},
+    target::Target,
+};
+
+pub(crate) struct Loaded {
+    pub module: Module,
+    pub machine: Machine,
+    pub target: Target,
+    pub warnings: Vec<String>,
+}
+
+pub(crate) fn load(
+    source: &Source,
+    libraries: &[Source],
+    options: &Options,
+) -> Result<Loaded, String> {
+    let _stage = Stage::Read.enter(&source.name);
+    let in_file = |cause: String| format!("{}: {cause}", source.name);
+    let mut module = source.parse()?;
+    let mut warnings = llvm::take_diagnostics(&source.name)?;
+
+    let triple = choose::triple(&module, options.triple.as_deref()).map_err(in_file)?;
+    let short_pointers = choose::has_short_pointers(&module);
+    let machine_for = |target: &Target| {
+        Machine::new(&triple, &target.arch, &target.features(), options.level, short_pointers)
+    };
+    let mut target = choose::target(&module, &triple, options, &mut warnings).map_err(in_file)?;
+    let mut machine = machine_for(&target).map_err(in_file)?;
+    if module.layout_text().is_empty() && !source.is_bitcode() {
+        // The parser gives an access that states no alignment that of the layout in force.
+        module = source.parse_with_layout(&machine.layout_text())?;
+        llvm::take_diagnostics(&source.name)?;
+    }
+    machine.adopt(&module);
+    verify(&module).map_err(in_file)?;
+
+    if !libraries.is_empty() {
+        warnings.extend(link::link(&module, libraries, &machine)?);
+        verify(&module).map_err(|cause| in_file(format!("after linking, {cause}")))?;
+    }
+    retarget_functions(&module, &target);
+    if !libraries.is_empty() {
+        link::inline_library_calls(&module, &machine).map_err(in_file)?;
+    }
+    if options.whole_program {
+        link::keep_only_reachable(&module).map_err(in_file)?;
+    }
+
+    limits::check_values(&module).map_err(in_file)?;
+    let needed = limits::ptx_for_parameters(&module, &target, options.ptx).map_err(in_file)?;
+    if needed > target.ptx {
+        target.ptx = needed;
+        machine = machine_for(&target).map_err(in_file)?;
+        retarget_functions(&module, &target);
+    }
+    tracing::info!(triple, arch = target.arch, ptx = target.ptx, llvm = llvm::major_version());
+    Ok(Loaded { module, machine, target, warnings })
+}
+
+fn verify(module: &Module) -> Result<(), String> {
+    module.verify().map_err(|cause| {
+        let mut definitions = module.functions().into_iter().filter(|f| !f.is_declaration());
+        let place = definitions.find(|function| !function.is_valid_function());
+        let place = place.map_or(String::new(), |f| format!(" in function `{}`", f.name()));
+        format!("invalid IR{place}: {}", source::abridge(&cause))
+    })
+}
+
+/// One PTX file has one target, so no function may go on claiming another.
+fn retarget_functions(module: &Module, target: &Target) {
+    let features = target.features();
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        function.add_text_attribute(Place::Function, "target-cpu", &target.arch);
+        function.add_text_attribute(Place::Function, "target-features", &features);
+    }
+}

@@ -1,0 +1,5 @@
+//! Work on printed PTX: parameter attributes, counts, and the audit that the plan survived.
+
+mod patch;
+
+pub(crate) use patch::patch;
