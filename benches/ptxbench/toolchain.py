@@ -17,7 +17,7 @@ PACKAGES = {
         "nvidia-cuda-cccl==13.3.5.0.6",
         "nvidia-cuda-nvdisasm==13.5.76",
     ),
-    # clang 22 does not compile CUDA 13's runtime headers.
+    # For clang 22, which supports CUDA up to 12.9.
     "cuda12": (
         "nvidia-cuda-nvcc-cu12==12.9.86",
         "nvidia-cuda-runtime-cu12==12.9.79",
