@@ -33,6 +33,7 @@ mod options;
 mod ptx;
 mod rules;
 mod target;
+mod tune;
 
 pub use compile::{Output, compile};
 pub use error::Error;

@@ -2,6 +2,7 @@
 
 mod args;
 mod compile;
+mod cost;
 mod llc;
 mod output;
 
@@ -39,11 +40,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Show the cost model, or tune it on a GPU
+    Cost(cost::Args),
+}
 
 fn run(cli: Cli) -> Result<Status, Error> {
     let Some(command) = cli.command else { return compile::run(&cli.compile) };
-    match command {}
+    match command {
+        Command::Cost(args) => cost::run(&args),
+    }
 }
 
 /// The `ptxsat` program. It takes over the process's signals, logging and thread pool.

@@ -10,7 +10,7 @@ use super::{
     CostModel, Key,
     file::{self, CostFile},
 };
-use crate::diagnostic;
+use crate::{diagnostic, input::read_text};
 
 const BUILT_IN: [(u32, &str); 5] = [
     (75, include_str!("../../rules/costs/sm_75.toml")),
@@ -86,7 +86,7 @@ impl Profile {
         if let Some(profile) = path.to_str().and_then(Self::built_in) {
             return Ok(profile);
         }
-        let mut text = read(path)?;
+        let mut text = read_text(path)?;
         let mut path = path.to_owned();
         let mut visited = vec![identity(&path)];
         let mut layers = Vec::new();
@@ -107,7 +107,7 @@ impl Profile {
                 return Err(fault(&message, "this `extends` closes the cycle"));
             }
             visited.push(identity(&path));
-            text = read(&path).map_err(|message| fault(&message, &extends_help()))?;
+            text = read_text(&path).map_err(|message| fault(&message, &extends_help()))?;
         };
         profile.0.extend(layers.into_iter().rev().flatten());
         Ok(profile)
@@ -143,10 +143,6 @@ impl fmt::Display for Profile {
         }
         Ok(())
     }
-}
-
-fn read(path: &Path) -> Result<String, String> {
-    fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
 }
 
 /// The same for all names of one file. A pipe has no canonical name, and keeps its own.
