@@ -137,13 +137,17 @@ impl Unit {
             let invalid = |cause| self.internal(&format!("the lowered IR is invalid: {cause}"));
             self.module.verify().map_err(invalid)?;
         }
-        let mut output = self.print(emit)?;
-        if emit == Emit::Ptx {
-            let _span = info_span!("audit").entered();
-            let text = String::from_utf8_lossy(&output.bytes);
-            let text = ptx::patch(&text, &outcome.expectations, &self.settings.target);
-            output.bytes = text.into_bytes();
+        if emit != Emit::Ptx {
+            return self.print(emit);
         }
+        let audit = ptx::Audit::new(&self.module, &outcome.expectations);
+        let mut output = self.print(emit)?;
+
+        let _span = info_span!("audit").entered();
+        let text = String::from_utf8_lossy(&output.bytes);
+        let undone = audit.check(&self.module, &text).map_err(|cause| self.internal(&cause))?;
+        output.warnings.extend(undone.iter().map(|warning| format!("{}: {warning}", self.name)));
+        output.bytes = ptx::patch(&text, &outcome.expectations, &self.settings.target).into();
         Ok(output)
     }
 

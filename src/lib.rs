@@ -22,6 +22,7 @@
 pub mod cli;
 mod compile;
 mod cost;
+mod demangle;
 mod diagnostic;
 mod error;
 mod extract;

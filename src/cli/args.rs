@@ -136,6 +136,7 @@ impl CommonArgs {
             .with_timer(tracing_subscriber::fmt::time::uptime())
             .with_ansi(io::stderr().is_terminal())
             .with_writer(io::stderr)
+            .log_internal_errors(false)
             .try_init();
     }
 }

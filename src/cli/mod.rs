@@ -1,10 +1,13 @@
 //! The command line. Each subcommand has a file, with its `Args` and a `run`.
 
 mod args;
+mod compare;
 mod compile;
+mod completions;
 mod cost;
 mod llc;
 mod output;
+pub(crate) mod progress;
 
 pub(crate) use args::CommonArgs;
 pub(crate) use output::{print, warn, write_output};
@@ -28,7 +31,7 @@ pub(crate) enum Status {
 
 /// Compiles NVPTX LLVM IR to PTX, planning all of a kernel's arguments together.
 #[derive(Parser)]
-#[command(name = "ptxsat", version, args_conflicts_with_subcommands = true)]
+#[command(name = "ptxsat", version = version(), args_conflicts_with_subcommands = true)]
 #[command(
     after_help = "llc's spellings work too: -mcpu=sm_90 -mattr=+ptx87 -mtriple=... -march=nvptx64"
 )]
@@ -43,12 +46,22 @@ struct Cli {
 enum Command {
     /// Show the cost model, or tune it on a GPU
     Cost(cost::Args),
+    /// Show each kernel's static figures beside stock LLVM's
+    Compare(compare::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+fn version() -> &'static str {
+    format!("{} (LLVM {})", env!("CARGO_PKG_VERSION"), llvm::major_version()).leak()
 }
 
 fn run(cli: Cli) -> Result<Status, Error> {
     let Some(command) = cli.command else { return compile::run(&cli.compile) };
     match command {
         Command::Cost(args) => cost::run(&args),
+        Command::Compare(args) => compare::run(&args),
+        Command::Completions(args) => completions::run(&args),
     }
 }
 

@@ -8,9 +8,9 @@ use std::{marker::PhantomData, mem::ManuallyDrop, ptr::null_mut};
 pub(crate) struct Library<'a>(ManuallyDrop<Module>, PhantomData<&'a Module>);
 
 impl Module {
-    pub fn read_text_library(&self, bytes: &[u8]) -> Result<Library<'_>, String> {
+    pub fn read_text_library(&self, name: &str, bytes: &[u8]) -> Result<Library<'_>, String> {
         let mut library = self.empty_library();
-        library.0.raw = super::module::parse_into(self.context, "", bytes)?;
+        library.0.raw = super::module::parse_into(self.context, name, bytes)?;
         Ok(library)
     }
 

@@ -38,12 +38,13 @@ pub(super) fn has_short_pointers(module: &Module) -> bool {
     module.layout().pointer_bytes(3) < module.layout().pointer_bytes(0)
 }
 
+/// The target, and a warning if it is not quite what the module asks for.
 pub(super) fn target(
     module: &Module,
     triple: &str,
     options: &Options,
-    warnings: &mut Vec<String>,
-) -> Result<Target, String> {
+) -> Result<(Target, Option<String>), String> {
+    let mut warning = None;
     let (own_arch, own_ptx) = stated_in(module);
     let arch = options.arch.clone().or(own_arch).unwrap_or(DEFAULT_ARCH.into());
     let oldest = target::oldest_ptx(&arch)?;
@@ -65,7 +66,7 @@ pub(super) fn target(
             let wanted = own_ptx.unwrap_or(DEFAULT_PTX).max(oldest);
             let nearest = known.iter().copied().rfind(|&known| known <= wanted).unwrap_or(oldest);
             if nearest != wanted {
-                warnings.push(format!(
+                warning = Some(format!(
                     "the module asks for PTX {}, which LLVM {} does not know; using {}",
                     Version(wanted),
                     llvm::major_version(),
@@ -76,7 +77,8 @@ pub(super) fn target(
         }
     };
     let sm = target::sm_of(&arch).unwrap_or_default();
-    Ok(Target { arch, sm, ptx, cuda: !triple.split('-').any(|part| part.starts_with("nvcl")) })
+    let cuda = !triple.split('-').any(|part| part.starts_with("nvcl"));
+    Ok((Target { arch, sm, ptx, cuda }, warning))
 }
 
 /// The newest GPU and PTX version that the module's definitions name. Features that are turned

@@ -1,7 +1,7 @@
 //! Limits on a module: ours on nesting and size, and the GPU's on parameters.
 
 use crate::{
-    llvm::{Module, Place, Type, Value},
+    llvm::{Module, Opcode, Place, Type, TypeKind, Value},
     target::{Target, Version},
 };
 use rustc_hash::FxHashMap;
@@ -58,7 +58,7 @@ pub(super) fn check_values(module: &Module) -> Result<(), String> {
         for instruction in function.instructions() {
             check(instruction.ty())?;
             // A stored constant is the one large value that no instruction or argument defines.
-            if instruction.opcode() == Some(crate::llvm::Opcode::Store) {
+            if instruction.opcode() == Some(Opcode::Store) {
                 check(instruction.operand(0).ty())?;
             }
         }
@@ -81,7 +81,7 @@ fn scalars(ty: Type, depth: usize, counted: &mut FxHashMap<Type, u64>) -> Option
     }
     let mut member = |index| scalars(ty.member(index), depth + 1, counted);
     let count = match ty.kind() {
-        crate::llvm::TypeKind::Struct => {
+        TypeKind::Struct => {
             (0..members).try_fold(0, |sum: u64, index| Some(sum.saturating_add(member(index)?)))?
         }
         _ => member(0)?.saturating_mul(members),

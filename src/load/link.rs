@@ -1,6 +1,6 @@
 //! `--link` and `--whole-program`.
 
-use super::{Source, choose};
+use super::{Source, choose, source::BUFFER_NAME};
 use crate::llvm::{self, Library, Linkage, Machine, Module, Opcode, Stage, Value};
 use rustc_hash::FxHashSet;
 
@@ -61,7 +61,7 @@ fn read_library<'a>(
 ) -> Result<Library<'a>, String> {
     let library = match source.is_bitcode() {
         true => module.read_bitcode_library(&source.bytes),
-        false => module.read_text_library(&source.bytes),
+        false => module.read_text_library(BUFFER_NAME, &source.bytes),
     };
     let library = library.map_err(|message| source.explain(&message))?;
     let triple = library.triple();

@@ -35,7 +35,8 @@ pub(crate) fn load(
     let machine_for = |target: &Target| {
         Machine::new(&triple, &target.arch, &target.features(), options.level, short_pointers)
     };
-    let mut target = choose::target(&module, &triple, options, &mut warnings).map_err(in_file)?;
+    let (mut target, warning) = choose::target(&module, &triple, options).map_err(in_file)?;
+    warnings.extend(warning.map(in_file));
     let mut machine = machine_for(&target).map_err(in_file)?;
     if module.layout_text().is_empty() && !source.is_bitcode() {
         // The parser gives an access that states no alignment that of the layout in force.
@@ -54,6 +55,9 @@ pub(crate) fn load(
         link::inline_library_calls(&module, &machine).map_err(in_file)?;
     }
     if options.whole_program {
+        if !module.functions().into_iter().any(|function| function.is_kernel()) {
+            warnings.push(in_file("there is no kernel, so --whole-program keeps no code".into()));
+        }
         link::keep_only_reachable(&module).map_err(in_file)?;
     }
 

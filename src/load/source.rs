@@ -8,6 +8,9 @@ use crate::{
 };
 use std::{io, path::Path};
 
+/// LLVM gives a line and column only in a buffer with a name. A real one could hold colons.
+pub(super) const BUFFER_NAME: &str = "module";
+
 #[derive(Clone)]
 pub(crate) struct Source {
     pub name: String,
@@ -39,14 +42,14 @@ impl Source {
     }
 
     pub(super) fn parse(&self) -> Result<Module, String> {
-        Module::parse("", &self.bytes).map_err(|message| self.explain(&message))
+        Module::parse(BUFFER_NAME, &self.bytes).map_err(|message| self.explain(&message))
     }
 
     /// Parses text that states no data layout as if it stated this one.
     pub(super) fn parse_with_layout(&self, layout: &str) -> Result<Module, String> {
         let header = format!("target datalayout = \"{layout}\" ");
         let bytes = [header.as_bytes(), &self.bytes].concat();
-        Module::parse("", &bytes).map_err(|message| self.explain(&message))
+        Module::parse(BUFFER_NAME, &bytes).map_err(|message| self.explain(&message))
     }
 
     /// Refuses what LLVM's parser would take for an empty module, or could not survive.

@@ -1,5 +1,6 @@
 //! Rewrites the `.ptr` attributes of kernel parameters, which LLVM's API has no handle on.
 
+use super::scan;
 use crate::{optimise::Expectation, target::Target};
 use rustc_hash::FxHashMap;
 
@@ -11,8 +12,9 @@ pub(crate) fn patch(ptx: &str, expectations: &[Expectation], target: &Target) ->
     let mut patched = String::with_capacity(ptx.len() + ptx.len() / 64);
     // Inside a kernel's parameter list: its global pointers, and the next parameter's index.
     let mut kernel: Option<(&[(u32, u64)], u32)> = None;
-    for line in ptx.split_inclusive('\n') {
+    for (line, in_inline_asm) in scan::lines(ptx) {
         match &mut kernel {
+            _ if in_inline_asm => patched.push_str(line),
             Some((global_pointers, index)) if line.trim_start().starts_with(".param ") => {
                 let global = global_pointers.iter().find(|(known, _)| known == index);
                 *index += 1;
@@ -22,17 +24,13 @@ pub(crate) fn patch(ptx: &str, expectations: &[Expectation], target: &Target) ->
             // A declaration has its bracket on a line of its own.
             Some(_) if line.trim() == "(" => patched.push_str(line),
             _ => {
-                kernel = entry_name(line).map(|name| (*planned.get(name).unwrap_or(&&[][..]), 0));
+                let entry = scan::header(line).filter(|&(_, is_kernel)| is_kernel);
+                kernel = entry.map(|(name, _)| (planned.get(name).copied().unwrap_or_default(), 0));
                 patched.push_str(line);
             }
         }
     }
     patched
-}
-
-fn entry_name(line: &str) -> Option<&str> {
-    let (_, rest) = line.starts_with('.').then(|| line.split_once(".entry "))??;
-    rest.split(|c: char| c == '(' || c.is_whitespace()).next()
 }
 
 /// The new text of `.param TYPE [.ptr [SPACE] [.align N]] NAME`, if it changes.

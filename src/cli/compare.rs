@@ -1,0 +1,206 @@
+//! `ptxsat compare`: each kernel's static figures, beside stock LLVM's.
+
+use super::{CommonArgs, Status, print, warn};
+use crate::{
+    Emit, Error,
+    demangle::demangle,
+    llvm,
+    ptx::{
+        ptxas,
+        scan::{self, Function, Space},
+    },
+    target::Version,
+};
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
+use serde::Serialize;
+use std::collections::HashMap;
+
+const JSON_VERSION: u32 = 1;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Print JSON, not a table
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    common: CommonArgs,
+}
+
+#[derive(Serialize)]
+struct Comparison {
+    version: u32,
+    file: String,
+    arch: String,
+    ptx: String,
+    llvm: u32,
+    kernels: Vec<Kernel>,
+}
+
+#[derive(Serialize)]
+struct Kernel {
+    symbol: String,
+    name: String,
+    stock: Figures,
+    ptxsat: Figures,
+}
+
+/// Of a kernel and all that it can call, each function once.
+#[derive(Default, Serialize)]
+struct Figures {
+    functions: usize,
+    instructions: u64,
+    generic_accesses: u64,
+    local_accesses: u64,
+    global_loads: u64,
+    noncoherent_loads: u64,
+    param_conversions: u64,
+    local_bytes: u64,
+    /// These two come from ptxas.
+    stack_bytes: Option<u64>,
+    registers: Option<u64>,
+}
+
+pub(super) fn run(args: &Args) -> Result<Status, Error> {
+    if args.common.stock {
+        return Err(Error::Input("compare shows both sides; leave out --stock".into()));
+    }
+    let job = args.common.job()?;
+    let unit = job.load()?;
+    let target = unit.settings.target.clone();
+    let outcome = unit.optimise(false)?;
+    let ours = unit.finish(&outcome, Emit::Ptx)?;
+    ours.warnings.iter().for_each(|warning| warn(warning));
+    let mut unit = job.load()?;
+    unit.name += " (with --stock)";
+    let stock = unit.print(Emit::Ptx)?;
+
+    let measure = |bytes| measure(&String::from_utf8_lossy(bytes), &target.arch);
+    let ((ours, our_trouble), (stock, stock_trouble)) =
+        rayon::join(|| measure(&ours.bytes), || measure(&stock.bytes));
+    our_trouble.or(stock_trouble).iter().for_each(|trouble| warn(trouble));
+    let mut stock: HashMap<_, _> = stock.into_iter().collect();
+    let pair = |(symbol, ptxsat): (String, Figures)| {
+        Some(Kernel { name: demangle(&symbol), stock: stock.remove(&symbol)?, ptxsat, symbol })
+    };
+    let comparison = Comparison {
+        version: JSON_VERSION,
+        file: job.source.name,
+        ptx: Version(target.ptx).to_string(),
+        arch: target.arch,
+        llvm: llvm::major_version(),
+        kernels: ours.into_iter().filter_map(pair).collect(),
+    };
+    let text = match args.json {
+        true => {
+            serde_json::to_string_pretty(&comparison).map_err(|e| Error::Internal(e.to_string()))?
+        }
+        false => comparison.table(),
+    };
+    print(&(text + "\n"))?;
+    Ok(Status::Done)
+}
+
+/// Each kernel's figures, and what went wrong with ptxas, if anything did.
+fn measure(ptx: &str, arch: &str) -> (Vec<(String, Figures)>, Option<String>) {
+    let (resources, trouble) = match ptxas::resources(ptx, arch) {
+        Ok(resources) => (resources.unwrap_or_default(), None),
+        Err(trouble) => (Default::default(), Some(trouble)),
+    };
+    let functions = scan::functions(ptx);
+    let kernel = |reached: Vec<&Function>| {
+        let resources = resources.get(reached[0].name);
+        let figures = Figures {
+            stack_bytes: resources.map(|resources| resources.stack_bytes),
+            registers: resources.map(|resources| resources.registers),
+            ..count(&reached)
+        };
+        (reached[0].name.to_owned(), figures)
+    };
+    (scan::kernels_with_callees(ptx, &functions).into_iter().map(kernel).collect(), trouble)
+}
+
+fn count(functions: &[&Function]) -> Figures {
+    let mut figures = Figures {
+        functions: functions.len(),
+        local_bytes: functions.iter().map(|function| function.local_bytes).sum(),
+        ..Figures::default()
+    };
+    for instruction in functions.iter().flat_map(|function| function.instructions()) {
+        figures.instructions += 1;
+        figures.param_conversions += u64::from(instruction.converts_param());
+        let Some(access) = instruction.access() else { continue };
+        figures.noncoherent_loads += u64::from(access.noncoherent);
+        match access.space {
+            None => figures.generic_accesses += 1,
+            Some(Space::Local) => figures.local_accesses += 1,
+            Some(Space::Global) if !access.writes => figures.global_loads += 1,
+            Some(_) => {}
+        }
+    }
+    figures
+}
+
+type Column = (&'static str, fn(&Figures) -> Option<u64>);
+
+const COLUMNS: [Column; 8] = [
+    ("instructions", |figures| Some(figures.instructions)),
+    ("generic", |figures| Some(figures.generic_accesses)),
+    ("local", |figures| Some(figures.local_accesses)),
+    ("ld.global", |figures| Some(figures.global_loads)),
+    (".nc", |figures| Some(figures.noncoherent_loads)),
+    ("cvta.param", |figures| Some(figures.param_conversions)),
+    ("stack", |figures| figures.stack_bytes),
+    ("registers", |figures| figures.registers),
+];
+
+impl Comparison {
+    fn table(&self) -> String {
+        let Self { file, arch, ptx, llvm, kernels, .. } = self;
+        if kernels.is_empty() {
+            return format!("{file} has no kernels.");
+        }
+        let is_known = |(_, get): &&Column| {
+            kernels.iter().all(|kernel| get(&kernel.stock).and(get(&kernel.ptxsat)).is_some())
+        };
+        let columns: Vec<_> = COLUMNS.iter().filter(is_known).collect();
+        let row = |name: String, kernels: &[Kernel]| {
+            let cells = columns.iter().map(|(_, get)| {
+                let stock: u64 = kernels.iter().filter_map(|kernel| get(&kernel.stock)).sum();
+                let ours: u64 = kernels.iter().filter_map(|kernel| get(&kernel.ptxsat)).sum();
+                if stock == ours { ours.to_string() } else { format!("{stock} -> {ours}") }
+            });
+            [name].into_iter().chain(cells).collect::<Vec<_>>()
+        };
+
+        let mut table = Table::new();
+        table
+            .load_style(presets::ASCII_MARKDOWN)
+            .set_content_arrangement(ContentArrangement::Dynamic);
+        table.set_header(["kernel"].into_iter().chain(columns.iter().map(|(title, _)| *title)));
+        table.add_rows(kernels.chunks(1).map(|one| row(shorten(&one[0].name), one)));
+        if kernels.len() > 1 {
+            table.add_row(row("total".into(), kernels));
+        }
+        for column in table.column_iter_mut().skip(1) {
+            column.set_constraint(ColumnConstraint::ContentWidth);
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+        let note = match columns.len() == COLUMNS.len() {
+            true => "Stack bytes and registers come from ptxas.",
+            false => "Stack and registers need a working ptxas, on PATH or in $PTXAS.",
+        };
+        format!(
+            "{file}, {arch}, PTX {ptx}: stock LLVM {llvm} -> ptxsat\n\n{table}\n\n\
+             Static counts of PTX instructions, for each kernel with its callees.\n{note}"
+        )
+    }
+}
+
+/// Template arguments can run to thousands of characters. The JSON has them all.
+fn shorten(name: &str) -> String {
+    const WIDTH: usize = 60;
+    match name.char_indices().nth(WIDTH) {
+        Some((end, _)) => format!("{}...", &name[..end]),
+        None => name.into(),
+    }
+}
