@@ -18,6 +18,7 @@
 //! ```
 #![allow(dead_code, unused_imports)]
 
+mod check;
 #[doc(hidden)]
 pub mod cli;
 mod compile;
@@ -32,6 +33,7 @@ mod load;
 mod optimise;
 mod options;
 mod ptx;
+mod random;
 mod rules;
 mod target;
 mod tune;

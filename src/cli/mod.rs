@@ -1,10 +1,12 @@
 //! The command line. Each subcommand has a file, with its `Args` and a `run`.
 
 mod args;
+mod check;
 mod compare;
 mod compile;
 mod completions;
 mod cost;
+mod fuzz;
 mod llc;
 mod output;
 pub(crate) mod progress;
@@ -44,6 +46,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run the original and the lowered IR on the CPU, and compare them
+    Check(check::Args),
+    /// Put random kernels through check
+    Fuzz(fuzz::Args),
     /// Show the cost model, or tune it on a GPU
     Cost(cost::Args),
     /// Show each kernel's static figures beside stock LLVM's
@@ -62,6 +68,8 @@ fn run(cli: Cli) -> Result<Status, Error> {
         Command::Cost(args) => cost::run(&args),
         Command::Compare(args) => compare::run(&args),
         Command::Completions(args) => completions::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Fuzz(args) => fuzz::run(&args),
     }
 }
 

@@ -13,7 +13,7 @@ pub(crate) enum Place {
 }
 
 impl Place {
-    fn index(self) -> u32 {
+    pub(super) fn index(self) -> u32 {
         match self {
             Self::Function => u32::MAX,
             Self::Return => 0,
@@ -23,7 +23,7 @@ impl Place {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Attribute(LLVMAttributeRef);
+pub(crate) struct Attribute(pub(super) LLVMAttributeRef);
 
 impl Attribute {
     /// The number in `align 8`, or the bits of `memory(...)` and `captures(...)`.

@@ -171,7 +171,7 @@ impl Builder {
         call
     }
 
-    fn call_as(&self, signature: Type, callee: Value, arguments: &[Value]) -> Value {
+    pub(super) fn call_as(&self, signature: Type, callee: Value, arguments: &[Value]) -> Value {
         let mut arguments: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
         Value(ffi!(LLVMBuildCall2(
             self.0,

@@ -1,0 +1,238 @@
+//! Gives variables and functions their addresses, and works out the constants that use them.
+
+use super::address::{AddressMap, Space, WINDOW};
+use crate::llvm::{Builder, Layout, Module, Opcode, Type, TypeKind, Value};
+use rustc_hash::FxHashMap;
+
+/// The size given to `extern __shared__` arrays and other variables that state none.
+const UNSIZED_BYTES: u64 = 16 << 10;
+
+#[derive(Clone)]
+pub(super) struct Variable {
+    pub name: String,
+    pub space: Space,
+    /// Generic.
+    pub address: u64,
+    pub bytes: Vec<u8>,
+    pub read_only: bool,
+    pub set_by_host: bool,
+}
+
+/// The lowered program starts from the original's symbols, so that both agree on addresses.
+#[derive(Clone, Default)]
+pub(super) struct Symbols {
+    pub variables: Vec<Variable>,
+    /// Those whose address is taken.
+    pub functions: Vec<String>,
+}
+
+pub(super) struct Constants<'a> {
+    module: &'a Module,
+    layout: Layout,
+    map: AddressMap,
+    builder: Builder,
+    pub symbols: Symbols,
+    addresses: FxHashMap<Value, u64>,
+    /// Functions whose address is taken, with that address.
+    pub functions: Vec<(Value, u64)>,
+}
+
+impl<'a> Constants<'a> {
+    pub fn new(module: &'a Module, symbols: Symbols) -> Self {
+        let layout = module.layout();
+        let (map, builder) = (AddressMap::new(layout), module.builder());
+        Self { module, layout, map, builder, symbols, addresses: <_>::default(), functions: vec![] }
+    }
+
+    /// The same constant with no symbol and no expression in it.
+    pub fn fold(&mut self, constant: Value) -> Result<Value, String> {
+        let ty = constant.ty();
+        if constant.is_global() || constant.opcode().is_some() {
+            let number = self.number(constant)? as i64;
+            return Ok(match ty.kind() {
+                TypeKind::Int(_) => ty.constant(number),
+                _ => self.builder.int_to_ptr(self.module.int_type(64).constant(number), ty),
+            });
+        }
+        let mut folded = constant;
+        if ty.member_count() > 0 {
+            for (index, member) in constant.operands().enumerate() {
+                let new = self.fold(member)?;
+                if new != member {
+                    folded = self.builder.insert(folded, new, index as u32);
+                }
+            }
+        }
+        Ok(folded)
+    }
+
+    /// The value of a constant pointer or integer.
+    fn number(&mut self, constant: Value) -> Result<u64, String> {
+        let unknown = || format!("it uses the constant `{constant}`");
+        if let Some(number) = constant.as_int() {
+            return Ok(number as u64);
+        } else if constant.is_zero() || constant.is_undefined() {
+            return Ok(0);
+        } else if constant.is_global() {
+            return self.address(constant);
+        } else if !matches!(constant.ty().kind(), TypeKind::Pointer(_) | TypeKind::Int(..=64)) {
+            return Err(unknown());
+        }
+        let opcode = constant.opcode().ok_or_else(unknown)?;
+        let first = self.number(constant.operand(0))?;
+        Ok(match opcode {
+            Opcode::PtrToInt | Opcode::IntToPtr | Opcode::BitCast | Opcode::Trunc => first,
+            Opcode::Add => first.wrapping_add(self.number(constant.operand(1))?),
+            Opcode::Sub => first.wrapping_sub(self.number(constant.operand(1))?),
+            Opcode::Xor => first ^ self.number(constant.operand(1))?,
+            Opcode::AddrSpaceCast => {
+                self.map.cast(first, space_of(constant.operand(0))?, space_of(constant)?)
+            }
+            Opcode::Gep => {
+                let (fixed, scaled) = gep_terms(self.layout, constant);
+                scaled.into_iter().try_fold(first.wrapping_add(fixed), |sum, (index, scale)| {
+                    Ok::<_, String>(sum.wrapping_add(self.number(index)?.wrapping_mul(scale)))
+                })?
+            }
+            _ => return Err(unknown()),
+        })
+    }
+
+    fn address(&mut self, global: Value) -> Result<u64, String> {
+        if let Some(&address) = self.addresses.get(&global) {
+            return Ok(address);
+        }
+        let name = symbol_name(self.module, global);
+        if global.is_function() {
+            let known = &mut self.symbols.functions;
+            let index = known.iter().position(|other| *other == name).unwrap_or_else(|| {
+                known.push(name);
+                known.len() - 1
+            });
+            let address = self.map.function(index);
+            self.addresses.insert(global, address);
+            self.functions.push((global, address));
+            return Ok(address);
+        }
+        let declared = space_of(global)?;
+        let index = self.place(global, name, declared)?;
+        let pointer =
+            self.map.cast(self.symbols.variables[index].address, Space::Generic, declared);
+        self.addresses.insert(global, pointer);
+        if let Some(initializer) = global.initializer() {
+            let mut bytes = vec![0; self.symbols.variables[index].bytes.len()];
+            self.write(initializer, &mut bytes)?;
+            self.symbols.variables[index].bytes = bytes;
+        }
+        Ok(pointer)
+    }
+
+    /// Finds or adds a variable. Variables fill the first half of their window.
+    fn place(&mut self, global: Value, mut name: String, declared: Space) -> Result<usize, String> {
+        let space = if declared == Space::Generic { Space::Global } else { declared };
+        if !global.is_variable() || matches!(space, Space::Local | Space::Param) {
+            return Err(format!("it uses @{name}, which is no global, shared or const variable"));
+        }
+        let ty = global.value_type();
+        let mut size = if ty.is_sized() { self.layout.size(ty) } else { 0 };
+        let mut align = if size == 0 { 1 } else { self.layout.align(ty) };
+        if global.alignment() != 0 {
+            align = global.alignment();
+        }
+        if global.is_declaration() && space == Space::Shared {
+            (name, size, align) = ("dynamic shared memory".into(), UNSIZED_BYTES, 1024);
+        } else if global.is_declaration() && size == 0 {
+            size = UNSIZED_BYTES;
+        }
+        let variables = &mut self.symbols.variables;
+        if let Some(index) = variables.iter().position(|variable| variable.name == name) {
+            return Ok(index);
+        }
+        let last = variables.iter().rfind(|variable| variable.space == space);
+        let free = last.map_or(self.map.start(space) + WINDOW / 16, |last| {
+            last.address + last.bytes.len() as u64 + 4096
+        });
+        let address = barely_aligned(free, align);
+        if address.saturating_add(size) > self.map.start(space) + WINDOW / 2 {
+            return Err(format!("@{name} is too large"));
+        }
+        variables.push(Variable {
+            name,
+            space,
+            address,
+            bytes: vec![0; size as usize],
+            read_only: global.is_constant_variable() || space == Space::Const,
+            set_by_host: global.is_set_by_host() && space != Space::Shared,
+        });
+        Ok(variables.len() - 1)
+    }
+
+    fn write(&mut self, constant: Value, bytes: &mut [u8]) -> Result<(), String> {
+        let ty = constant.ty();
+        if constant.is_zero() || constant.is_undefined() {
+            return Ok(());
+        }
+        let size = self.layout.store_size(ty) as usize;
+        let number = match ty.kind() {
+            TypeKind::Float if size <= 8 => {
+                self.number(self.builder.bit_cast(constant, self.module.int_type(size as u32 * 8)))?
+            }
+            TypeKind::Int(bits @ ..64) => self.number(constant)? & ((1 << bits) - 1),
+            TypeKind::Int(128) => {
+                let halves = self.module.int_type(64);
+                let low = self.builder.resize(constant, halves, false);
+                let high = self.builder.shift_right(constant, ty.constant(64));
+                self.write(low, bytes)?;
+                return self.write(self.builder.resize(high, halves, false), &mut bytes[8..]);
+            }
+            TypeKind::Struct | TypeKind::Array | TypeKind::Vector => {
+                for index in 0..ty.member_count() {
+                    let offset = self.layout.member_offset(ty, index) as usize;
+                    let member = constant.constant_member(index).zip(bytes.get_mut(offset..));
+                    let (member, bytes) = member.ok_or(format!("it has a constant {ty}"))?;
+                    self.write(member, bytes)?;
+                }
+                return Ok(());
+            }
+            _ => self.number(constant)?,
+        };
+        bytes.iter_mut().take(size).zip(number.to_le_bytes()).for_each(|(to, byte)| *to = byte);
+        Ok(())
+    }
+}
+
+/// A name that is the same in the original and the lowered module, also for unnamed symbols.
+fn symbol_name(module: &Module, global: Value) -> String {
+    let name = global.name();
+    if !name.is_empty() {
+        return name;
+    }
+    let all = if global.is_function() { module.functions() } else { module.variables() };
+    let earlier = all.into_iter().take_while(|&other| other != global);
+    earlier.filter(|other| other.name().is_empty()).count().to_string()
+}
+
+/// The first address from `free` on with this alignment and no more, so that no larger claim holds.
+pub(super) fn barely_aligned(free: u64, align: u64) -> u64 {
+    free.next_multiple_of(2 * align) + align
+}
+
+pub(super) fn space_of(pointer: Value) -> Result<Space, String> {
+    let number = pointer.ty().address_space();
+    Space::from_number(number.ok_or("it uses a vector of pointers")?)
+}
+
+/// A GEP's offset in bytes: a fixed part, and each other index with its scale.
+pub(super) fn gep_terms(layout: Layout, gep: Value) -> (u64, Vec<(Value, u64)>) {
+    let (mut fixed, mut scaled) = (0u64, Vec::new());
+    let mut ty: Type = gep.gep_source_type().array(0);
+    for index in gep.operands().skip(1) {
+        let known = index.as_int().map(|number| number as u64);
+        match known {
+            Some(number) => fixed = fixed.wrapping_add(layout.member_offset(ty, number)),
+            None => scaled.push((index, layout.size(ty.member(0)))),
+        }
+        ty = ty.member(known.unwrap_or(0));
+    }
+    (fixed, scaled)
+}

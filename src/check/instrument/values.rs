@@ -1,0 +1,132 @@
+//! Values that mean something else on this machine: other layouts, `undef` and NaNs.
+
+use super::{Action, Instrumenter};
+use crate::llvm::{Type, TypeKind, Value};
+
+/// An undefined aggregate with more members than this is zero, to keep the code short.
+const MOST_JUNK_MEMBERS: u64 = 16;
+
+impl Instrumenter<'_> {
+    /// Whether this machine's load of the type reads the bytes that the GPU's would.
+    pub(super) fn is_laid_out_alike(&self, ty: Type) -> bool {
+        let (device, host) = (self.layout, self.host_layout);
+        let members = if ty.kind() == TypeKind::Struct { ty.member_count() } else { 1 };
+        match ty.kind() {
+            TypeKind::Int(bits) => bits % 8 == 0,
+            TypeKind::Struct | TypeKind::Array => {
+                device.size(ty) == host.size(ty)
+                    && (0..members).all(|index| {
+                        device.member_offset(ty, index) == host.member_offset(ty, index)
+                            && self.is_laid_out_alike(ty.member(index))
+                    })
+            }
+            _ => device.store_size(ty) == host.store_size(ty),
+        }
+    }
+
+    /// The integer type that holds a scalar in memory.
+    fn stored_type(&self, ty: Type) -> Type {
+        self.module.int_type(self.layout.store_size(ty) as u32 * 8)
+    }
+
+    /// Loads from a host address, by the GPU's layout.
+    pub(super) fn load(&self, ty: Type, bytes: Value) -> Result<Value, String> {
+        let build = &self.builder;
+        if self.is_laid_out_alike(ty) {
+            return Ok(build.load(ty, bytes, 1));
+        }
+        Ok(match ty.kind() {
+            TypeKind::Int(_) => build.resize(build.load(self.stored_type(ty), bytes, 1), ty, false),
+            TypeKind::Pointer(_) => {
+                build.int_to_ptr(build.load(self.stored_type(ty), bytes, 1), ty)
+            }
+            TypeKind::Float | TypeKind::Void | TypeKind::Other => {
+                return Err(format!("it loads a {ty}"));
+            }
+            _ => (0..ty.member_count()).try_fold(ty.zero(), |whole, index| {
+                let at = build.offset(bytes, self.layout.member_offset(ty, index) as i64);
+                Ok::<_, String>(build.insert(whole, self.load(ty.member(index), at)?, index as u32))
+            })?,
+        })
+    }
+
+    pub(super) fn store(&self, value: Value, bytes: Value) -> Result<(), String> {
+        let (build, ty) = (&self.builder, value.ty());
+        let stored = match ty.kind() {
+            _ if self.is_laid_out_alike(ty) => value,
+            TypeKind::Int(_) => build.resize(value, self.stored_type(ty), false),
+            TypeKind::Pointer(_) => build.ptr_to_int(value, self.stored_type(ty)),
+            TypeKind::Float | TypeKind::Void | TypeKind::Other => {
+                return Err(format!("it stores a {ty}"));
+            }
+            _ => {
+                return (0..ty.member_count()).try_for_each(|index| {
+                    let at = build.offset(bytes, self.layout.member_offset(ty, index) as i64);
+                    self.store(build.extract(value, index as u32), at)
+                });
+            }
+        };
+        build.store(stored, bytes, 1);
+        Ok(())
+    }
+
+    /// A value for `undef` that changes from run to run, so that we see what depends on it. It is
+    /// made at the function's entry. Moves the builder.
+    pub(super) fn junk(&mut self, ty: Type) -> Value {
+        if let Some(&made) = self.junk.get(&ty) {
+            return made;
+        }
+        let made = if ty == self.word {
+            let entry = self.reached[self.position.0].entry_block();
+            self.builder.before(entry.first_after_phis());
+            self.ask(Action::Junk, &[], ty)
+        } else {
+            let word = self.junk(self.word);
+            self.builder.before(word.next().unwrap_or(word));
+            self.value_from_word(word, ty)
+        };
+        self.junk.insert(ty, made);
+        made
+    }
+
+    /// Some value of any type, from the bits of an `i64`.
+    pub(super) fn value_from_word(&self, word: Value, ty: Type) -> Value {
+        let build = &self.builder;
+        match ty.kind() {
+            TypeKind::Int(_) => build.resize(word, ty, true),
+            TypeKind::Pointer(_) => build.int_to_ptr(word, ty),
+            TypeKind::Float => build.bit_cast(build.resize(word, self.stored_type(ty), true), ty),
+            TypeKind::Void | TypeKind::Other => ty.undef(),
+            _ if ty.member_count() > MOST_JUNK_MEMBERS => ty.zero(),
+            _ => (0..ty.member_count()).fold(ty.zero(), |whole, index| {
+                build.insert(whole, self.value_from_word(word, ty.member(index)), index as u32)
+            }),
+        }
+    }
+
+    /// The bits of an integer or a floating-point number, as an `i64`.
+    pub(super) fn word_from_number(&self, number: Value) -> Value {
+        let bits = self.module.int_type(self.layout.bits(number.ty()) as u32);
+        self.builder.resize(self.builder.bit_cast(number, bits), self.word, false)
+    }
+
+    /// Which NaN an operation gives depends on the order that the back end puts its operands in.
+    /// Makes it always the same one. Moves the builder.
+    pub(super) fn settle_nan(&self, instruction: Value) {
+        let ty = instruction.ty();
+        let scalar = if ty.kind() == TypeKind::Vector { ty.member(0) } else { ty };
+        let Some(next) = instruction.next().filter(|_| scalar.kind() == TypeKind::Float) else {
+            return;
+        };
+        let users = instruction.users();
+        let build = self.builder.before(next);
+        let all_ones = self.module.int_type(self.layout.bits(ty) as u32).constant(-1);
+        let nan = build.bit_cast(all_ones, ty);
+        let settled = build.select(build.is_nan(instruction), nan, instruction);
+        for user in users {
+            for index in (0..user.operand_count()).filter(|&at| user.operand(at) == instruction) {
+                user.set_operand(index, settled);
+            }
+        }
+    }
+}

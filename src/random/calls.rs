@@ -1,0 +1,166 @@
+//! Helper functions, each written for its first call and then called with other pointers too.
+
+use super::{
+    view::{Leak, View},
+    writer::{Body, Writer, effect, value},
+};
+
+#[derive(Clone)]
+pub(super) struct Helper {
+    name: String,
+    /// The pointer parameters. A number and a depth of recursion follow them.
+    parameters: Vec<Parameter>,
+    /// Without one, it returns the sum of what it read.
+    result: Option<View>,
+}
+
+#[derive(Clone)]
+struct Parameter {
+    /// What an argument has to satisfy.
+    wanted: View,
+    by_value: bool,
+}
+
+impl Parameter {
+    fn declaration(&self) -> String {
+        match self.by_value {
+            true => format!("ptr byval([{} x i8]) align {}", self.wanted.size, self.wanted.align),
+            false => "ptr".into(),
+        }
+    }
+}
+
+impl Writer<'_> {
+    pub fn call(&mut self) -> Option<()> {
+        // A helper may touch variables, which a `noalias` parameter of this one could point to.
+        if !self.body.sees_variables {
+            return None;
+        }
+        let known = self.rng.choice(self.helpers.clone()).filter(|_| self.rng.bool());
+        if let Some(helper) = known {
+            return self.call_with_any(&helper, "1");
+        }
+        let count = self.any(&[1, 1, 2, 2, 3]);
+        let arguments: Vec<_> = (0..count).map(|_| self.pick(|_| true)).collect::<Option<_>>()?;
+        let helper = self.helper(&arguments);
+        self.part(|writer| writer.call_with(&helper, &arguments, "2"));
+        if self.rng.bool() {
+            self.part(|writer| writer.call_with_any(&helper, "1"));
+        }
+        self.helpers.push(helper);
+        Some(())
+    }
+
+    fn call_with_any(&mut self, helper: &Helper, depth: &str) -> Option<()> {
+        let arguments =
+            helper.parameters.iter().map(|it| self.pick(|view| view.satisfies(&it.wanted)));
+        let arguments: Vec<_> = arguments.collect::<Option<_>>()?;
+        self.call_with(helper, &arguments, depth);
+        Some(())
+    }
+
+    fn call_with(&mut self, helper: &Helper, arguments: &[View], depth: &str) {
+        let pointers = helper.parameters.iter().zip(arguments);
+        let pointers: String = pointers
+            .map(|(parameter, view)| format!("{} {}, ", parameter.declaration(), view.name))
+            .collect();
+        let (mut callee, number) = (helper.name.clone(), self.number());
+        if self.one_in(16) {
+            // An indirect call that no pass sees through.
+            let slot = self.alloca("ptr", View::data(String::new(), 0, self.word, self.word)).name;
+            effect!(self, "store volatile ptr {callee}, ptr {slot}");
+            callee = value!(self, "load volatile ptr, ptr {slot}");
+        }
+        let ty = if helper.result.is_some() { "ptr" } else { "i64" };
+        let name = value!(self, "call {ty} {callee}({pointers}i32 {number}, i32 {depth})");
+        match &helper.result {
+            Some(result) => self.keep(View { name, ..result.clone() }),
+            None => self.observe(&name, 64),
+        }
+        for view in arguments.iter().filter(|view| view.writable) {
+            self.part(|writer| writer.read(view));
+        }
+    }
+
+    /// Returns the parameter, its view inside the helper, and its declaration.
+    fn parameter_for(&mut self, argument: &View, alone: bool) -> (Parameter, View, String) {
+        let (name, id) = (self.fresh("%a"), self.rng.u64(..));
+        let mut wanted = View { name, id, weight: 4, ..argument.loosened() };
+        if !wanted.has_table() && self.rng.bool() {
+            (wanted.size, wanted.align) = (wanted.size.min(16), wanted.align.min(4));
+        }
+        wanted.writable &= self.rng.bool();
+        let by_value = self.one_in(4);
+        let mut inside = wanted.clone();
+        let mut attributes = String::new();
+        if by_value {
+            (wanted.writable, wanted.leak, wanted.takes_read_only) = (false, Leak::Nowhere, false);
+            (inside.writable, inside.leak) = (self.may_write(), Leak::Compared);
+            (inside.objects, inside.takes_read_only) = (self.new_object(), !inside.yields_writable);
+        } else {
+            if self.one_in(3) {
+                attributes += self.promises(&mut wanted);
+                inside.leak = wanted.leak;
+            }
+            if self.one_in(4) {
+                attributes += &format!(" align {}", wanted.align);
+            }
+            // True of the call alone: the kernel may well write the memory before and after.
+            if alone && !wanted.has_table() && self.one_in(3) {
+                attributes += " noalias";
+            }
+        }
+        let parameter = Parameter { wanted, by_value };
+        let declaration = format!("{}{attributes} {}, ", parameter.declaration(), inside.name);
+        (parameter, inside, declaration)
+    }
+
+    fn helper(&mut self, arguments: &[View]) -> Helper {
+        let mut helper = Helper { name: self.fresh("@f"), parameters: Vec::new(), result: None };
+        let (mut body, mut declarations) = (Body::default(), String::new());
+        for argument in arguments {
+            let (parameter, inside, declaration) =
+                self.parameter_for(argument, arguments.len() == 1);
+            helper.parameters.push(parameter);
+            body.scope.views.push(inside);
+            declarations += &declaration;
+        }
+        body.sees_variables = !declarations.contains("noalias");
+        self.depth += 1;
+        let (text, result) = self.function(body, |writer| writer.helper_body(&helper));
+        self.depth -= 1;
+        helper.result = result;
+        let ty = if helper.result.is_some() { "ptr" } else { "i64" };
+        let linkage = self.any(&["internal ", "internal ", "linkonce_odr ", "weak ", ""]);
+        let name = &helper.name;
+        self.definitions += &format!(
+            "define {linkage}{ty} {name}({declarations}i32 %n, i32 %depth) noinline {text}\n"
+        );
+        helper
+    }
+
+    fn helper_body(&mut self, helper: &Helper) -> Option<View> {
+        self.keep_number("%n".into());
+        let (recurses, returns_pointer) = (self.one_in(5), self.one_in(4));
+        for view in self.body.scope.views.clone() {
+            self.part(|writer| writer.read(&view));
+        }
+        let count = self.rng.u32(..=3);
+        self.statements(count);
+        if recurses && !returns_pointer {
+            self.part(|writer| {
+                let deeper = value!(writer, "icmp ne i32 %depth, 0");
+                let depth = value!(writer, "sub i32 %depth, 1");
+                writer.fork(&deeper, |writer, taken| {
+                    taken.then(|| writer.call_with_any(helper, &depth))
+                });
+            });
+        }
+        let result = self.pick(|view| view.leak == Leak::Anywhere).filter(|_| returns_pointer);
+        match &result {
+            Some(view) => effect!(self, "ret ptr {}", view.name),
+            None => effect!(self, "ret i64 {}", self.body.sum),
+        }
+        result.as_ref().map(View::loosened)
+    }
+}
