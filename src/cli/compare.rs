@@ -142,6 +142,7 @@ fn count(functions: &[&Function]) -> Figures {
 
 type Column = (&'static str, fn(&Figures) -> Option<u64>);
 
+const COUNT_COLUMNS: usize = 6;
 const COLUMNS: [Column; 8] = [
     ("instructions", |figures| Some(figures.instructions)),
     ("generic", |figures| Some(figures.generic_accesses)),
@@ -179,7 +180,8 @@ impl Comparison {
         table.set_header(["kernel"].into_iter().chain(columns.iter().map(|(title, _)| *title)));
         table.add_rows(kernels.chunks(1).map(|one| row(shorten(&one[0].name), one)));
         if kernels.len() > 1 {
-            table.add_row(row("total".into(), kernels));
+            // Stack and registers do not add up across kernels.
+            table.add_row(row("total".into(), kernels).into_iter().take(1 + COUNT_COLUMNS));
         }
         for column in table.column_iter_mut().skip(1) {
             column.set_constraint(ColumnConstraint::ContentWidth);

@@ -40,6 +40,7 @@ impl Machine {
         ffi!(LLVMTargetMachineOptionsSetCPU(options, c_string(cpu).as_ptr()));
         ffi!(LLVMTargetMachineOptionsSetFeatures(options, c_string(features).as_ptr()));
         ffi!(LLVMTargetMachineOptionsSetCodeGenOptLevel(options, level));
+        // LLVM 23 takes this as an ABI, and 22 only as the option below.
         if short_pointers {
             ffi!(LLVMTargetMachineOptionsSetABI(options, c"shortptr".as_ptr()));
         }

@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 const MAX_NESTING: usize = 1000;
 /// The back end gives each scalar of a value its own register and instructions.
 const MAX_SCALARS_IN_VALUE: u64 = 1 << 16;
+const MAX_BY_VALUE_BYTES: u64 = 1 << 20;
+/// The back end builds an initial value in memory, and prints each byte.
+const MAX_INITIALISED_BYTES: u64 = 256 << 20;
 
 const SMALL_PARAMETER_BYTES: u64 = 4352;
 const MAX_PARAMETER_BYTES: u64 = 32764;
@@ -38,41 +41,70 @@ pub(super) fn check_nesting(text: &[u8]) -> Result<(), String> {
     Ok(())
 }
 
-/// Refuses values that would keep the back end busy for hours, or use all memory.
-pub(super) fn check_values(module: &Module) -> Result<(), String> {
+/// Refuses what would keep the back end busy for hours, or use all memory.
+pub(super) fn check_sizes(module: &Module) -> Result<(), String> {
     let mut counted = FxHashMap::default();
     for function in module.functions() {
-        let mut check = |ty: Type| match scalars(ty, 0, &mut counted) {
-            Some(..=MAX_SCALARS_IN_VALUE) => Ok(()),
-            Some(_) => Err(format!(
-                "a value in function `{}` has more scalars than the limit of \
-                 {MAX_SCALARS_IN_VALUE}; keep it in memory",
-                function.name()
-            )),
-            None => Err(format!(
-                "a type in function `{}` nests deeper than the limit of {MAX_NESTING}",
-                function.name()
-            )),
-        };
-        check(function.value_type().return_type())?;
-        for instruction in function.instructions() {
-            check(instruction.ty())?;
-            // A stored constant is the one large value that no instruction or argument defines.
-            if instruction.opcode() == Some(Opcode::Store) {
-                check(instruction.operand(0).ty())?;
-            }
+        check_function(module, function, &mut counted)
+            .map_err(|cause| format!("in function `{}`, {cause}", function.name()))?;
+    }
+    for variable in module.variables() {
+        let initial =
+            variable.initializer().filter(|value| !value.is_zero() && !value.is_undefined());
+        if initial.is_some_and(|value| module.layout().size(value.ty()) > MAX_INITIALISED_BYTES) {
+            let (name, limit) = (variable.name(), MAX_INITIALISED_BYTES >> 20);
+            return Err(format!("the initial value of `{name}` is over the limit of {limit} MiB"));
         }
-        function.parameters().into_iter().try_for_each(|parameter| check(parameter.ty()))?;
+    }
+    Ok(())
+}
+
+fn check_function(
+    module: &Module,
+    function: Value,
+    counted: &mut FxHashMap<Type, u64>,
+) -> Result<(), String> {
+    let mut check = |ty: Type| match scalars(ty, 0, counted) {
+        Some(..=MAX_SCALARS_IN_VALUE) => Ok(()),
+        Some(_) => Err(format!(
+            "a value has more scalars than the limit of {MAX_SCALARS_IN_VALUE}; keep it in memory"
+        )),
+        None => Err(format!("a type nests deeper than the limit of {MAX_NESTING}")),
+    };
+    check(function.value_type().return_type())?;
+    function.parameters().into_iter().try_for_each(|parameter| check(parameter.ty()))?;
+    for instruction in function.instructions() {
+        check(instruction.ty())?;
+        // A constant that is stored or passed is the result of no instruction.
+        match instruction.opcode() {
+            Some(Opcode::Store) => check(instruction.operand(0).ty())?,
+            Some(Opcode::Call) => {
+                for (index, argument) in (0..).zip(instruction.arguments()) {
+                    check(argument.ty())?;
+                    let is_pointer = argument.ty().address_space().is_some();
+                    let byval =
+                        is_pointer.then(|| instruction.attribute(Place::Parameter(index), "byval"));
+                    let bytes = byval.flatten().map_or(0, |byval| module.layout().size(byval.ty()));
+                    if bytes > MAX_BY_VALUE_BYTES {
+                        return Err(format!(
+                            "a call passes {bytes} bytes by value, over the limit of {MAX_BY_VALUE_BYTES}"
+                        ));
+                    }
+                }
+            }
+            _ => {}
+        }
     }
     Ok(())
 }
 
 /// None for a type that nests too deeply.
 fn scalars(ty: Type, depth: usize, counted: &mut FxHashMap<Type, u64>) -> Option<u64> {
-    let members = ty.member_count();
-    if members == 0 {
-        return Some(1);
-    }
+    let members = match ty.kind() {
+        TypeKind::Struct | TypeKind::Array | TypeKind::Vector => ty.member_count(),
+        TypeKind::Int(bits) => return Some(bits.div_ceil(64).into()),
+        _ => return Some(1),
+    };
     if let Some(&count) = counted.get(&ty) {
         return Some(count);
     }

@@ -1,7 +1,8 @@
 //! `--link` and `--whole-program`.
 
-use super::{Source, choose, source::BUFFER_NAME};
+use super::{Source, choose, retarget_functions, source::BUFFER_NAME};
 use crate::llvm::{self, Library, Linkage, Machine, Module, Opcode, Stage, Value};
+use crate::target::Target;
 use rustc_hash::FxHashSet;
 
 const SHARED_SPACE: u32 = 3;
@@ -12,6 +13,7 @@ pub(super) fn link(
     module: &Module,
     libraries: &[Source],
     machine: &Machine,
+    target: &Target,
 ) -> Result<Vec<String>, String> {
     let mut warnings = Vec::new();
     let mut merged: Option<Library> = None;
@@ -37,13 +39,15 @@ pub(super) fn link(
     for symbol in merged.symbols().into_iter().filter(|&symbol| is_exported(symbol)) {
         symbol.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
     }
-    let symbols = || module.functions().into_iter().chain(module.variables());
-    let own: FxHashSet<_> = symbols().filter(|s| !s.is_declaration()).map(Value::name).collect();
+    let own: FxHashSet<_> = definitions(module).map(Value::name).collect();
     module.absorb(merged);
     let names: Vec<_> = libraries.iter().map(|source| source.name.as_str()).collect();
-    warnings.extend(llvm::take_diagnostics(&names.join(", "))?);
+    let names = names.join(", ");
+    warnings.extend(llvm::take_diagnostics(&names)?);
 
-    for symbol in symbols().filter(|&symbol| is_exported(symbol) && !own.contains(&symbol.name())) {
+    for symbol in
+        definitions(module).filter(|&symbol| is_exported(symbol) && !own.contains(&symbol.name()))
+    {
         let name = symbol.name();
         match variable_linkages.iter().find(|(variable, _)| *variable == name) {
             Some(&(_, linkage)) => symbol.set_linkage(linkage),
@@ -51,6 +55,9 @@ pub(super) fn link(
             None => {}
         }
     }
+    super::verify(module).map_err(|cause| format!("{names}: after linking, {cause}"))?;
+    retarget_functions(module, target);
+    inline_library_calls(module, machine, &own)?;
     Ok(warnings)
 }
 
@@ -86,9 +93,30 @@ fn is_exported(symbol: Value) -> bool {
 }
 
 /// Folds `__nvvm_reflect` for the GPU, and inlines what is marked `alwaysinline`, as libdevice
-/// expects. LLVM's `-O0` pipeline does just that, and is the only way to tell the fold the GPU.
-pub(super) fn inline_library_calls(module: &Module, machine: &Machine) -> Result<(), String> {
-    module.run_passes("default<O0>", None, Some(machine))
+/// expects. Then drops what that leaves unused, except for the definitions named in `own`.
+fn inline_library_calls(
+    module: &Module,
+    machine: &Machine,
+    own: &FxHashSet<String>,
+) -> Result<(), String> {
+    // LLVM's `-O0` pipeline does just that, and is the only way to tell the fold the GPU.
+    module.run_passes("default<O0>,function(unreachableblockelim)", None, Some(machine))?;
+    drop_unused(module, definitions(module).filter(|symbol| own.contains(&symbol.name())).collect())
+}
+
+fn definitions(module: &Module) -> impl Iterator<Item = Value> + use<> {
+    let symbols = module.functions().into_iter().chain(module.variables());
+    symbols.filter(|symbol| !symbol.is_declaration())
+}
+
+/// Drops each definition that only this module can refer to, unless one of `roots` reaches it.
+fn drop_unused(module: &Module, roots: Vec<Value>) -> Result<(), String> {
+    // The pass would drop an unused root such as a template kernel, whose linkage is link-once.
+    let linkages: Vec<_> = roots.iter().map(|root| root.linkage()).collect();
+    roots.iter().for_each(|root| root.set_linkage(Linkage::LLVMExternalLinkage));
+    module.run_passes("globaldce", None, None)?;
+    roots.into_iter().zip(linkages).for_each(|(root, linkage)| root.set_linkage(linkage));
+    Ok(())
 }
 
 /// Hides the device functions, and drops all that neither a kernel nor the host can reach.
@@ -97,25 +125,18 @@ pub(super) fn keep_only_reachable(module: &Module) -> Result<(), String> {
     let words: FxHashSet<_> =
         assembly.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '$')).collect();
     let mut roots = Vec::new();
-    for symbol in module.functions().into_iter().chain(module.variables()) {
-        if symbol.is_declaration() {
-            continue;
-        }
+    for symbol in definitions(module) {
         let host_can_name = match symbol.is_function() {
             true => symbol.is_kernel(),
             false => is_exported(symbol) && symbol.ty().address_space() != Some(SHARED_SPACE),
         };
         if host_can_name || words.contains(symbol.name().as_str()) {
-            roots.push((symbol, symbol.linkage()));
+            roots.push(symbol);
         } else if is_exported(symbol) {
             symbol.make_internal();
         }
     }
-    // The pass would drop an unused template kernel, whose linkage is link-once.
-    roots.iter().for_each(|(root, _)| root.set_linkage(Linkage::LLVMExternalLinkage));
-    module.run_passes("globaldce", None, None)?;
-    roots.into_iter().for_each(|(root, linkage)| root.set_linkage(linkage));
-    Ok(())
+    drop_unused(module, roots)
 }
 
 /// All of the module's inline asm, which can name a symbol without LLVM seeing a use.

@@ -46,14 +46,8 @@ pub(crate) fn load(
     machine.adopt(&module);
     verify(&module).map_err(in_file)?;
 
-    if !libraries.is_empty() {
-        warnings.extend(link::link(&module, libraries, &machine)?);
-        verify(&module).map_err(|cause| in_file(format!("after linking, {cause}")))?;
-    }
     retarget_functions(&module, &target);
-    if !libraries.is_empty() {
-        link::inline_library_calls(&module, &machine).map_err(in_file)?;
-    }
+    warnings.extend(link::link(&module, libraries, &machine, &target)?);
     if options.whole_program {
         if !module.functions().into_iter().any(|function| function.is_kernel()) {
             warnings.push(in_file("there is no kernel, so --whole-program keeps no code".into()));
@@ -61,7 +55,7 @@ pub(crate) fn load(
         link::keep_only_reachable(&module).map_err(in_file)?;
     }
 
-    limits::check_values(&module).map_err(in_file)?;
+    limits::check_sizes(&module).map_err(in_file)?;
     let needed = limits::ptx_for_parameters(&module, &target, options.ptx).map_err(in_file)?;
     if needed > target.ptx {
         target.ptx = needed;

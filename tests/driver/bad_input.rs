@@ -129,6 +129,16 @@ fn input_past_the_limits() {
     let doubling = (0..60).map(|n| format!("%t{} = type {{ %t{n}, %t{n} }}\n", n + 1));
     let ir = doubling.collect::<String>() + "%t0 = type { i8 }\ndeclare %t20 @wide()";
     refuses(ir, &[], &["`wide`", "limit of 65536"]);
+    let chain = (0..1001).map(|n| format!("%t{} = type {{ %t{n} }}\n", n + 1));
+    let ir = chain.collect::<String>() + "%t0 = type { i8 }\ndeclare %t1001 @deep()";
+    refuses(ir, &[], &["`deep`", "limit of 1000"]);
+    let passes =
+        "define void @passes(ptr %p) { call void %p(ptr byval([999999999 x i8]) %p) \n ret void }";
+    refuses(passes, &[], &["`passes`", "999999999 bytes by value"]);
+    let zeros = "[999999999 x i8] zeroinitializer";
+    ptxsat(&[], format!("@table = global {zeros}")).success();
+    let variable = format!("@table = global {{ [999999999 x i8], i8 }} {{ {zeros}, i8 1 }}");
+    refuses(variable, &[], &["`table`", "limit of 256 MiB"]);
 
     let folder = tempfile::tempdir().unwrap();
     let sparse = write(&folder, "huge.ll", "");

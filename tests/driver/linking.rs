@@ -94,6 +94,7 @@ fn folds_nvvm_reflect_for_the_gpu() {
         let run = ptxsat(&[side, &["--arch", "sm_86", "--link", &library]].concat(), USER);
         assert_eq!(run.stderr, "");
         let ptx = run.success();
+        assert!(!ptx.contains("query"), "{ptx}");
         assert!(
             ptx.contains(", 860;") && !ptx.contains(".func (") && !ptx.contains("call"),
             "{ptx}"
