@@ -1,6 +1,6 @@
 //! `ptxsat compare`: each kernel's static figures, beside stock LLVM's.
 
-use super::{CommonArgs, Status, print, warn};
+use super::{CommonArgs, Status, print, progress, warn};
 use crate::{
     Emit, Error,
     demangle::demangle,
@@ -65,18 +65,23 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
         return Err(Error::Input("compare shows both sides; leave out --stock".into()));
     }
     let job = args.common.job()?;
+    let progress = progress::bar("comparing", 3);
+    progress.tick();
     let unit = job.load()?;
     let target = unit.settings.target.clone();
     let outcome = unit.optimise(false)?;
     let ours = unit.finish(&outcome, Emit::Ptx)?;
-    ours.warnings.iter().for_each(|warning| warn(warning));
+    progress.suspend(|| ours.warnings.iter().for_each(|warning| warn(warning)));
+    progress.inc(1);
     let mut unit = job.load()?;
     unit.name += " (with --stock)";
     let stock = unit.print(Emit::Ptx)?;
+    progress.inc(1);
 
     let measure = |bytes| measure(&String::from_utf8_lossy(bytes), &target.arch);
     let ((ours, our_trouble), (stock, stock_trouble)) =
         rayon::join(|| measure(&ours.bytes), || measure(&stock.bytes));
+    drop(progress);
     our_trouble.or(stock_trouble).iter().for_each(|trouble| warn(trouble));
     let mut stock: HashMap<_, _> = stock.into_iter().collect();
     let pair = |(symbol, ptxsat): (String, Figures)| {

@@ -158,6 +158,11 @@ impl Drop for Module {
 }
 
 impl Value {
+    /// Whether a function is named like an intrinsic that this LLVM does not have.
+    pub fn is_unknown_intrinsic(self) -> bool {
+        ffi!(LLVMGetIntrinsicID(self.0)) == 0 && self.name().starts_with("llvm.")
+    }
+
     /// Whether a definition passes the verifier.
     pub fn is_valid_function(self) -> bool {
         let action = analysis::LLVMVerifierFailureAction::LLVMReturnStatusAction;

@@ -38,7 +38,37 @@ pub(super) fn check_nesting(text: &[u8]) -> Result<(), String> {
         }
         at += 1;
     }
+    check_named_types(text)
+}
+
+/// At each named type the parser walks all the types inside it, so a long chain takes hours.
+fn check_named_types(text: &[u8]) -> Result<(), String> {
+    let mut depths = FxHashMap::<&str, usize>::default();
+    let lines = (1..).zip(text.split(|&byte| byte == b'\n'));
+    // Instructions start with a name too, but LLVM indents them.
+    let candidates = lines.filter(|(_, line)| line.starts_with(b"%"));
+    for (number, line) in candidates {
+        let Some((defined, body)) =
+            str::from_utf8(line).ok().and_then(|line| line.split_once(" = type"))
+        else {
+            continue;
+        };
+        let members = body.split('%').skip(1).filter_map(|rest| depths.get(leading_name(rest)));
+        let depth = members.max().map_or(1, |deepest| deepest + 1);
+        if depth > MAX_NESTING {
+            return Err(format!("{number}: types nest deeper than the limit of {MAX_NESTING}"));
+        }
+        depths.insert(leading_name(&defined[1..]), depth);
+    }
     Ok(())
+}
+
+fn leading_name(text: &str) -> &str {
+    let name = match text.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None => text.split([' ', ',', '}', ']', '>', '*']).next(),
+    };
+    name.unwrap_or_default()
 }
 
 /// Refuses what would keep the back end busy for hours, or use all memory.

@@ -9,7 +9,7 @@ pub(crate) use source::Source;
 
 use crate::{
     Options,
-    llvm::{self, Machine, Module, Place, Stage},
+    llvm::{self, Machine, Module, Place, Stage, Value},
     target::Target,
 };
 
@@ -55,6 +55,7 @@ pub(crate) fn load(
         link::keep_only_reachable(&module).map_err(in_file)?;
     }
 
+    check_intrinsics(&module).map_err(in_file)?;
     limits::check_sizes(&module).map_err(in_file)?;
     let needed = limits::ptx_for_parameters(&module, &target, options.ptx).map_err(in_file)?;
     if needed > target.ptx {
@@ -73,6 +74,20 @@ fn verify(module: &Module) -> Result<(), String> {
         let place = place.map_or(String::new(), |f| format!(" in function `{}`", f.name()));
         format!("invalid IR{place}: {}", source::abridge(&cause))
     })
+}
+
+/// The back end would print a call to an external function, with a name that PTX does not allow.
+fn check_intrinsics(module: &Module) -> Result<(), String> {
+    let unknown = |function: &Value| function.is_used() && function.is_unknown_intrinsic();
+    let Some(intrinsic) = module.functions().into_iter().find(unknown) else { return Ok(()) };
+    let call = intrinsic.users().into_iter().find(|user| user.is_instruction());
+    let place = call.map(|call| format!("in function `{}`, ", call.block().function().name()));
+    Err(format!(
+        "{}`{}` is not an intrinsic of LLVM {}; is the module from a newer LLVM?",
+        place.unwrap_or_default(),
+        intrinsic.name(),
+        llvm::major_version()
+    ))
 }
 
 /// One PTX file has one target, so no function may go on claiming another.

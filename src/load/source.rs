@@ -92,7 +92,7 @@ impl Source {
         let end = text.trim_end().len();
         let at = (line_start + column.saturating_sub(1)).min(end);
         let help = match text.get(at..end) {
-            Some(rest) if !rest.contains('\n') && !rest.ends_with('}') => {
+            Some(rest) if line > 1 && !rest.contains('\n') && !rest.ends_with('}') => {
                 "the file ends on this line; is it cut short?".into()
             }
             _ => format!("ptxsat reads IR with LLVM {version}; a newer LLVM's IR may not parse"),

@@ -33,6 +33,13 @@ fn text_that_does_not_parse_is_quoted() {
 }
 
 #[test]
+fn an_intrinsic_from_a_newer_llvm() {
+    let ir = "declare void @llvm.nvvm.future()
+        define void @user() { call void @llvm.nvvm.future() \n ret void }";
+    refuses(ir, &[], &["in.ll", "`user`", "`llvm.nvvm.future` is not an intrinsic", "newer"]);
+}
+
+#[test]
 fn ir_that_does_not_verify() {
     let ir = "define i32 @loops() { %x = add i32 %x, 1 \n ret i32 %x }";
     refuses(ir, &[], &["in.ll", "function `loops`", "%x = add"]);
@@ -129,9 +136,12 @@ fn input_past_the_limits() {
     let doubling = (0..60).map(|n| format!("%t{} = type {{ %t{n}, %t{n} }}\n", n + 1));
     let ir = doubling.collect::<String>() + "%t0 = type { i8 }\ndeclare %t20 @wide()";
     refuses(ir, &[], &["`wide`", "limit of 65536"]);
-    let chain = (0..1001).map(|n| format!("%t{} = type {{ %t{n} }}\n", n + 1));
-    let ir = chain.collect::<String>() + "%t0 = type { i8 }\ndeclare %t1001 @deep()";
-    refuses(ir, &[], &["`deep`", "limit of 1000"]);
+    let mut chain: Vec<_> =
+        (0..1001).map(|n| format!("%t{} = type {{ %t{n} }}\n", n + 1)).collect();
+    let rest = "%t0 = type { i8 }\ndeclare %t1001 @deep()";
+    refuses(chain.concat() + rest, &[], &["in.ll:1001", "limit of 1000"]);
+    chain.reverse();
+    refuses(chain.concat() + rest, &[], &["`deep`", "limit of 1000"]);
     let passes =
         "define void @passes(ptr %p) { call void %p(ptr byval([999999999 x i8]) %p) \n ret void }";
     refuses(passes, &[], &["`passes`", "999999999 bytes by value"]);
