@@ -102,7 +102,8 @@ impl AddressMap {
     fn wrap(self, pointer: u64, space: Space) -> u64 {
         let long = self.word == 8
             && (!self.short_pointers || matches!(space, Space::Generic | Space::Global));
-        if long { pointer } else { pointer & (MISCAST | u64::from(u32::MAX)) }
+        let is_miscast = pointer >> 62 == 1;
+        if long || is_miscast { pointer } else { pointer & u64::from(u32::MAX) }
     }
 
     /// The generic address that a pointer of `space` stands for.

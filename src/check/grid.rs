@@ -26,6 +26,7 @@ pub(super) struct Run {
     pub reached: Vec<bool>,
     /// Global, const and shared memory at the end, by block (0 but for shared) and address.
     pub objects: BTreeMap<(usize, u64), Object>,
+    /// After a fault, what was read: in order, but with the faulting thread's reads last.
     pub reads: Vec<Read>,
 }
 
@@ -58,6 +59,7 @@ pub(super) fn run(
         rng,
         local_used: WINDOW / 16 + scatter,
         block: 0,
+        running: 0,
         steps_left: most_steps,
         reached: vec![false; program.sites.len()],
     };
@@ -74,7 +76,10 @@ pub(super) fn run(
         objects.extend(grid.take(space).map(|(at, object)| ((0, at), object)));
     }
     let steps = most_steps - grid.steps_left;
-    Run { fault, steps, reached: grid.reached, objects, reads: grid.memory.reads }
+    let mut reads = if fault.is_some() { grid.memory.reads } else { Vec::new() };
+    reads.sort_by_key(|&(thread, _)| thread == grid.running);
+    let reads = reads.into_iter().map(|(_, read)| read).collect();
+    Run { fault, steps, reached: grid.reached, objects, reads }
 }
 
 /// The generic address of each region. Buffers fill the second half of their window.
@@ -110,6 +115,8 @@ struct Grid<'a> {
     /// Local addresses are never used twice, so a stale one is always seen.
     local_used: u64,
     block: usize,
+    /// The running thread's number in the grid.
+    running: usize,
     steps_left: u64,
     reached: Vec<bool>,
 }
@@ -181,6 +188,7 @@ impl<'a> Grid<'a> {
         let mut threads: Vec<_> = indices.map(|index| Thread { index, ..<_>::default() }).collect();
         loop {
             for thread in &mut threads {
+                self.running = self.block * self.launch.block_threads() + thread.index;
                 self.advance(thread)?;
             }
             threads.chunks_mut(WARP).for_each(exchange);
@@ -230,18 +238,22 @@ impl<'a> Grid<'a> {
         Ok(())
     }
 
-    /// Whether other threads can write what a pointer names.
-    fn is_common(&self, access: Access, pointer: u64) -> bool {
-        let map = self.program.map;
-        let space = map.space_of(map.cast(pointer, access.space, Space::Generic));
-        matches!(space, Some(Space::Global | Space::Shared))
+    /// Whether other threads can write what a pointer names. It counts as touched from now on.
+    fn is_common(&mut self, access: Access, pointer: u64) -> bool {
+        let address = self.program.map.cast(pointer, access.space, Space::Generic);
+        let space = self.program.map.space_of(address);
+        let common = matches!(space, Some(Space::Global | Space::Shared));
+        if common && let Some((_, object)) = self.memory.objects.range_mut(..=address).next_back() {
+            object.touched = true;
+        }
+        common
     }
 
     fn answer(&mut self, thread: &mut Thread, request: Request) -> Result<u64, Fault> {
         let [site, first, second, third] = request;
         let (site, map) = (site as usize, self.program.map);
         let fault = |problem| Fault { problem, site };
-        let who = (self.block * self.launch.block_threads() + thread.index, site);
+        let who = (self.running, site);
         let lowered = self.program.role == Role::Lowered;
         let target = &self.settings.target;
         let action = self.program.sites[site].action;

@@ -247,7 +247,11 @@ impl<'a> Guesser<'a> {
                 // A word is a pointer if the kernel follows it, whether or not that ends well.
                 let followed = |buffer| {
                     let near = outcome.fault.is_some_and(|next| {
-                        next.site == fault.site && next.problem != Problem::Wild
+                        let missed = matches!(
+                            next.problem,
+                            Problem::OutOfBounds(Space::Global) | Problem::Misaligned { .. }
+                        );
+                        missed && next.site == fault.site && next.problem != fault.problem
                     });
                     let mut objects = outcome.objects.values();
                     near || further && objects.any(|it| it.region == Some(buffer) && it.touched)
@@ -288,13 +292,13 @@ impl<'a> Guesser<'a> {
         let latest = suspects.len().min(3);
         suspects.splice(latest..latest, by_value.flat_map(cells));
         let mut changes = Vec::new();
-        match problem {
-            Problem::Wild | Problem::Unconverted { .. } => {
-                let words = suspects.iter().filter(|it| it.size == word && it.offset % word == 0);
-                changes.extend(words.copied().map(Change::Pointer));
-            }
-            Problem::Misaligned { .. } => changes.push(Change::Align),
-            _ => {}
+        // 32 random bits often look like an address, and then fault in any way.
+        let lost = matches!(problem, Problem::Wild | Problem::Unconverted { .. });
+        if matches!(problem, Problem::Misaligned { .. }) {
+            changes.push(Change::Align);
+        } else if lost || word == 4 && self.limit == u64::MAX {
+            let words = suspects.iter().filter(|it| it.size == word && it.offset % word == 0);
+            changes.extend(words.copied().map(Change::Pointer));
         }
         changes.extend(suspects.iter().take(24).copied().map(Change::Shrink));
         if problem == Problem::OutOfBounds(Space::Global) {

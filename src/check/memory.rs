@@ -59,7 +59,8 @@ pub(super) struct Memory {
     pub lasting_scopes: bool,
     /// By generic address.
     pub objects: BTreeMap<u64, Object>,
-    pub reads: Vec<Read>,
+    /// With the thread that made each.
+    pub reads: Vec<(usize, Read)>,
 }
 
 impl Memory {
@@ -136,7 +137,7 @@ impl Memory {
             return Err(fault(Problem::BrokenScope));
         }
         if let Some(region) = object.region.filter(|_| access.reads && !lowered) {
-            self.reads.push(Read { region, offset, size: range.len() });
+            self.reads.push((thread, Read { region, offset, size: range.len() }));
         }
         Ok(&mut object.bytes[range])
     }
