@@ -1,7 +1,10 @@
 //! Our stages, from a verified module to lowered IR.
 
+use crate::facts::{self, Facts};
+use crate::ir::{self, Handles, Program};
 use crate::{cost::CostModel, llvm::Module, rules::RuleSet, target::Target};
-use std::time::Duration;
+use crate::{lower, plan};
+use std::time::{Duration, Instant};
 
 /// All that decides a plan, beside the module.
 #[derive(Clone)]
@@ -56,15 +59,56 @@ pub(crate) struct Outcome {
     pub timings: Vec<(&'static str, Duration)>,
 }
 
+impl Outcome {
+    fn stage<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let _span = tracing::info_span!("stage", name).entered();
+        let started = Instant::now();
+        let result = work();
+        self.timings.push((name, started.elapsed()));
+        result
+    }
+}
+
+/// A module that is ready to be planned, any number of times.
+pub(crate) struct Analysis {
+    pub program: Program,
+    /// By function.
+    pub handles: Vec<Handles>,
+    pub facts: Facts,
+}
+
+/// The stages before planning. They put the module into the form that the facts describe.
+pub(crate) fn analyse(
+    module: &Module,
+    settings: &Settings,
+    outcome: &mut Outcome,
+) -> Result<Analysis, String> {
+    outcome.stage("prepare", || lower::prepare(module, settings.level))?;
+    Ok(outcome.stage("analyse", || {
+        let (program, handles) = ir::read(module, settings.level);
+        Analysis { facts: facts::analyse(&program, settings), program, handles }
+    }))
+}
+
 /// Plans every function and rewrites the module. The result holds no inline asm of ours, so it can
 /// be run on the CPU. With `annotate`, each rewritten access names its rules in `!ptxsat.rules`.
 pub(crate) fn optimise(
-    _module: &Module,
-    _settings: &Settings,
-    _annotate: bool,
+    module: &Module,
+    settings: &Settings,
+    annotate: bool,
 ) -> Result<Outcome, String> {
-    Ok(Outcome::default())
+    let mut outcome = Outcome::default();
+    let Analysis { program, handles, facts } = analyse(module, settings, &mut outcome)?;
+    let plans =
+        outcome.stage("plan", || plan::all(&program, &facts, settings, |solved| solved.plan()))?;
+    outcome.warnings = plan::warnings(&plans, &program, &facts, settings);
+    let rules = annotate.then_some(&settings.rules);
+    outcome.expectations =
+        outcome.stage("lower", || lower::module(module, &program, handles, &facts, &plans, rules));
+    Ok(outcome)
 }
 
 /// Makes the back end keep the plan. Call it last, after [`optimise`].
-pub(crate) fn seal(_module: &Module, _settings: &Settings) {}
+pub(crate) fn seal(module: &Module, settings: &Settings) {
+    lower::seal(module, &settings.target, settings.level);
+}

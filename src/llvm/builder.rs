@@ -142,13 +142,14 @@ impl Builder {
         call
     }
 
-    /// Calls inline asm that has no side effect and touches no memory that can change.
-    pub fn pure_asm(
+    /// Calls inline asm that touches no memory that can change. LLVM does not move it if `pinned`.
+    pub fn memoryless_asm(
         &self,
         result: Type,
         template: &str,
         constraints: &str,
         arguments: &[Value],
+        pinned: bool,
     ) -> Value {
         let signature =
             result.function(&arguments.iter().map(|argument| argument.ty()).collect::<Vec<_>>());
@@ -159,7 +160,7 @@ impl Builder {
             template.len(),
             constraints.as_ptr().cast(),
             constraints.len(),
-            0,
+            pinned.into(),
             0,
             dialect,
             0
@@ -232,6 +233,15 @@ impl Builder {
         let arms = [add_block(), add_block()];
         self.branch(condition, arms[0], arms[1]);
         arms.map(|arm| self.at_end(arm).jump(tail))
+    }
+
+    /// The phi of what the two arms of a fork in front of `instruction` computed.
+    pub fn join(&self, instruction: Value, arms: [Value; 2], results: [Value; 2]) -> Value {
+        let phi = self.phi(instruction.block(), results[0].ty());
+        arms.into_iter()
+            .zip(results)
+            .for_each(|(arm, result)| phi.add_incoming(result, arm.block()));
+        phi
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod attribute;
 mod builder;
+mod clone;
 mod diagnostics;
 mod fatal;
 mod fork;

@@ -1,21 +1,106 @@
 //! Rule files, and the saturation that applies them.
 
+mod guard;
+mod parse;
+mod pattern;
+mod saturate;
+mod syntax;
+
+pub(crate) use saturate::{Saturation, Watcher, saturate};
+
+use crate::diagnostic;
+use guard::Guard;
+use pattern::Pattern;
+use std::{ops::Range, sync::Arc};
+
+macro_rules! embedded {
+    ($($topic:literal),*) => {
+        [$((concat!("rules/", $topic, ".rules"), include_str!(concat!("../../rules/", $topic, ".rules")))),*]
+    };
+}
+
+/// The name and text of each built-in rule file.
+pub(crate) const BUILTIN_FILES: &[(&str, &str)] = &embedded![
+    "casts",
+    "spaces",
+    "gep",
+    "select-phi",
+    "cvta-param",
+    "global",
+    "noncoherent",
+    "mirrors",
+    "writes",
+    "split",
+    "calls"
+];
+
+pub(crate) struct Rule {
+    pub name: String,
+    /// The comment above it.
+    pub sentence: String,
+    pub file: Arc<SourceFile>,
+    pub span: Range<usize>,
+    /// One for each direction and each value of its `:for`.
+    pub rewrites: Vec<Rewrite>,
+}
+
+pub(crate) struct SourceFile {
+    pub name: String,
+    pub text: String,
+}
+
+pub(crate) struct Rewrite {
+    pub left: Pattern,
+    pub right: Pattern,
+    /// What makes it sound.
+    pub when: Guard,
+    /// What makes it worth trying. It only keeps the graph small.
+    pub worth_trying: Guard,
+    /// By number.
+    pub variables: Vec<String>,
+}
+
 #[derive(Clone, Default)]
-pub(crate) struct RuleSet;
+pub(crate) struct RuleSet {
+    /// In the order in which they were loaded.
+    pub rules: Vec<Arc<Rule>>,
+    disabled: Vec<String>,
+}
 
 impl RuleSet {
     /// The rules that are built into the binary.
     pub fn builtin() -> Self {
-        Self
+        let mut set = Self::default();
+        for (name, text) in BUILTIN_FILES {
+            set.add(name, text).unwrap_or_else(|error| panic!("{error}"));
+        }
+        set
     }
 
     /// Adds the rules of one file. The error is a whole diagnostic that quotes the source.
-    pub fn add(&mut self, _file_name: &str, _text: &str) -> Result<(), String> {
+    pub fn add(&mut self, file_name: &str, text: &str) -> Result<(), String> {
+        let file = Arc::new(SourceFile { name: file_name.into(), text: text.into() });
+        let rules = parse::file(&file, &self.rules).map_err(|error| error.render(&file))?;
+        self.rules.extend(rules.into_iter().map(Arc::new));
         Ok(())
     }
 
     /// The error suggests a name.
-    pub fn disable(&mut self, _rule: &str) -> Result<(), String> {
+    pub fn disable(&mut self, name: &str) -> Result<(), String> {
+        if !self.disabled.iter().any(|disabled| disabled == name) {
+            let index = self.position(name)?;
+            self.disabled.push(self.rules.remove(index).name.clone());
+        }
         Ok(())
+    }
+
+    /// The error suggests a name.
+    pub fn position(&self, name: &str) -> Result<usize, String> {
+        self.rules.iter().position(|rule| rule.name == name).ok_or_else(
+            || match diagnostic::suggest(name, self.rules.iter().map(|rule| rule.name.as_str())) {
+                Some(close) => format!("there is no rule `{name}`; did you mean `{close}`?"),
+                None => format!("there is no rule `{name}`; `ptxsat rules list` names them all"),
+            },
+        )
     }
 }

@@ -1,0 +1,438 @@
+//! Follows addresses through one kernel and all that it calls, to a fixed point.
+//!
+//! A callee is analysed once for each distinct list of arguments, up to a limit. Memory is tracked
+//! without regard to order, so the result holds for every thread at every moment.
+
+use super::memory::{Kind, Memory};
+use super::provenance::*;
+use super::{Shape, SiteKind};
+use crate::ir::{
+    Call, Callee, Effects, Function, FunctionId, Op, Operand, Program, Space, Ty, ValueId,
+};
+use crate::optimise::Settings;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Past this many instances of a function, calls share one if their arguments' spaces agree, and
+/// past twice as many in any case.
+const MOST_INSTANCES: usize = 8;
+
+/// One function, as some of its calls see it.
+pub(super) struct Instance {
+    pub function: FunctionId,
+    pub values: Vec<Provenance>,
+    pub children: BTreeMap<ValueId, usize>,
+    /// The arguments that it was made for.
+    key: Vec<Provenance>,
+    returned: Provenance,
+    parent: Option<usize>,
+    callers: BTreeSet<usize>,
+}
+
+pub(super) struct Launch<'a> {
+    pub program: &'a Program,
+    pub shapes: &'a [Shape],
+    pub settings: &'a Settings,
+    /// The first is the root.
+    pub instances: Vec<Instance>,
+    pub memory: Memory,
+    /// Whether the root is a kernel whose callees are followed. Otherwise they are unknown code.
+    pub follows_calls: bool,
+    by_function: FxHashMap<FunctionId, Vec<usize>>,
+    variables: FxHashMap<usize, TargetId>,
+    /// Calls wait until something is known of their arguments, or nothing more will be.
+    patient: bool,
+    waiting: BTreeSet<usize>,
+}
+
+impl<'a> Launch<'a> {
+    pub fn solve(
+        program: &'a Program,
+        shapes: &'a [Shape],
+        settings: &'a Settings,
+        root: FunctionId,
+    ) -> Self {
+        let function = &program.functions[root];
+        let mut launch = Self {
+            program,
+            shapes,
+            settings,
+            instances: Vec::new(),
+            memory: Memory::default(),
+            follows_calls: function.kernel,
+            by_function: FxHashMap::default(),
+            variables: FxHashMap::default(),
+            patient: true,
+            waiting: BTreeSet::new(),
+        };
+        launch.instantiate(root, Vec::new(), None);
+        for index in 0..function.params.len() {
+            launch.bind_root(function, index);
+        }
+        loop {
+            while let Some(instance) = launch.memory.stale.pop_last() {
+                launch.run(instance);
+                launch.patient = true;
+            }
+            let Some(instance) = launch.waiting.pop_first() else { return launch };
+            launch.memory.stale.insert(instance);
+            launch.patient = false;
+        }
+    }
+
+    fn instantiate(
+        &mut self,
+        id: FunctionId,
+        key: Vec<Provenance>,
+        parent: Option<usize>,
+    ) -> usize {
+        let function = &self.program.functions[id];
+        let index = self.instances.len();
+        let mut values = vec![Provenance::default(); function.values.len()];
+        for (at, value) in function.values.iter().enumerate() {
+            let window = match value.op {
+                Op::Alloca { .. } => LOCAL,
+                // A kernel's argument whose address is kept is always a copy.
+                Op::Param
+                    if function.kernel
+                        && function.params[at].byval.is_some()
+                        && !function.params[at].grid_constant =>
+                {
+                    LOCAL
+                }
+                Op::Param if function.params[at].byval.is_some() => LOCAL | PARAM,
+                _ => continue,
+            };
+            let target = self.memory.add(Kind::Private);
+            values[at] = Provenance::pointing_to(target, window).typed(value.ty);
+        }
+        self.instances.push(Instance {
+            function: id,
+            values,
+            children: BTreeMap::new(),
+            key,
+            returned: Provenance::default(),
+            parent,
+            callers: BTreeSet::new(),
+        });
+        self.by_function.entry(id).or_default().push(index);
+        self.memory.stale.insert(index);
+        index
+    }
+
+    fn bind_root(&mut self, function: &Function, index: usize) {
+        let (param, ty) = (&function.params[index], function.values[index].ty);
+        let global = function.kernel && self.settings.target.cuda;
+        let word = Provenance::of(if global { GLOBAL | ANONYMOUS } else { UNKNOWN });
+        if param.byval.is_some() {
+            return self.memory.store(&self.instances[0].values[index], None, true, word);
+        }
+        self.instances[0].values[index] = match ty {
+            Ty::Pointer(space)
+                if (space == Space::Generic && global)
+                    || (space == Space::Global && function.kernel) =>
+            {
+                let noalias = param.noalias || self.settings.assume.no_alias;
+                let buffer = self.memory.add(Kind::Buffer { noalias, readonly: param.readonly });
+                let align = param.align.map_or(0, |align| align.trailing_zeros() as u8);
+                Provenance {
+                    align,
+                    ..Provenance::pointing_to(buffer, GLOBAL | if noalias { 0 } else { ANONYMOUS })
+                }
+            }
+            Ty::Pointer(_) | Ty::ForeignPointer | Ty::Group => word.typed(ty),
+            _ if global && self.is_word(ty) => word,
+            _ => Provenance::of(PLAIN),
+        };
+    }
+
+    /// Whether a value of this type can hold an address unchanged.
+    fn is_word(&self, ty: Ty) -> bool {
+        match ty {
+            Ty::Int(bits) => u64::from(bits) == 8 * self.program.pointer_bytes,
+            Ty::Pointer(_) | Ty::ForeignPointer | Ty::Group => true,
+            Ty::Void | Ty::Other => false,
+        }
+    }
+
+    fn run(&mut self, instance: usize) {
+        let id = self.instances[instance].function;
+        let function = &self.program.functions[id];
+        for at in function.constants().chain(function.instructions()) {
+            self.memory.current = ((id, at), instance);
+            let result = self.evaluate(instance, function, at);
+            let value = &function.values[at];
+            let known = &mut self.instances[instance].values[at];
+            match &value.op {
+                Op::Phi(from) if from.iter().any(|&from| from >= value.block) => {
+                    if known.widen(&result) {
+                        self.memory.stale.insert(instance);
+                    }
+                }
+                _ => known.join(&result),
+            }
+        }
+    }
+
+    fn evaluate(&mut self, instance: usize, function: &Function, at: ValueId) -> Provenance {
+        let value = &function.values[at];
+        let values = &self.instances[instance].values;
+        let operand = |index: usize| &values[value.args[index]];
+        let type_of = |index: usize| function.values[value.args[index]].ty;
+        let joined = |operands: &[ValueId]| {
+            let mut all = Provenance::default();
+            operands.iter().for_each(|&operand| all.join(&values[operand]));
+            all
+        };
+        let word_bytes = self.program.pointer_bytes;
+        let is_word = self.is_word(value.ty);
+        let result = match &value.op {
+            Op::Param | Op::Alloca { .. } | Op::Undefined | Op::Marker | Op::Fence | Op::Branch => {
+                return Provenance::default();
+            }
+            Op::Int(0) | Op::Zero => Provenance::of(NULL),
+            Op::Int(_) | Op::Register { .. } | Op::Compare(_) => Provenance::of(PLAIN),
+            &Op::Variable(variable)
+                if matches!(value.ty, Ty::Pointer(Space::Generic | Space::Global)) =>
+            {
+                let kind = Kind::Variable { constant: self.program.variables[variable].constant };
+                let target =
+                    *self.variables.entry(variable).or_insert_with(|| self.memory.add(kind));
+                Provenance::pointing_to(target, GLOBAL)
+            }
+            Op::Variable(_) => Provenance::of(WILD),
+            Op::Gep(_) if function.pointer_sources(at).is_some() => {
+                let mut moved = operand(0)
+                    .clone()
+                    .moved_by(self.shapes[self.instances[instance].function].origins.step(at));
+                moved.flags |= value.args[1..]
+                    .iter()
+                    .fold(0, |taints, &index| taints | values[index].taints());
+                moved
+            }
+            Op::SpaceCast if value.ty == Ty::Pointer(Space::Generic) => {
+                operand(0).clone().made_generic(type_of(0))
+            }
+            Op::SpaceCast => operand(0).clone(),
+            Op::Select => joined(&value.args[1..]),
+            Op::Phi(_) => joined(&value.args),
+            Op::BitCast if matches!(value.ty, Ty::Pointer(_)) => operand(0).clone(),
+            Op::PtrToInt
+                if is_word && matches!(type_of(0), Ty::Pointer(Space::Generic | Space::Global)) =>
+            {
+                self.memory.expose(operand(0));
+                operand(0).clone()
+            }
+            Op::IntToPtr if self.is_word(type_of(0)) => operand(0).clone(),
+            // A group's provenance is that of its pointers, with the taints of its other members.
+            Op::Group => {
+                let mut group = Provenance::default();
+                for index in 0..value.args.len() {
+                    match type_of(index) {
+                        Ty::Group | Ty::Pointer(Space::Generic | Space::Global) => {
+                            group.join(operand(index))
+                        }
+                        _ => group.flags |= self.memory.scramble(operand(index)).taints() | WILD,
+                    }
+                }
+                group
+            }
+            Op::Extract if matches!(value.ty, Ty::Pointer(_) | Ty::Group) => operand(0).clone(),
+            Op::Load(access) if is_word => {
+                let mut loaded = self.memory.load_words(operand(0), access.bytes, word_bytes);
+                // A number that no address went into is as good as what the heap holds.
+                if !matches!(value.ty, Ty::Int(_)) && loaded.has(PLAIN) && !loaded.has(TAINTS) {
+                    loaded.flags = loaded.flags & !PLAIN | LOADED | ANONYMOUS;
+                }
+                loaded
+            }
+            Op::Load(access) => self.memory.load_pieces(operand(0), Some(access.bytes)),
+            Op::Store(access) => {
+                let mut stored = operand(0).clone();
+                let offset = matches!(type_of(0), Ty::Pointer(space) if !matches!(space, Space::Generic | Space::Global));
+                if offset || type_of(0) == Ty::Group {
+                    stored.flags |= PLAIN;
+                }
+                self.memory.store(operand(1), Some(access.bytes), type_of(0) == Ty::Group, stored);
+                return Provenance::default();
+            }
+            Op::Atomic(access) => {
+                let mut old = self.memory.load_words(operand(0), access.bytes, word_bytes);
+                let mut stored = joined(&value.args[1..]);
+                stored.join(&self.memory.scramble(&old));
+                stored.flags |= stored.taints();
+                self.memory.store(operand(0), Some(access.bytes), false, stored);
+                old.flags |= if is_word { 0 } else { PLAIN };
+                old
+            }
+            Op::Copy(transfer) => {
+                self.memory.copy(operand(0), operand(1), transfer.bytes);
+                return Provenance::default();
+            }
+            Op::Fill(transfer) => {
+                let zero = matches!(function.values[value.args[1]].op, Op::Int(0));
+                self.memory.store(
+                    operand(0),
+                    transfer.bytes,
+                    true,
+                    Provenance::of(if zero { NULL } else { PLAIN | operand(1).taints() }),
+                );
+                return Provenance::default();
+            }
+            Op::Call(call) => self.call(instance, function, at, call),
+            Op::Return => {
+                let result = joined(&value.args);
+                let instance = &mut self.instances[instance];
+                if instance.callers.is_empty() {
+                    self.memory.escape(&result);
+                } else if instance.returned.widen(&result) {
+                    self.memory.stale.extend(&instance.callers);
+                }
+                return Provenance::default();
+            }
+            _ => {
+                let mut result = Provenance::of(PLAIN);
+                for &operand in &value.args {
+                    result.flags |= self.memory.scramble(&values[operand]).flags;
+                }
+                result
+            }
+        };
+        result.typed(value.ty)
+    }
+
+    fn call(
+        &mut self,
+        instance: usize,
+        function: &Function,
+        at: ValueId,
+        call: &Call,
+    ) -> Provenance {
+        let value = &function.values[at];
+        let mut arguments: Vec<_> = value
+            .args
+            .iter()
+            .map(|&argument| self.instances[instance].values[argument].clone())
+            .collect();
+        let id = match call.callee {
+            Callee::Defined(id) if self.follows_calls => id,
+            Callee::Defined(_) => {
+                return self.call_opaque(
+                    &arguments,
+                    Effects::UNKNOWN,
+                    &vec![Operand::EXPOSED; arguments.len()],
+                    value.ty,
+                );
+            }
+            Callee::Opaque(effects) => {
+                return self.call_opaque(&arguments, effects, &call.operands, value.ty);
+            }
+        };
+        // The plan may hand over the parameter's own address in place of the copy's.
+        let shape = &self.shapes[self.instances[instance].function];
+        for site in shape.sites_at(at).filter(|&site| shape.sites[site].kind == SiteKind::Pass) {
+            let touch = &shape.storage.touches[site];
+            if touch.pristine
+                && touch
+                    .contacts
+                    .iter()
+                    .any(|contact| shape.storage.objects[contact.object].launched())
+            {
+                arguments[shape.sites[site].operand].flags |= PARAM;
+            }
+        }
+        let callee = &self.program.functions[id];
+        let child = match self.instances[instance].children.get(&at) {
+            Some(&child) => child,
+            None if self.patient
+                && value.args.iter().zip(&arguments).any(|(&argument, known)| {
+                    function.space_of(argument).is_some() && known.is_empty()
+                }) =>
+            {
+                self.waiting.insert(instance);
+                return Provenance::default();
+            }
+            None => {
+                let child = self.instance_for(id, &arguments, instance);
+                self.instances[instance].children.insert(at, child);
+                self.instances[child].callers.insert(instance);
+                child
+            }
+        };
+        for (index, argument) in arguments.iter().enumerate() {
+            if let Some(bytes) = callee.params[index].byval {
+                self.memory.copy(&self.instances[child].values[index], argument, Some(bytes));
+            } else if self.instances[child].values[index].widen(argument) {
+                self.memory.stale.insert(child);
+            }
+        }
+        self.instances[child].returned.clone()
+    }
+
+    fn instance_for(&mut self, id: FunctionId, arguments: &[Provenance], caller: usize) -> usize {
+        let callee = &self.program.functions[id];
+        let distinguish = |(index, argument): (usize, &Provenance)| match callee.values[index].ty {
+            Ty::Pointer(_) | Ty::Group => argument.clone(),
+            _ => Provenance::of(argument.taints()),
+        };
+        let key: Vec<_> = arguments.iter().enumerate().map(distinguish).collect();
+        let existing = self.by_function.get(&id).map_or(&[][..], Vec::as_slice);
+        let alike = |&index: &usize| {
+            self.instances[index].function == id
+                && self.instances[index]
+                    .key
+                    .iter()
+                    .map(|known| known.flags)
+                    .eq(key.iter().map(|new| new.flags))
+        };
+        let ancestors =
+            std::iter::successors(Some(caller).filter(|_| !existing.is_empty()), |&index| {
+                self.instances[index].parent
+            });
+        let reused = (existing.iter().copied().find(|&index| self.instances[index].key == key))
+            .or_else(|| ancestors.take(4 * MOST_INSTANCES).find(alike))
+            .or_else(|| {
+                existing.iter().copied().rfind(alike).filter(|_| existing.len() >= MOST_INSTANCES)
+            })
+            .or_else(|| existing.get(2 * MOST_INSTANCES - 1).copied());
+        reused.unwrap_or_else(|| self.instantiate(id, key, Some(caller)))
+    }
+
+    fn call_opaque(
+        &mut self,
+        arguments: &[Provenance],
+        effects: Effects,
+        operands: &[Operand],
+        result: Ty,
+    ) -> Provenance {
+        let mut computed =
+            Provenance::of(PLAIN | if effects.makes_windowed_address { TAINTS } else { 0 });
+        let writes = operands.iter().any(|operand| operand.written || operand.stored);
+        for (argument, operand) in arguments.iter().zip(operands) {
+            if operand.captured {
+                computed.join(&self.memory.scramble(argument));
+            }
+            if effects.loads || writes || operand.byval.is_some() {
+                let read = self.memory.load_pieces(argument, operand.byval.map(|byval| byval.0));
+                computed.join(&read);
+                if effects.unknown || writes {
+                    self.memory.escape(&read);
+                }
+            }
+            if operand.stored || effects.unknown {
+                self.memory.escape(argument);
+            }
+        }
+        if effects.makes_windowed_address && writes {
+            self.memory.escape(&computed);
+        }
+        for (argument, _) in arguments.iter().zip(operands).filter(|(_, operand)| operand.written) {
+            self.memory.store(argument, None, true, Provenance::of(PLAIN));
+        }
+        match () {
+            _ if effects.allocates => Provenance::of(GLOBAL | ANONYMOUS),
+            _ if effects.unknown && result != Ty::Void => Provenance::of(UNKNOWN | computed.flags),
+            _ => computed,
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What is known about a module. Rules ask for these facts by name; none of them chooses.
+//!
+//! A [`Shape`] holds what is true of a function wherever it is called. A launch analysis then
+//! follows each kernel through its callees, and each distinct result is a [`Version`].
+
+mod conclude;
+mod launch;
+mod memory;
+mod mirror;
+mod offsets;
+mod origin;
+mod provenance;
+mod range;
+mod site;
+mod spread;
+mod storage;
+mod summary;
+mod version;
+
+pub(crate) use conclude::{Cause, Knowledge};
+pub(crate) use mirror::Source;
+pub(crate) use offsets::power_of_two_in;
+pub(crate) use site::{Site, SiteId, SiteKind};
+pub(crate) use storage::{Need, ObjectId, ObjectKind, Storage, overlap};
+pub(crate) use version::{CallTargets, Passing, Version, VersionId};
+
+use crate::ir::{Function, Program, ValueId};
+use crate::optimise::Settings;
+use origin::Origins;
+use rayon::prelude::*;
+use summary::Usage;
+
+/// The facts about one function that do not depend on its caller.
+pub(crate) struct Shape {
+    pub origins: Origins,
+    /// In the order of their instructions.
+    pub sites: Vec<Site>,
+    /// What the function and its callees do with each parameter's pointee.
+    pub usage: Vec<Usage>,
+    pub storage: Storage,
+}
+
+impl Shape {
+    pub fn sites_at(&self, at: ValueId) -> std::ops::Range<SiteId> {
+        site::range_at(&self.sites, at)
+    }
+
+    /// Whether the load `at` may read what its own thread wrote to a stack slot or an argument.
+    fn reads_thread_private_data(&self, at: ValueId) -> bool {
+        self.sites_at(at).any(|site| {
+            let touch = &self.storage.touches[site];
+            !touch.pristine
+                || (self.origins.of(self.sites[site].pointer).on_stack && !touch.all_launched)
+        })
+    }
+}
+
+pub(crate) struct Facts {
+    /// By function.
+    pub shapes: Vec<Shape>,
+    /// The first ones are the functions as they stand, in order: a kernel as launched, and a
+    /// device function as any caller may call it.
+    pub versions: Vec<Version>,
+    /// By function: the atomics that some launch may aim at local memory.
+    pub local_atomics: Vec<Vec<ValueId>>,
+    /// By function: whether it may run in a kernel that waits for an earlier grid.
+    pub near_grid_wait: Vec<bool>,
+}
+
+pub(crate) fn analyse(program: &Program, settings: &Settings) -> Facts {
+    let local = |function: &Function| {
+        let origins = Origins::new(function, program.pointer_bytes);
+        (site::find(function), origins)
+    };
+    let mut found: Vec<_> = program.functions.par_iter().map(local).collect();
+    let usage = summary::summarise(program, &mut found);
+    let shapes: Vec<_> = (found, usage, &program.functions)
+        .into_par_iter()
+        .map(|((sites, origins), usage, function)| {
+            let storage = Storage::new(function, &sites, &origins, &settings.target);
+            Shape { origins, sites, usage, storage }
+        })
+        .collect();
+    let near_grid_wait = summary::near_grid_wait(program, &settings.target);
+    let launches = conclude::all(program, &shapes, settings);
+    let mut local_atomics = vec![Vec::new(); shapes.len()];
+    for instance in launches.iter().flatten() {
+        local_atomics[instance.function].extend(&instance.local_atomics);
+    }
+    for atomics in &mut local_atomics {
+        atomics.sort_unstable();
+        atomics.dedup();
+    }
+    let versions = version::enumerate(program, &shapes, &launches, &settings.target);
+    Facts { shapes, versions, local_atomics, near_grid_wait }
+}

@@ -1,0 +1,117 @@
+//! The parameters and stack slots that each pointer is derived from within its function.
+
+use super::{offsets::Offsets, range};
+use crate::ir::{Function, Op, ValueId};
+use smallvec::SmallVec;
+
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Origin {
+    /// Parameters and allocas, in order, each with the offsets into it.
+    pub roots: SmallVec<[(ValueId, Offsets); 1]>,
+    /// Whether it may come from anything else: memory, a call, a variable, null.
+    pub other: bool,
+    pub on_stack: bool,
+    pub through_select: bool,
+    pub through_phi: bool,
+}
+
+impl Origin {
+    /// The root, where the pointer is nothing but that root plus offsets.
+    pub fn direct(&self) -> Option<(ValueId, Offsets)> {
+        self.only().filter(|_| !self.through_select && !self.through_phi)
+    }
+
+    pub fn only(&self) -> Option<(ValueId, Offsets)> {
+        match self.roots[..] {
+            [root] if !self.other => Some(root),
+            _ => None,
+        }
+    }
+
+    fn absorb(&mut self, more: &Self, merge: fn(Offsets, Offsets) -> Offsets) {
+        absorb_offsets(&mut self.roots, &more.roots, merge);
+        self.other |= more.other;
+        self.on_stack |= more.on_stack;
+        self.through_select |= more.through_select;
+        self.through_phi |= more.through_phi;
+    }
+}
+
+/// Merges one sorted list of objects with their offsets into another. Returns whether it grew.
+pub(super) fn absorb_offsets<K: Ord + Copy>(
+    into: &mut SmallVec<[(K, Offsets); 1]>,
+    more: &[(K, Offsets)],
+    merge: fn(Offsets, Offsets) -> Offsets,
+) -> bool {
+    let mut grew = false;
+    for &(key, offsets) in more {
+        match into.binary_search_by_key(&key, |entry| entry.0) {
+            Ok(index) => {
+                let merged = merge(into[index].1, offsets);
+                grew |= std::mem::replace(&mut into[index].1, merged) != merged;
+            }
+            Err(index) => {
+                into.insert(index, (key, offsets));
+                grew = true;
+            }
+        }
+    }
+    grew
+}
+
+pub(crate) struct Origins {
+    origins: Vec<Origin>,
+    /// What each GEP adds.
+    steps: Vec<Offsets>,
+}
+
+impl Origins {
+    pub(super) fn new(function: &Function, pointer_bytes: u64) -> Self {
+        let steps: Vec<_> = (0..function.values.len())
+            .map(|at| range::gep_offsets(function, at, pointer_bytes))
+            .collect();
+        let mut origins = vec![Origin::default(); steps.len()];
+        let pointers: Vec<_> =
+            function.in_order().filter(|&at| function.space_of(at).is_some()).collect();
+        let loops = function.cfg.in_cycle.contains(&true);
+        let mut again = true;
+        while std::mem::take(&mut again) {
+            for &at in &pointers {
+                let op = &function.values[at].op;
+                let mut origin = Origin::default();
+                match (function.pointer_sources(at), op) {
+                    (Some(sources), _) => {
+                        sources
+                            .iter()
+                            .for_each(|&source| origin.absorb(&origins[source], Offsets::join));
+                        origin.roots.iter_mut().for_each(|root| root.1 = root.1.plus(steps[at]));
+                        origin.through_select |= matches!(op, Op::Select);
+                        origin.through_phi |= matches!(op, Op::Phi(_));
+                    }
+                    (None, Op::Param | Op::Alloca { .. }) => {
+                        origin.roots.push((at, Offsets::ZERO));
+                        origin.on_stack = !matches!(op, Op::Param);
+                    }
+                    (None, op) => origin.other = !matches!(op, Op::Undefined),
+                }
+                if loops
+                    && matches!(op, Op::Phi(from) if from.iter().any(|&from| from >= function.values[at].block))
+                {
+                    let fresh = std::mem::replace(&mut origin, origins[at].clone());
+                    origin.absorb(&fresh, Offsets::widen);
+                    again |= origin != origins[at];
+                }
+                origins[at] = origin;
+            }
+        }
+        Self { origins, steps }
+    }
+
+    pub fn of(&self, pointer: ValueId) -> &Origin {
+        &self.origins[pointer]
+    }
+
+    pub fn step(&self, gep: ValueId) -> Offsets {
+        self.steps[gep]
+    }
+}

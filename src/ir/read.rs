@@ -1,0 +1,551 @@
+//! Takes the snapshot of a module.
+
+use super::{
+    Access, Arith, Block, BlockId, Call, Callee, Cfg, Function, FunctionId, Gep, Op, Operand,
+    Param, Program, Relation, Space, Transfer, Ty, Value, ValueId, Variable, asm, effects,
+};
+use crate::llvm::{
+    self, Layout, Linkage, Module, Opcode, Ordering, Place, Predicate, Type, TypeKind,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+/// What a function's snapshot stands for in LLVM.
+#[derive(Clone)]
+pub(crate) struct Handles {
+    pub function: llvm::Value,
+    /// By [`ValueId`].
+    pub values: Vec<llvm::Value>,
+    /// By [`BlockId`].
+    pub blocks: Vec<llvm::Block>,
+}
+
+pub(crate) fn read(module: &Module, level: u8) -> (Program, Vec<Handles>) {
+    let definitions: Vec<_> =
+        module.functions().into_iter().filter(|function| !function.is_declaration()).collect();
+    let variables = module.variables();
+    let index = |values: &[llvm::Value]| {
+        values.iter().enumerate().map(|(index, &value)| (value, index)).collect()
+    };
+    let context = Context {
+        layout: module.layout(),
+        functions: index(&definitions),
+        variables: index(&variables),
+        invariant_load: module.metadata_kind("invariant.load"),
+        alias_scope: module.metadata_kind("alias.scope"),
+        profile: module.metadata_kind("prof"),
+    };
+    let (functions, handles) =
+        definitions.iter().map(|&function| context.function(function, level)).unzip();
+    let program = Program {
+        functions,
+        variables: variables
+            .iter()
+            .map(|variable| Variable { constant: variable.is_constant_variable() })
+            .collect(),
+        pointer_bytes: context.layout.pointer_bytes(0).into(),
+        data_holds_windowed_address: data_holds_windowed_address(&variables),
+    };
+    (program, handles)
+}
+
+fn data_holds_windowed_address(variables: &[llvm::Value]) -> bool {
+    let data = variables.iter().filter(|variable| !variable.name().starts_with("llvm."));
+    let mut pending: Vec<_> = data.filter_map(|variable| variable.initializer()).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(constant) = pending.pop() {
+        if constant.ty().address_space().is_some_and(|space| space > Space::Global.number())
+            && !constant.is_zero()
+        {
+            return true;
+        }
+        if !constant.is_global() {
+            pending.extend(constant.operands().filter(|&operand| seen.insert(operand)));
+        }
+    }
+    false
+}
+
+struct Context {
+    layout: Layout,
+    functions: FxHashMap<llvm::Value, FunctionId>,
+    variables: FxHashMap<llvm::Value, usize>,
+    invariant_load: u32,
+    alias_scope: u32,
+    profile: u32,
+}
+
+impl Context {
+    fn function(&self, function: llvm::Value, level: u8) -> (Function, Handles) {
+        let mut handles = Handles {
+            function,
+            values: function.parameters(),
+            blocks: reverse_post_order(function),
+        };
+        let params: Vec<_> =
+            (0..handles.values.len() as u32).map(|index| self.param(function, index)).collect();
+        let block_ids: FxHashMap<_, _> =
+            handles.blocks.iter().enumerate().map(|(id, &block)| (block, id)).collect();
+        let mut blocks = Vec::new();
+        for block in &handles.blocks {
+            let start = handles.values.len();
+            handles.values.extend(block.instructions());
+            let weights = block.terminator().metadata(self.profile).map(|node| {
+                node.operands().filter_map(|weight| weight.as_int()).collect::<Vec<_>>()
+            });
+            let weight = |edge: usize| {
+                weights
+                    .as_ref()
+                    .and_then(|weights| weights.get(edge))
+                    .map_or(1, |&weight| weight as u32)
+            };
+            let successors = block
+                .successors()
+                .enumerate()
+                .map(|(edge, to)| (block_ids[&to], weight(edge)))
+                .collect();
+            let cold = handles.values[start..].iter().any(|&instruction| is_cold(instruction));
+            blocks.push(Block { values: start..handles.values.len(), successors, cold });
+        }
+        let mut reader = Reader {
+            context: self,
+            ids: handles.values.iter().enumerate().map(|(id, &value)| (value, id)).collect(),
+            block_ids,
+            written_scopes: self.written_scopes(&handles.values[params.len()..]),
+            constants: Vec::new(),
+            handles,
+        };
+        let mut values: Vec<_> = (0..params.len())
+            .map(|id| Value {
+                op: Op::Param,
+                ty: ty(reader.handles.values[id].ty()),
+                block: 0,
+                args: SmallVec::new(),
+            })
+            .collect();
+        for (id, block) in blocks.iter().enumerate() {
+            values.extend(
+                block
+                    .values
+                    .clone()
+                    .map(|value| reader.operation(reader.handles.values[value], id)),
+            );
+        }
+        values.append(&mut reader.constants);
+        let called_only = |user: llvm::Value| {
+            user.opcode() == Some(Opcode::Call)
+                && !user.arguments().contains(&function)
+                && self.definition_called(user).is_some()
+        };
+        use Linkage::*;
+        let snapshot = Function {
+            name: function.name(),
+            kernel: function.is_kernel(),
+            optimise: level > 0 && !function.has_attribute(Place::Function, "optnone"),
+            discardable: !function.is_kernel()
+                && matches!(
+                    function.linkage(),
+                    LLVMInternalLinkage | LLVMPrivateLinkage | LLVMLinkOnceODRLinkage
+                ),
+            address_taken: !function.users().into_iter().all(called_only),
+            // A parameter-space pointer of its own could not be told from one that we lend it.
+            clonable: !values.iter().any(|value| value.ty == Ty::Pointer(Space::Param))
+                && !reader
+                    .handles
+                    .values
+                    .iter()
+                    .any(|value| value.opcode() == Some(Opcode::Call) && value.is_must_tail()),
+            params,
+            values,
+            cfg: Cfg::new(&blocks),
+            blocks,
+        };
+        (snapshot, reader.handles)
+    }
+
+    fn param(&self, function: llvm::Value, index: u32) -> Param {
+        let attribute = |name| function.attribute(Place::Parameter(index), name);
+        let pointee = attribute("byval").map(|byval| byval.ty());
+        Param {
+            byval: pointee.map(|ty| self.layout.size(ty)),
+            align: attribute("align")
+                .map(|align| align.number())
+                .or(pointee.map(|ty| self.layout.align(ty))),
+            grid_constant: pointee.is_some() && attribute("nvvm.grid_constant").is_some(),
+            noalias: attribute("noalias").is_some(),
+            readonly: attribute("readonly").or(attribute("readnone")).is_some(),
+        }
+    }
+
+    /// The `restrict` scopes that anything but a load is based on.
+    fn written_scopes(&self, instructions: &[llvm::Value]) -> FxHashSet<llvm::Value> {
+        let lists = instructions.iter().filter_map(|instruction| {
+            instruction
+                .metadata(self.alias_scope)
+                .filter(|_| instruction.opcode() != Some(Opcode::Load))
+        });
+        lists.flat_map(|list| list.operands()).collect()
+    }
+
+    /// The callee, where the call is an ordinary one and no other body can take its place.
+    fn definition_called(&self, call: llvm::Value) -> Option<FunctionId> {
+        use Linkage::*;
+        let callee = call.callee();
+        let id = *self.functions.get(&callee)?;
+        let byval = |holder: llvm::Value, index| {
+            holder
+                .attribute(Place::Parameter(index), "byval")
+                .map(|byval| self.layout.size(byval.ty()))
+        };
+        let ordinary = call.opcode() == Some(Opcode::Call)
+            && call.called_type() == callee.value_type()
+            && !call.called_type().is_variadic()
+            && !callee.is_kernel()
+            && (0..call.argument_count()).all(|index| {
+                byval(call, index).is_none_or(|size| Some(size) == byval(callee, index))
+            });
+        (ordinary
+            && !matches!(
+                callee.linkage(),
+                LLVMWeakAnyLinkage | LLVMLinkOnceAnyLinkage | LLVMAvailableExternallyLinkage
+            ))
+        .then_some(id)
+    }
+}
+
+fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
+    let entry = function.entry_block();
+    let mut seen = FxHashSet::from_iter([entry]);
+    let mut order = Vec::new();
+    let mut path = vec![(entry, entry.successors().collect::<Vec<_>>())];
+    while let Some((block, successors)) = path.last_mut() {
+        match successors.pop() {
+            Some(next) if seen.insert(next) => path.push((next, next.successors().collect())),
+            Some(_) => {}
+            None => {
+                order.push(*block);
+                path.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+fn is_cold(instruction: llvm::Value) -> bool {
+    let cold = |holder: llvm::Value| holder.has_attribute(Place::Function, "cold");
+    match instruction.opcode() {
+        Some(Opcode::Unreachable) => true,
+        Some(Opcode::Call) => {
+            cold(instruction) || (instruction.callee().is_function() && cold(instruction.callee()))
+        }
+        _ => false,
+    }
+}
+
+fn ty(ty: Type) -> Ty {
+    match ty.kind() {
+        TypeKind::Void => Ty::Void,
+        TypeKind::Int(bits) => Ty::Int(bits),
+        TypeKind::Pointer(number) => {
+            Space::from_number(number).map_or(Ty::ForeignPointer, Ty::Pointer)
+        }
+        TypeKind::Struct | TypeKind::Array | TypeKind::Vector => Ty::Group,
+        TypeKind::Float | TypeKind::Other => Ty::Other,
+    }
+}
+
+/// Reads one function.
+struct Reader<'a> {
+    context: &'a Context,
+    handles: Handles,
+    ids: FxHashMap<llvm::Value, ValueId>,
+    block_ids: FxHashMap<llvm::Block, BlockId>,
+    written_scopes: FxHashSet<llvm::Value>,
+    constants: Vec<Value>,
+}
+
+type Operands = SmallVec<[llvm::Value; 3]>;
+
+impl Reader<'_> {
+    /// Numbers a constant when it is first met, after the constants that it is made of.
+    fn id(&mut self, value: llvm::Value) -> ValueId {
+        if let Some(&id) = self.ids.get(&value) {
+            return id;
+        }
+        let leaf = |op| Value { op, ty: ty(value.ty()), block: 0, args: SmallVec::new() };
+        let constant = match (value.as_int(), self.context.variables.get(&value)) {
+            (Some(number), _) => leaf(Op::Int(number)),
+            (_, Some(&variable)) => leaf(Op::Variable(variable)),
+            _ if !value.is_constant() || value.is_global() => leaf(Op::Other),
+            _ if value.is_undefined() => leaf(Op::Undefined),
+            _ if value.is_zero() => leaf(Op::Zero),
+            _ if value.opcode().is_some() => self.operation(value, 0),
+            _ if value.operand_count() == 0 => leaf(Op::Other),
+            _ => Value {
+                args: value.operands().map(|member| self.id(member)).collect(),
+                ..leaf(Op::Group)
+            },
+        };
+        self.constants.push(constant);
+        self.ids.insert(value, self.handles.values.len());
+        self.handles.values.push(value);
+        self.handles.values.len() - 1
+    }
+
+    /// Reads an instruction or a constant expression.
+    fn operation(&mut self, value: llvm::Value, block: BlockId) -> Value {
+        let layout = self.context.layout;
+        let result = ty(value.ty());
+        let scalar = result != Ty::Group;
+        let mut operands: Operands = value.operands().collect();
+        let arith = |op| Op::Arith { op, no_signed_wrap: false };
+        let wrapping = |op| Op::Arith {
+            op,
+            no_signed_wrap: value.is_instruction() && value.has_no_signed_wrap(),
+        };
+        let op = match value.opcode().unwrap_or(Opcode::Other) {
+            Opcode::Alloca => {
+                let count = value.operand(0).as_int().filter(|&count| block == 0 && count >= 0);
+                Op::Alloca {
+                    size: count.and_then(|count| {
+                        layout.size(value.allocated_type()).checked_mul(count as u64)
+                    }),
+                    align: value.alignment(),
+                }
+            }
+            Opcode::Load => Op::Load(self.access(value, value.ty())),
+            Opcode::Store => Op::Store(self.access(value, value.operand(0).ty())),
+            Opcode::AtomicRmw | Opcode::CmpXchg => {
+                Op::Atomic(self.access(value, value.operand(1).ty()))
+            }
+            Opcode::Gep if scalar => self.gep(value, &mut operands),
+            Opcode::AddrSpaceCast if scalar => Op::SpaceCast,
+            Opcode::BitCast => Op::BitCast,
+            Opcode::PtrToInt if scalar => Op::PtrToInt,
+            Opcode::IntToPtr if scalar => Op::IntToPtr,
+            Opcode::Select => Op::Select,
+            Opcode::Phi => {
+                let reached = value
+                    .incoming()
+                    .filter_map(|(operand, from)| Some((operand, *self.block_ids.get(&from)?)));
+                let blocks: Vec<_>;
+                (operands, blocks) = reached.unzip();
+                Op::Phi(blocks.into())
+            }
+            Opcode::ICmp => Op::Compare(relation(value.predicate())),
+            Opcode::ExtractValue | Opcode::ExtractElement => {
+                operands.truncate(1);
+                Op::Extract
+            }
+            Opcode::InsertValue | Opcode::InsertElement | Opcode::ShuffleVector => {
+                operands.truncate(2);
+                Op::Group
+            }
+            Opcode::Call | Opcode::Invoke => self.call(value, &mut operands),
+            Opcode::Fence => Op::Fence,
+            Opcode::Ret => Op::Return,
+            Opcode::Br => {
+                operands = value.branch_condition().into_iter().collect();
+                if operands.is_empty() { Op::Other } else { Op::Branch }
+            }
+            Opcode::Switch => {
+                operands.truncate(1);
+                Op::Other
+            }
+            _ if !scalar => Op::Other,
+            Opcode::Add => wrapping(Arith::Add),
+            Opcode::Sub => wrapping(Arith::Sub),
+            Opcode::Mul => wrapping(Arith::Mul),
+            Opcode::Shl => wrapping(Arith::Shl),
+            Opcode::UDiv => arith(Arith::UDiv),
+            Opcode::URem => arith(Arith::URem),
+            Opcode::LShr => arith(Arith::LShr),
+            Opcode::AShr => arith(Arith::AShr),
+            Opcode::And => arith(Arith::And),
+            Opcode::Or => arith(Arith::Or),
+            Opcode::Xor => arith(Arith::Xor),
+            Opcode::Trunc => arith(Arith::Trunc),
+            Opcode::ZExt => arith(Arith::ZExt),
+            Opcode::SExt => arith(Arith::SExt),
+            _ => Op::Other,
+        };
+        Value {
+            op,
+            ty: result,
+            block,
+            args: operands.into_iter().map(|operand| self.id(operand)).collect(),
+        }
+    }
+
+    fn access(&self, instruction: llvm::Value, ty: Type) -> Access {
+        use Ordering::*;
+        let load = instruction.opcode() == Some(Opcode::Load);
+        let (ordering, volatile) = (instruction.ordering(), instruction.is_volatile());
+        let atomic = ordering != LLVMAtomicOrderingNotAtomic;
+        let acquires = !matches!(
+            ordering,
+            LLVMAtomicOrderingNotAtomic
+                | LLVMAtomicOrderingUnordered
+                | LLVMAtomicOrderingMonotonic
+                | LLVMAtomicOrderingRelease
+        );
+        let scopes = instruction
+            .metadata(self.context.alias_scope)
+            .filter(|list| load && list.operand_count() > 0);
+        Access {
+            bytes: self.context.layout.store_size(ty),
+            align: instruction.alignment(),
+            volatile,
+            atomic,
+            synchronises: volatile || acquires || (atomic && load),
+            invariant: load && instruction.metadata(self.context.invariant_load).is_some(),
+            scoped_read_only: scopes.is_some_and(|list| {
+                list.operands().all(|scope| !self.written_scopes.contains(&scope))
+            }),
+        }
+    }
+
+    /// Leaves the base and the run-time indices in `operands`.
+    fn gep(&self, gep: llvm::Value, operands: &mut Operands) -> Op {
+        let layout = self.context.layout;
+        let flags = gep.gep_flags();
+        let mut read = Gep {
+            fixed: 0,
+            scales: SmallVec::new(),
+            no_signed_wrap: flags & 2 != 0,
+            no_unsigned_wrap: flags & 4 != 0,
+        };
+        let mut within = gep.gep_source_type().array(0);
+        operands.truncate(1);
+        for index in gep.operands().skip(1) {
+            let fixed = index.as_int();
+            match fixed {
+                Some(number) => {
+                    read.fixed =
+                        read.fixed.wrapping_add(layout.member_offset(within, number as u64) as i64)
+                }
+                None => {
+                    read.scales.push(layout.size(within.member(0)) as i64);
+                    operands.push(index);
+                }
+            }
+            within = within.member(fixed.unwrap_or(0) as u64);
+        }
+        Op::Gep(Box::new(read))
+    }
+
+    /// Leaves the arguments in `operands`.
+    fn call(&self, call: llvm::Value, operands: &mut Operands) -> Op {
+        let callee = call.callee();
+        let count = call.argument_count();
+        operands.truncate(count as usize);
+        let align = |holder: llvm::Value, index| {
+            holder.attribute(Place::Parameter(index), "align").map(|align| align.number())
+        };
+        if let Some(intrinsic) = callee
+            .is_function()
+            .then(|| callee.name())
+            .as_deref()
+            .and_then(|name| name.strip_prefix("llvm."))
+        {
+            let transfer = || Transfer {
+                bytes: call.operand(2).as_int().and_then(|bytes| u64::try_from(bytes).ok()),
+                align: [0, 1].map(|index| align(call, index).unwrap_or(1)),
+                volatile: !call.operand(3).is_zero(),
+            };
+            let arith = |op| Op::Arith { op, no_signed_wrap: false };
+            let mut words = intrinsic.split('.');
+            match (words.next().unwrap_or(""), words.next().unwrap_or("")) {
+                (_, "element" | "pattern") => {}
+                ("memcpy" | "memmove", _) => {
+                    operands.truncate(3);
+                    return Op::Copy(transfer());
+                }
+                ("memset", _) => {
+                    operands.truncate(3);
+                    return Op::Fill(transfer());
+                }
+                ("lifetime" | "assume", _) | ("experimental", "noalias") => {
+                    *operands = call
+                        .operands()
+                        .filter(|&operand| {
+                            operand != callee && operand.ty().address_space().is_some()
+                        })
+                        .collect();
+                    return Op::Marker;
+                }
+                ("umin", _) => return arith(Arith::UMin),
+                ("smin", _) => return arith(Arith::SMin),
+                ("smax", _) => return arith(Arith::SMax),
+                _ => {}
+            }
+            if let Some(register) = intrinsic.strip_prefix("nvvm.read.ptx.sreg.") {
+                return special_register(register);
+            }
+        }
+        let (target, mut uses) =
+            match (self.context.definition_called(call), callee.as_inline_asm()) {
+                (Some(id), _) => (Callee::Defined(id), vec![Operand::default(); count as usize]),
+                (None, text) => {
+                    let (effects, uses) = text.map_or_else(
+                        || effects::of_call(call),
+                        |(template, constraints)| {
+                            asm::analyse(&template, &constraints, count as usize)
+                        },
+                    );
+                    (Callee::Opaque(effects), uses)
+                }
+            };
+        for (index, operand) in (0..count).zip(&mut uses) {
+            let holders = [Some(call), callee.is_function().then_some(callee)];
+            if let Some(byval) = holders
+                .into_iter()
+                .flatten()
+                .find_map(|holder| holder.attribute(Place::Parameter(index), "byval"))
+            {
+                *operand = Operand {
+                    byval: Some((
+                        self.context.layout.size(byval.ty()),
+                        align(call, index).unwrap_or(1),
+                    )),
+                    ..Operand::default()
+                };
+            }
+        }
+        Op::Call(Box::new(Call {
+            callee: target,
+            operands: uses,
+            redirectable: call.operand_count() == count + 1 && !call.is_must_tail(),
+        }))
+    }
+}
+
+fn special_register(name: &str) -> Op {
+    let (max, spread) = match name {
+        "tid.x" => (1023, 32),
+        "laneid" => (31, 32),
+        // A warp spans rows only in a block narrower than itself.
+        "tid.y" => (1023, 2),
+        "tid.z" => (63, 1),
+        "ntid.x" | "ntid.y" | "ntid.z" => (1024, 1),
+        "ctaid.x" | "ctaid.y" | "ctaid.z" | "nctaid.x" | "nctaid.y" | "nctaid.z" => {
+            (i32::MAX.into(), 1)
+        }
+        _ => (i64::MAX, if name.starts_with("lanemask") { 32 } else { 1 }),
+    };
+    Op::Register { max, spread }
+}
+
+fn relation(predicate: Predicate) -> Relation {
+    use Predicate::*;
+    match predicate {
+        LLVMIntEQ => Relation::Equal,
+        LLVMIntNE => Relation::Unequal,
+        _ => Relation::Below {
+            signed: matches!(predicate, LLVMIntSLT | LLVMIntSLE | LLVMIntSGT | LLVMIntSGE),
+            or_equal: matches!(predicate, LLVMIntULE | LLVMIntUGE | LLVMIntSLE | LLVMIntSGE),
+            swapped: matches!(predicate, LLVMIntUGT | LLVMIntUGE | LLVMIntSGT | LLVMIntSGE),
+        },
+    }
+}

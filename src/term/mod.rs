@@ -1,0 +1,50 @@
+//! The term language: how each pointer is computed, and how each site uses it.
+//!
+//! Effects stay in the function. A term names them by site, so two sites never merge.
+
+mod analysis;
+mod facts;
+mod lift;
+mod operator;
+
+pub(crate) use analysis::{Data, SiteRef, Sorts};
+pub(crate) use facts::{Facts, ObjectFacts, OffsetFacts, SiteFacts, Spaces, ValueFacts};
+pub(crate) use lift::{Subject, Web, lift};
+pub(crate) use operator::{Kind, Op, Role, Slot, Sort};
+
+use egg::{Id, Language};
+use smallvec::SmallVec;
+
+pub(crate) type Graph = egg::EGraph<Node, Sorts>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub children: SmallVec<[Id; 4]>,
+}
+
+impl Node {
+    pub fn new(op: Op, children: &[Id]) -> Self {
+        Self { op, children: SmallVec::from_slice(children) }
+    }
+}
+
+impl Language for Node {
+    type Discriminant = std::mem::Discriminant<Op>;
+
+    fn discriminant(&self) -> Self::Discriminant {
+        std::mem::discriminant(&self.op)
+    }
+
+    fn matches(&self, other: &Self) -> bool {
+        self.op == other.op && self.children.len() == other.children.len()
+    }
+
+    fn children(&self) -> &[Id] {
+        &self.children
+    }
+
+    fn children_mut(&mut self) -> &mut [Id] {
+        &mut self.children
+    }
+}
