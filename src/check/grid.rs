@@ -18,6 +18,8 @@ use std::collections::BTreeMap;
 
 const WARP: usize = 32;
 const DEEPEST_CALL: usize = 256;
+/// Turns are long, so that a kernel with data races seldom shows them.
+const POLLS_PER_TURN: u64 = 64;
 
 pub(super) struct Run {
     pub fault: Option<Fault>,
@@ -126,6 +128,7 @@ struct Thread<'a> {
     index: usize,
     fiber: Option<Fiber<'a>>,
     state: State,
+    polls: u64,
     /// Its live local objects, and how many of them each unfinished call began with.
     stack: Vec<u64>,
     frames: Vec<usize>,
@@ -223,7 +226,9 @@ impl<'a> Grid<'a> {
             thread.state = match self.program.sites[site].action {
                 Action::Barrier => State::AtBarrier,
                 Action::Warp(operation) => State::InWarp(operation, request),
-                Action::Access(access, _) if access.polls && self.is_common(access, request[1]) => {
+                Action::Access(access, _)
+                    if access.polls && self.should_yield(thread, access, request[1]) =>
+                {
                     State::Polling(request)
                 }
                 _ => {
@@ -238,15 +243,15 @@ impl<'a> Grid<'a> {
         Ok(())
     }
 
-    /// Whether other threads can write what a pointer names. It counts as touched from now on.
-    fn is_common(&mut self, access: Access, pointer: u64) -> bool {
-        let address = self.program.map.cast(pointer, access.space, Space::Generic);
-        let space = self.program.map.space_of(address);
-        let common = matches!(space, Some(Space::Global | Space::Shared));
-        if common && let Some((_, object)) = self.memory.objects.range_mut(..=address).next_back() {
-            object.touched = true;
+    /// Whether a thread has polled memory that others can write so often that they get a turn.
+    fn should_yield(&self, thread: &mut Thread, access: Access, pointer: u64) -> bool {
+        let map = self.program.map;
+        let space = map.space_of(map.cast(pointer, access.space, Space::Generic));
+        if !matches!(space, Some(Space::Global | Space::Shared)) {
+            return false;
         }
-        common
+        thread.polls += 1;
+        thread.polls.is_multiple_of(POLLS_PER_TURN)
     }
 
     fn answer(&mut self, thread: &mut Thread, request: Request) -> Result<u64, Fault> {
@@ -430,7 +435,7 @@ fn exchange(warp: &mut [Thread]) {
     for (lane, thread) in warp.iter_mut().enumerate() {
         let State::InWarp(operation, [_, own, source, clamp]) = thread.state else { continue };
         let (source, segment) = (source as usize % WARP, (clamp >> 8) as usize % WARP);
-        let limit = lane & segment | clamp as usize % WARP & !segment;
+        let limit = (lane & segment) | ((clamp as usize % WARP) & !segment);
         let from = |other: Option<usize>| other.and_then(|at| *values.get(at)?).unwrap_or(own);
         let below = |other| from(Some(other).filter(|&other| other <= limit));
         thread.state = State::Answered(match operation {

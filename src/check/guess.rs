@@ -36,6 +36,8 @@ pub(super) struct Guesser<'a> {
     overlap: bool,
     /// Integers are below this.
     limit: u64,
+    /// 1 keeps zeros out of the arguments, as one empty extent often leaves a kernel no work.
+    least: u64,
     /// Pointers have this alignment, unless they promise more.
     align: usize,
     effort: u64,
@@ -53,6 +55,7 @@ impl<'a> Guesser<'a> {
             pointer_words: BTreeSet::new(),
             overlap: false,
             limit: 0,
+            least: 0,
             align: 0,
             effort: 0,
             discarded: 0,
@@ -60,32 +63,54 @@ impl<'a> Guesser<'a> {
         }
     }
 
-    /// Up to `count` launches on which the kernel is defined, each with its run.
+    /// Tries to find `count` launches on which the kernel is defined, each with its run, and then
+    /// more that reach other accesses.
     pub fn find(&mut self, count: usize) -> Vec<(Launch, Run)> {
-        let mut found = Vec::new();
-        let most_effort = EFFORT_PER_LAUNCH * (count as u64 + 4);
-        let mut wasted = 0;
-        for attempt in 0..4 * count + 8 {
-            if found.len() == count || wasted > most_effort {
+        let sites = &self.program.sites;
+        let mut unreached: Vec<_> =
+            (0..sites.len()).filter(|&site| sites[site].action.touches_memory()).collect();
+        let (mut found, mut has_written, mut wasted) = (Vec::new(), false, 0);
+        for attempt in 0.. {
+            let most_attempts = match (has_written, found.len() >= count) {
+                (true, true) => 2 * count,
+                (false, true) => 16 * count + 64,
+                (_, false) => 4 * count + 8,
+            };
+            let is_enough = found.len() >= count && unreached.is_empty();
+            let is_hopeless = wasted > EFFORT_PER_LAUNCH * (count as u64 + 4);
+            if is_enough || is_hopeless || attempt >= most_attempts {
                 break;
             }
-            let assume = self.settings.assume;
-            self.overlap = found.len() % 2 == 1 && self.rng.u8(..8) > 0;
-            self.overlap &= !assume.no_alias && !assume.scoped_restrict;
-            self.limit = [u64::MAX, 8, 64, u64::MAX, 4, 16, 2, 256][(attempt + attempt / 8) % 8];
-            self.align = [4, 8, 16, 256][self.rng.usize(..4)].max(self.program.map.word);
-            self.effort = 0;
-            let launch = self.first_guess();
-            match self.repair(launch) {
-                Ok(valid) => found.push(valid),
+            self.choose_style(attempt, found.len() % 2 == 1);
+            let guess = self.first_guess();
+            match self.repair(guess) {
+                Ok((launch, run)) => {
+                    let fresh: Vec<_> =
+                        unreached.extract_if(.., |site| run.reached[*site]).collect();
+                    has_written |= fresh.iter().any(|&site| sites[site].action.writes());
+                    if found.len() < count || !fresh.is_empty() {
+                        found.push((launch, run));
+                        continue;
+                    }
+                }
                 Err(fault) => {
                     self.discarded += 1;
                     self.last_fault = Some(fault);
-                    wasted += self.effort;
                 }
             }
+            wasted += self.effort;
         }
         found
+    }
+
+    fn choose_style(&mut self, attempt: usize, overlap: bool) {
+        let assume = self.settings.assume;
+        self.overlap =
+            overlap && self.rng.u8(..8) > 0 && !assume.no_alias && !assume.scoped_restrict;
+        self.limit = [u64::MAX, 8, 64, u64::MAX, 4, 16, 2, 256][(attempt + attempt / 8) % 8];
+        self.least = self.rng.bool().into();
+        self.align = [4, 8, 16, 256][self.rng.usize(..4)].max(self.program.map.word);
+        self.effort = 0;
     }
 
     fn first_guess(&mut self) -> Launch {
@@ -147,8 +172,9 @@ impl<'a> Guesser<'a> {
         self.rng.fill(&mut bytes);
         for field in &parameter.fields {
             let number = match field.kind {
-                FieldKind::Int(bits @ ..64) => self.rng.u64(..self.limit.min(1 << bits)),
-                FieldKind::Int(_) => self.rng.u64(..self.limit),
+                FieldKind::Int(bits @ ..=8) => self.rng.u64(..self.limit.min(1 << bits)),
+                FieldKind::Int(bits @ ..64) => self.rng.u64(self.least..self.limit.min(1 << bits)),
+                FieldKind::Int(_) => self.rng.u64(self.least..self.limit),
                 FieldKind::Float => self.float(field.size),
                 FieldKind::Pointer(_) => 0,
             };

@@ -309,6 +309,17 @@ fn threads_meet_at_barriers() {
 }
 
 #[test]
+fn a_thread_may_spin_until_a_later_one_has_written() {
+    let text = kernel(
+        "%t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x() \n %first = icmp eq i32 %t, 0
+         store volatile i32 %t, ptr addrspace(3) @shared \n br i1 %first, label %spin, label %done
+         spin: %v = load volatile i32, ptr addrspace(3) @shared \n %unset = icmp eq i32 %v, 0
+         br i1 %unset, label %spin, label %done \n done:",
+    );
+    assert_eq!(passes(compare(&text, &text)).launches, 16);
+}
+
+#[test]
 fn lanes_exchange_values() {
     let with = |value: &str| {
         kernel(&format!(

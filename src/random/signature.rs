@@ -10,6 +10,7 @@ use std::{fmt::Write, ops::Range};
 const SHARED_BUFFERS: u64 = 1;
 /// A kernel with a table for each thread in global memory keeps to this many threads in a block.
 const FEW_THREADS: u32 = 4;
+const OWN_SLOTS: &str = "getelementptr inbounds [2 x ptr]";
 
 /// A first-class aggregate with no padding.
 #[derive(Clone)]
@@ -49,8 +50,7 @@ impl Writer<'_> {
                 parameters.push(format!("i32 {name}"));
                 writer.keep_number(name.into());
             }
-            let views = &writer.body.scope.views;
-            let has_tables = views.iter().any(|view| view.has_table() && view.space != Some(101));
+            let has_tables = writer.body.text.contains(OWN_SLOTS);
             let count = writer.rng.u32(2..=9);
             writer.statements(count);
             writer.leave_kernel();
@@ -203,7 +203,7 @@ impl Writer<'_> {
 
     /// Each thread has two slots to itself, so it never meets another's local addresses.
     fn table(&mut self, name: String) -> String {
-        let own = value!(self, "getelementptr inbounds [2 x ptr], ptr {name}, i32 %thread");
+        let own = value!(self, "{OWN_SLOTS}, ptr {name}, i32 %thread");
         let mut view = self.table_view(own, 2);
         let no_alias = !self.one_in(3);
         let attributes = self.buffer(&mut view, no_alias);
