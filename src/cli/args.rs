@@ -4,7 +4,7 @@ use crate::{Assumption, Error, Options, compile::Job, load::Source};
 use clap::ArgAction;
 use std::{
     io::{self, IsTerminal},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 use tracing_subscriber::{EnvFilter, fmt::format::FmtSpan};
 
@@ -14,7 +14,13 @@ pub(crate) struct CommonArgs {
     /// LLVM IR or bitcode; - is standard input
     #[arg(default_value = "-")]
     pub input: PathBuf,
+    #[command(flatten)]
+    flags: Flags,
+}
 
+// For commands that take any number of inputs. A doc comment would become their help.
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct Flags {
     /// The GPU [default: the module's, else sm_90]
     #[arg(long, value_name = "sm_NN", alias = "mcpu", help_heading = "Target")]
     pub arch: Option<String>,
@@ -76,15 +82,29 @@ impl CommonArgs {
     }
 
     pub fn job_with(&self, options: Options) -> Result<Job, Error> {
+        self.flags.job_for(&self.input, options)
+    }
+}
+
+impl std::ops::Deref for CommonArgs {
+    type Target = Flags;
+
+    fn deref(&self) -> &Flags {
+        &self.flags
+    }
+}
+
+impl Flags {
+    pub fn job_for(&self, input: &Path, options: Options) -> Result<Job, Error> {
         self.start_logging();
         if let Some(jobs) = self.jobs {
             // This fails only if the pool already runs, as on a second call.
             let _ = rayon::ThreadPoolBuilder::new().num_threads(jobs.into()).build_global();
         }
-        if self.input.as_os_str() == "-" && io::stdin().is_terminal() {
+        if input.as_os_str() == "-" && io::stdin().is_terminal() {
             return Err(Error::Input("no input: name a file or pipe one in; see --help".into()));
         }
-        Job::new(Source::read(&self.input)?, options)
+        Job::new(Source::read(input)?, options)
     }
 
     pub fn options(&self) -> Result<Options, Error> {

@@ -56,8 +56,19 @@ pub(crate) fn all<T: Send>(
     settings: &Settings,
     keep: impl Fn(Solved) -> T + Sync,
 ) -> Result<Vec<Option<T>>, String> {
+    some(program, facts, settings, 0..facts.versions.len(), keep)
+}
+
+/// As [`all`], for a set of versions that holds every version that they may call.
+pub(crate) fn some<T: Send>(
+    program: &Program,
+    facts: &Facts,
+    settings: &Settings,
+    wanted: impl IntoIterator<Item = VersionId>,
+    keep: impl Fn(Solved) -> T + Sync,
+) -> Result<Vec<Option<T>>, String> {
     let versions = &facts.versions;
-    let mut order: Vec<_> = (0..versions.len()).filter(|&id| versions[id].affordable).collect();
+    let mut order: Vec<_> = wanted.into_iter().filter(|&id| versions[id].affordable).collect();
     order.sort_by_key(|&id| versions[id].height);
     let mut kept: Vec<_> = versions.iter().map(|_| None).collect();
     // By version: its cost, less what its own calls save.
