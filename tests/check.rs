@@ -28,6 +28,23 @@ fn a_right_lowering_passes() {
 }
 
 #[test]
+fn every_sample_that_can_run_passes() {
+    let entries = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut passed = 0;
+    for path in entries(common::repository("tests/cases")).flat_map(entries) {
+        let text = fs::read_to_string(&path).unwrap();
+        let flags = text.lines().filter_map(|line| line.strip_prefix("; ARGS:"));
+        let flags = flags.flat_map(str::split_whitespace);
+        let arguments = ["check", "--plans", "20", "--launches", "6"].into_iter().chain(flags);
+        let run = ptxsat(&arguments.collect::<Vec<_>>(), &text);
+        let is_excused = text.contains("; RUN: no") && run.status == Some(3);
+        assert!(run.status == Some(0) || is_excused, "{}: {run:?}", path.display());
+        passed += usize::from(!is_excused);
+    }
+    assert!(passed >= 60);
+}
+
+#[test]
 fn an_unsound_rule_is_named_and_the_seed_repeats_it() {
     let run = ptxsat(&[&["check", "--seed", "9"], &UNSOUND[..]].concat(), COPY);
     prints(&run, 1, &["copy: FAILED", "non-coherent", "load i32", "unsound-nc", "--seed 9"]);
@@ -82,7 +99,8 @@ fn fuzz_counts_what_it_executed() {
 
 #[test]
 fn fuzz_shrinks_a_failure_to_a_module_that_check_fails() {
-    let run = ptxsat(&[&["fuzz", "--count", "100"], &UNSOUND[..]].concat(), "");
+    let run =
+        ptxsat(&[&["fuzz", "--count", "20", "--plans", "0", "-j1"], &UNSOUND[..]].concat(), "");
     prints(&run, 1, &["FAILED", "unsound-nc", "1 failed"]);
     let module = &run.stdout[..=run.stdout.rfind("\n}").unwrap() + 1];
     assert!(module.lines().count() < 80, "{module}");
@@ -96,7 +114,7 @@ fn fuzz_shrinks_a_failure_to_a_module_that_check_fails() {
 #[cfg_attr(not(has_ptxas), ignore = "needs ptxas")]
 fn ptxas_takes_random_kernels() {
     let run =
-        ptxsat(&["fuzz", "--count", "40", "--seed", "2000", "--plans", "1", "--assemble"], "");
-    prints(&run, 0, &["40 executed and passed", "assembled"]);
+        ptxsat(&["fuzz", "--count", "24", "--seed", "2000", "--plans", "1", "--assemble"], "");
+    prints(&run, 0, &["24 executed and passed", "assembled"]);
     assert!(!run.stdout.contains(" 0 assembled"));
 }

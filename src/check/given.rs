@@ -3,7 +3,7 @@
 use super::{
     address::Space,
     launch::{Launch, Pointer, Region, RegionKind},
-    program::{FieldKind, Passing, Program},
+    program::{Passing, Program},
 };
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -99,13 +99,8 @@ impl GivenLaunch {
         for (index, (pieces, parameter)) in
             self.arguments.iter().zip(&program.parameters).enumerate()
         {
-            let space_at = |at| {
-                parameter.fields.iter().find_map(|field| match field.kind {
-                    FieldKind::Pointer(space) if field.offset == at => Some((space, field.size)),
-                    _ => None,
-                })
-            };
-            let region = filler.region(RegionKind::Argument, pieces, space_at)?;
+            let region =
+                filler.region(RegionKind::Argument, pieces, |at| parameter.pointer_at(at))?;
             regions.push(sized(region, parameter.size, &format!("argument {}", index + 1))?);
         }
         for pieces in self.buffers.values() {

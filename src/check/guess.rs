@@ -9,7 +9,7 @@ use super::{
     grid::{self, Run},
     launch::{Launch, Pointer, Region, RegionKind},
     memory::Read,
-    program::{FieldKind, Parameter, Passing, Program, Promises},
+    program::{FieldKind, Parameter, Passing, Program},
     site::{Action, Fault, Problem, Register},
 };
 use crate::optimise::Settings;
@@ -124,19 +124,17 @@ impl<'a> Guesser<'a> {
             launch.regions.push(Region::new(RegionKind::Variable(variable.name.clone()), bytes));
         }
         for (index, parameter) in program.parameters.iter().enumerate() {
-            let by_value = parameter.passing != Passing::Value;
-            let promises = if by_value { Promises::default() } else { parameter.promises };
             for field in &parameter.fields {
-                let FieldKind::Pointer(space) = field.kind else { continue };
-                if promises.non_null || self.rng.u8(..64) > 0 {
-                    self.point(&mut launch, (index, field.offset, field.size), space, promises);
+                let FieldKind::Pointer(_) = field.kind else { continue };
+                if parameter.promises.non_null || self.rng.u8(..64) > 0 {
+                    self.point(&mut launch, (index, field.offset, field.size));
                 }
             }
         }
         for (index, at) in self.pointer_words.clone() {
             let slot = (index, at, program.map.word);
             if is_data(&launch, slot) {
-                self.point(&mut launch, slot, Space::Generic, Promises::default());
+                self.point(&mut launch, slot);
             }
         }
         launch
@@ -208,13 +206,12 @@ impl<'a> Guesser<'a> {
     }
 
     /// Makes a slot (region, offset, size) point into a buffer, and returns the buffer.
-    fn point(
-        &mut self,
-        launch: &mut Launch,
-        (region, at, size): (usize, usize, usize),
-        space: Space,
-        promises: Promises,
-    ) -> usize {
+    fn point(&mut self, launch: &mut Launch, (region, at, size): (usize, usize, usize)) -> usize {
+        let parameter = self.program.parameters.get(region);
+        let declared = parameter.and_then(|parameter| parameter.pointer_at(at));
+        let space = declared.map_or(Space::Generic, |(space, _)| space);
+        let direct = parameter.filter(|parameter| parameter.passing == Passing::Value);
+        let promises = direct.map(|parameter| parameter.promises).unwrap_or_default();
         let home = match space {
             Space::Generic if !self.settings.target.cuda && self.rng.u8(..3) == 0 => Space::Shared,
             Space::Shared | Space::Const => space,
@@ -284,7 +281,8 @@ impl<'a> Guesser<'a> {
                 };
                 if buffer.map_or(further, followed) {
                     if let Change::Pointer(Read { region, offset, .. }) = change
-                        && trial.regions[region].kind == RegionKind::Argument
+                        && let Some(parameter) = self.program.parameters.get(region)
+                        && parameter.pointer_at(offset).is_none()
                     {
                         self.pointer_words.insert((region, offset));
                     }
@@ -337,8 +335,7 @@ impl<'a> Guesser<'a> {
     fn apply(&mut self, change: Change, launch: &mut Launch) -> Option<usize> {
         match change {
             Change::Pointer(Read { region, offset, size }) => {
-                let slot = (region, offset, size);
-                return Some(self.point(launch, slot, Space::Generic, Promises::default()));
+                return Some(self.point(launch, (region, offset, size)));
             }
             Change::Shrink(Read { region, offset, size }) => {
                 let cell = &mut launch.regions[region].bytes[offset..][..size];

@@ -19,6 +19,16 @@ pub(super) struct Parameter {
     pub promises: Promises,
 }
 
+impl Parameter {
+    /// The space and size of the pointer that the type has at this offset.
+    pub fn pointer_at(&self, offset: usize) -> Option<(Space, usize)> {
+        self.fields.iter().find_map(|field| match field.kind {
+            FieldKind::Pointer(space) if field.offset == offset => Some((space, field.size)),
+            _ => None,
+        })
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Passing {
     Value,

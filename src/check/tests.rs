@@ -447,3 +447,12 @@ fn found_launches_repeat_by_seed() {
     };
     assert!(find(1) == find(1) && find(1) != find(2));
 }
+
+#[test]
+fn a_noalias_pointer_never_overlaps_even_when_it_is_guessed_late() {
+    let settings = settings(90, 87);
+    let module = parse(&define("ptr %out, ptr noalias %in", READ_IN), &settings).unwrap();
+    let options = Options { launches: 600, ..Options::default() };
+    let launches = find_launches(&module, "k", &settings, &options).unwrap();
+    assert!(launches.len() == 600 && !launches.iter().any(Launch::has_overlap));
+}

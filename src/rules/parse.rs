@@ -24,7 +24,9 @@ pub(super) fn file(file: &Arc<SourceFile>, loaded: &[Arc<Rule>]) -> Result<Vec<R
             Some(("version", _, [number]))
                 if number.atom().and_then(|text| text.parse().ok()) == Some(VERSION) => {}
             Some(("version", ..)) => {
-                return Err(form.error(format!("this ptxsat reads rule files of version {VERSION}")));
+                return Err(
+                    form.error(format!("this ptxsat reads rule files of version {VERSION}"))
+                );
             }
             Some(("rule", _, parts)) => {
                 let rule = rule(file, &form, parts)?;
@@ -294,8 +296,9 @@ impl Scope<'_> {
                 self.repeated = Some(variable)
             }
             (true, ..) => {
-                return Err(form
-                    .error("on the side that is matched, `...` may follow one new variable, once"));
+                return Err(form.error(
+                    "on the side that is matched, `...` may follow one new variable, once",
+                ));
             }
             (false, None, _) => {
                 return Err(form.error("no `...` stands on the side that is matched"));

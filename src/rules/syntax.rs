@@ -91,7 +91,10 @@ pub(crate) fn read(text: &str) -> Result<Vec<Form>, Error> {
     for span in token_spans(text) {
         match &text[span.clone()] {
             "(" if open.len() == DEEPEST_FORM => {
-                return Err(Error::new(span, format!("forms may nest at most {DEEPEST_FORM} deep")));
+                return Err(Error::new(
+                    span,
+                    format!("forms may nest at most {DEEPEST_FORM} deep"),
+                ));
             }
             "(" => open.push(span.clone()),
             ")" => {
