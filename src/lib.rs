@@ -42,6 +42,7 @@ mod rules;
 mod target;
 mod term;
 mod tune;
+mod workbench;
 
 pub use compile::{Output, compile};
 pub use error::Error;

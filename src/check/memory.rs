@@ -151,6 +151,10 @@ impl Memory {
             (Misuse::Miscast(actual), Space::Param) => {
                 self.private_argument(pointer).ok_or(Problem::NotParam(actual))
             }
+            // The window of the parameters lies inside the global one.
+            (Misuse::Miscast(Space::Param), Space::Global) if self.role == Role::Lowered => {
+                Ok(self.map.before_miscast(pointer))
+            }
             (Misuse::Miscast(actual), _) => Err(Problem::WrongSpace { claimed, actual }),
         })
     }

@@ -10,6 +10,7 @@ mod fuzz;
 mod llc;
 mod output;
 pub(crate) mod progress;
+mod rules;
 
 pub(crate) use args::CommonArgs;
 pub(crate) use output::{print, warn, write_output};
@@ -50,6 +51,8 @@ enum Command {
     Check(check::Args),
     /// Put random kernels through check
     Fuzz(fuzz::Args),
+    /// List, test and verify rules
+    Rules(rules::Args),
     /// Show the cost model, or tune it on a GPU
     Cost(cost::Args),
     /// Show each kernel's static figures beside stock LLVM's
@@ -65,6 +68,7 @@ fn version() -> &'static str {
 fn run(cli: Cli) -> Result<Status, Error> {
     let Some(command) = cli.command else { return compile::run(&cli.compile) };
     match command {
+        Command::Rules(args) => rules::run(&args),
         Command::Cost(args) => cost::run(&args),
         Command::Compare(args) => compare::run(&args),
         Command::Completions(args) => completions::run(&args),

@@ -1,12 +1,17 @@
 //! Rule files, and the saturation that applies them.
 
-mod guard;
+mod given;
+pub(crate) mod guard;
 mod parse;
 mod pattern;
+mod rule_test;
 mod saturate;
 mod syntax;
+mod trace;
 
+pub(crate) use rule_test::RuleTest;
 pub(crate) use saturate::{Saturation, Watcher, saturate};
+pub(crate) use trace::{Match, Outcome, Trace, canonical};
 
 use crate::diagnostic;
 use guard::Guard;
@@ -49,6 +54,13 @@ pub(crate) struct SourceFile {
     pub text: String,
 }
 
+impl Rule {
+    /// As it stands in its file.
+    pub fn source(&self) -> &str {
+        &self.file.text[self.span.clone()]
+    }
+}
+
 pub(crate) struct Rewrite {
     pub left: Pattern,
     pub right: Pattern,
@@ -64,6 +76,8 @@ pub(crate) struct Rewrite {
 pub(crate) struct RuleSet {
     /// In the order in which they were loaded.
     pub rules: Vec<Arc<Rule>>,
+    /// The tests that stood in the same files. Only `ptxsat rules test` runs them.
+    pub tests: Vec<Arc<RuleTest>>,
     disabled: Vec<String>,
 }
 
@@ -80,9 +94,25 @@ impl RuleSet {
     /// Adds the rules of one file. The error is a whole diagnostic that quotes the source.
     pub fn add(&mut self, file_name: &str, text: &str) -> Result<(), String> {
         let file = Arc::new(SourceFile { name: file_name.into(), text: text.into() });
-        let rules = parse::file(&file, &self.rules).map_err(|error| error.render(&file))?;
+        let (rules, tests) =
+            parse::file(&file, &self.rules).map_err(|error| error.render(&file))?;
         self.rules.extend(rules.into_iter().map(Arc::new));
+        self.tests.extend(tests.into_iter().map(Arc::new));
         Ok(())
+    }
+
+    /// Adds a rule, in place of any that has its name.
+    pub fn replace(&mut self, rule: Arc<Rule>) {
+        match self.rules.iter_mut().find(|known| known.name == rule.name) {
+            Some(known) => *known = rule,
+            None => self.rules.push(rule),
+        }
+    }
+
+    pub fn without(&self, names: &[String]) -> Self {
+        let mut rest = self.clone();
+        rest.rules.retain(|rule| !names.contains(&rule.name));
+        rest
     }
 
     /// The error suggests a name.

@@ -3,7 +3,7 @@
 use super::guard::{Argument, COMPARISONS, FACTS, FEATURES, Fact, Guard, MEASURES, Number, Test};
 use super::pattern::Pattern;
 use super::syntax::{self, Body, Error, Form};
-use super::{Rewrite, Rule, SourceFile};
+use super::{Rewrite, Rule, RuleTest, SourceFile};
 use crate::ir::Space;
 use crate::term::{Kind, Op, Slot, Sort};
 use rustc_hash::FxHashMap;
@@ -13,8 +13,11 @@ use std::sync::Arc;
 const VERSION: u32 = 1;
 const RULE_SHAPE: &str = "a rule is (rule NAME LEFT => RIGHT), then any of :for, :when and :try";
 
-pub(super) fn file(file: &Arc<SourceFile>, loaded: &[Arc<Rule>]) -> Result<Vec<Rule>, Error> {
-    let mut rules = Vec::new();
+pub(super) fn file(
+    file: &Arc<SourceFile>,
+    loaded: &[Arc<Rule>],
+) -> Result<(Vec<Rule>, Vec<RuleTest>), Error> {
+    let (mut rules, mut tests) = (Vec::new(), Vec::new());
     let mut names: FxHashMap<_, _> = loaded
         .iter()
         .map(|rule| (rule.name.clone(), (rule.file.clone(), rule.span.start)))
@@ -44,16 +47,17 @@ pub(super) fn file(file: &Arc<SourceFile>, loaded: &[Arc<Rule>]) -> Result<Vec<R
                 }
                 rules.push(rule);
             }
+            Some(("test", _, parts)) => tests.extend(RuleTest::parse(file, &form, parts)?),
             Some((word, head, _)) => {
                 return Err(head
                     .error(format!("unknown form `{word}`"))
                     .help(RULE_SHAPE)
-                    .suggest(word, ["rule", "version"]));
+                    .suggest(word, ["rule", "test", "version"]));
             }
             None => return Err(form.error("expected a rule").help(RULE_SHAPE)),
         }
     }
-    Ok(rules)
+    Ok((rules, tests))
 }
 
 fn rule(file: &Arc<SourceFile>, form: &Form, parts: &[Form]) -> Result<Rule, Error> {
@@ -69,52 +73,15 @@ fn rule(file: &Arc<SourceFile>, form: &Form, parts: &[Form]) -> Result<Rule, Err
         Some("<=>") => vec![(left, right), (right, left)],
         _ => return Err(arrow.error("expected `=>` or `<=>`").help(RULE_SHAPE)),
     };
-    const OPTIONS: [&str; 3] = [":for", ":when", ":try"];
-    let mut given = [None; 3];
-    for pair in options.chunks(2) {
-        let word = pair[0].atom().unwrap_or("");
-        let unknown = || {
-            pair[0]
-                .error("expected :for, :when or :try")
-                .help("join guards with (and ...)")
-                .suggest(word, OPTIONS)
-        };
-        let index = OPTIONS.iter().position(|&option| option == word).ok_or_else(unknown)?;
-        let value =
-            pair.get(1).ok_or_else(|| pair[0].error(format!("{word} needs a form after it")))?;
-        if given[index].replace(value).is_some() {
-            return Err(pair[0]
-                .error(format!("{word} is given twice"))
-                .help("join guards with (and ...)"));
-        }
-    }
-    let [each, when, worth_trying] = given;
+    let [each, when, worth_trying] = named_options(options, [":for", ":when", ":try"])?;
     let mut rewrites = Vec::new();
     for fixed in each.map_or(Ok(vec![None]), spaces_for)? {
         for &(left, right) in &directions {
-            let mut scope = Scope {
-                variables: Vec::new(),
-                repeated: None,
-                fixed,
-                binding: true,
-                repeating: false,
-            };
-            let (left_pattern, sort) = scope.pattern(left, None)?;
-            if !matches!(left_pattern, Pattern::Node { .. })
-                || !matches!(sort.kind, Kind::Pointer | Kind::Condition | Kind::Effect(_))
-            {
-                return Err(left.error("a rule must start from an operator that gives a pointer, a condition or an effect"));
-            }
-            scope.binding = false;
+            let (mut scope, left_pattern, sort) = Scope::left(left, fixed)?;
             let guard =
                 |form: Option<&Form>| form.map_or(Ok(Guard::always()), |form| scope.guard(form));
             let (when, worth_trying) = (guard(when)?, guard(worth_trying)?);
-            let (right_pattern, right_sort) = scope.pattern(right, Some(sort))?;
-            if !sort.admits(right_sort) {
-                return Err(right.error(format!(
-                    "the sort of this side is {right_sort}, but that of the other is {sort}"
-                )));
-            }
+            let right_pattern = scope.right(right, sort)?;
             let variables = scope.variables.into_iter().map(|variable| variable.0).collect();
             rewrites.push(Rewrite {
                 left: left_pattern,
@@ -134,8 +101,34 @@ fn rule(file: &Arc<SourceFile>, form: &Form, parts: &[Form]) -> Result<Rule, Err
     })
 }
 
+/// The form after each of `names`, where it is given.
+pub(super) fn named_options<'a, const N: usize>(
+    forms: &'a [Form],
+    names: [&str; N],
+) -> Result<[Option<&'a Form>; N], Error> {
+    let mut given = [None; N];
+    for pair in forms.chunks(2) {
+        let word = pair[0].atom().unwrap_or("");
+        let unknown = || {
+            pair[0]
+                .error(format!("expected {} or {}", names[..N - 1].join(", "), names[N - 1]))
+                .help("join guards with (and ...)")
+                .suggest(word, names)
+        };
+        let index = names.iter().position(|&name| name == word).ok_or_else(unknown)?;
+        let value =
+            pair.get(1).ok_or_else(|| pair[0].error(format!("{word} needs a form after it")))?;
+        if given[index].replace(value).is_some() {
+            return Err(pair[0]
+                .error(format!("{word} is given twice"))
+                .help("join guards with (and ...)"));
+        }
+    }
+    Ok(given)
+}
+
 /// The values that `:for (?variable SPACE...)` gives its variable.
-fn spaces_for(form: &Form) -> Result<Vec<Option<(&str, Space)>>, Error> {
+pub(super) fn spaces_for(form: &Form) -> Result<Vec<Option<(&str, Space)>>, Error> {
     match form.call() {
         Some((variable, _, spaces @ [_, ..]))
             if variable.starts_with('?') && spaces.len() <= Space::ALL.len() =>
@@ -157,8 +150,8 @@ fn space(form: &Form) -> Result<Space, Error> {
     Space::ALL.into_iter().find(|space| space.name() == word).ok_or_else(unknown)
 }
 
-struct Scope<'a> {
-    variables: Vec<(String, Sort)>,
+pub(super) struct Scope<'a> {
+    pub variables: Vec<(String, Sort)>,
     /// The variable that is followed by `...` on the left.
     repeated: Option<usize>,
     /// The variable of `:for`, and its value.
@@ -169,7 +162,37 @@ struct Scope<'a> {
     repeating: bool,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// Reads the side that is matched, which binds the variables.
+    pub fn left(
+        form: &Form,
+        fixed: Option<(&'a str, Space)>,
+    ) -> Result<(Self, Pattern, Sort), Error> {
+        let mut scope =
+            Self { variables: Vec::new(), repeated: None, fixed, binding: true, repeating: false };
+        let (pattern, sort) = scope.pattern(form, None)?;
+        if !matches!(pattern, Pattern::Node { .. })
+            || !matches!(sort.kind, Kind::Pointer | Kind::Condition | Kind::Effect(_))
+        {
+            return Err(form.error(
+                "a rule must start from an operator that gives a pointer, a condition or an effect",
+            ));
+        }
+        scope.binding = false;
+        Ok((scope, pattern, sort))
+    }
+
+    /// Reads the other side, given the sort of the first.
+    pub fn right(&mut self, form: &Form, left: Sort) -> Result<Pattern, Error> {
+        let (pattern, sort) = self.pattern(form, Some(left))?;
+        if !left.admits(sort) {
+            return Err(form.error(format!(
+                "the sort of this side is {sort}, but that of the other is {left}"
+            )));
+        }
+        Ok(pattern)
+    }
+
     /// `wanted` gives a new variable its sort; the caller checks the result.
     fn pattern(&mut self, form: &Form, wanted: Option<Sort>) -> Result<(Pattern, Sort), Error> {
         let constant =
@@ -308,7 +331,7 @@ impl Scope<'_> {
         Ok((pattern, sort))
     }
 
-    fn guard(&self, form: &Form) -> Result<Guard, Error> {
+    pub fn guard(&self, form: &Form) -> Result<Guard, Error> {
         let (word, head, forms) =
             form.call().ok_or_else(|| form.error("expected a guard, such as (plain ?site)"))?;
         let parts = || forms.iter().map(|part| self.guard(part)).collect::<Result<Vec<_>, _>>();

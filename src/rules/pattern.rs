@@ -33,7 +33,7 @@ impl Bindings {
         *self.single.get(variable)?
     }
 
-    fn set(&mut self, variable: usize, class: Option<Id>) {
+    pub fn set(&mut self, variable: usize, class: Option<Id>) {
         self.single.resize(self.single.len().max(variable + 1), None);
         self.single[variable] = class;
     }
@@ -97,6 +97,34 @@ impl Pattern {
         }
         let mut node = Node { op, children };
         graph.lookup(&mut node).or_else(|| Sorts::data(graph, &node).map(|_| graph.add(node)))
+    }
+
+    /// The class of the pattern, if a rebuilt graph holds it. Its nodes go to `found`, the top last.
+    pub fn locate(
+        &self,
+        graph: &Graph,
+        bindings: &mut Bindings,
+        found: &mut Vec<Node>,
+    ) -> Option<Id> {
+        let (op, operands, repeated) = match self {
+            &Self::Variable(variable) | &Self::Named(variable, _) => {
+                return bindings.get(variable).map(|class| graph.find(class));
+            }
+            Self::Node { op, operands, repeated } => (*op, operands, repeated),
+        };
+        let located = operands.iter().map(|operand| operand.locate(graph, bindings, found));
+        let mut children: SmallVec<_> = located.collect::<Option<_>>()?;
+        if let Some(pattern) = repeated {
+            let (variable, each) = bindings.repeated.clone()?;
+            for class in each {
+                bindings.set(variable, Some(class));
+                children.push(pattern.locate(graph, bindings, found)?);
+            }
+        }
+        let mut node = Node { op, children };
+        let class = graph.lookup(&mut node)?;
+        found.push(node);
+        Some(class)
     }
 }
 
