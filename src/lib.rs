@@ -38,6 +38,7 @@ mod options;
 mod plan;
 mod ptx;
 mod random;
+mod report;
 mod rules;
 mod target;
 mod term;

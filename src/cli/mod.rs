@@ -6,6 +6,7 @@ mod compare;
 mod compile;
 mod completions;
 mod cost;
+mod explain;
 mod fuzz;
 mod llc;
 mod output;
@@ -49,6 +50,8 @@ struct Cli {
 enum Command {
     /// Run the original and the lowered IR on the CPU, and compare them
     Check(check::Args),
+    /// Say how each argument is accessed, what that costs, and why
+    Explain(explain::Args),
     /// Put random kernels through check
     Fuzz(fuzz::Args),
     /// List, test and verify rules
@@ -73,6 +76,7 @@ fn run(cli: Cli) -> Result<Status, Error> {
         Command::Compare(args) => compare::run(&args),
         Command::Completions(args) => completions::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Explain(args) => explain::run(&args),
         Command::Fuzz(args) => fuzz::run(&args),
     }
 }

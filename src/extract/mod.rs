@@ -72,7 +72,7 @@ pub(crate) enum Method {
 type Picks = Vec<Option<usize>>;
 
 impl Choice {
-    fn children(&self) -> impl Iterator<Item = usize> + Clone {
+    pub fn children(&self) -> impl Iterator<Item = usize> + Clone {
         self.needs.iter().chain(&self.carried).copied()
     }
 }
@@ -115,6 +115,11 @@ pub(crate) fn random(problem: &Problem, seed: u64) -> Option<Selection> {
         picks[class] = Some(choice);
     }
     (problem.roots.iter().all(|&root| picks[root].is_some())).then(|| select(problem, picks))
+}
+
+/// A label for each class, which two classes share if each can reach the other.
+pub(crate) fn cycles(problem: &Problem) -> Vec<usize> {
+    graph::Lists::children(problem).strong_components()
 }
 
 /// Solves one connected part, and says how and whether the optimum was proved.

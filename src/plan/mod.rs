@@ -50,22 +50,22 @@ pub(crate) fn subject<'a>(
 
 /// Solves every affordable version, callees first and otherwise in parallel, and keeps what
 /// `keep` makes of each.
-pub(crate) fn all<T: Send>(
-    program: &Program,
-    facts: &Facts,
-    settings: &Settings,
-    keep: impl Fn(Solved) -> T + Sync,
+pub(crate) fn all<'a, T: Send>(
+    program: &'a Program,
+    facts: &'a Facts,
+    settings: &'a Settings,
+    keep: impl Fn(Solved<'a>) -> T + Sync,
 ) -> Result<Vec<Option<T>>, String> {
     some(program, facts, settings, 0..facts.versions.len(), keep)
 }
 
 /// As [`all`], for a set of versions that holds every version that they may call.
-pub(crate) fn some<T: Send>(
-    program: &Program,
-    facts: &Facts,
-    settings: &Settings,
+pub(crate) fn some<'a, T: Send>(
+    program: &'a Program,
+    facts: &'a Facts,
+    settings: &'a Settings,
     wanted: impl IntoIterator<Item = VersionId>,
-    keep: impl Fn(Solved) -> T + Sync,
+    keep: impl Fn(Solved<'a>) -> T + Sync,
 ) -> Result<Vec<Option<T>>, String> {
     let versions = &facts.versions;
     let mut order: Vec<_> = wanted.into_iter().filter(|&id| versions[id].affordable).collect();

@@ -3,9 +3,9 @@
 mod given;
 pub(crate) mod guard;
 mod parse;
-mod pattern;
+pub(crate) mod pattern;
 mod rule_test;
-mod saturate;
+pub(crate) mod saturate;
 mod syntax;
 mod trace;
 

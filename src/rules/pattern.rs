@@ -33,6 +33,11 @@ impl Bindings {
         *self.single.get(variable)?
     }
 
+    /// The variable that is followed by `...`, with its operands.
+    pub fn repeated(&self) -> Option<(usize, &[Id])> {
+        self.repeated.as_ref().map(|(variable, each)| (*variable, &each[..]))
+    }
+
     pub fn set(&mut self, variable: usize, class: Option<Id>) {
         self.single.resize(self.single.len().max(variable + 1), None);
         self.single[variable] = class;
