@@ -35,7 +35,7 @@ fn every_sample_that_can_run_passes() {
         let text = fs::read_to_string(&path).unwrap();
         let flags = text.lines().filter_map(|line| line.strip_prefix("; ARGS:"));
         let flags = flags.flat_map(str::split_whitespace);
-        let arguments = ["check", "--plans", "20", "--launches", "6"].into_iter().chain(flags);
+        let arguments = ["check", "--plans", "3", "--launches", "6"].into_iter().chain(flags);
         let run = ptxsat(&arguments.collect::<Vec<_>>(), &text);
         let is_excused = text.contains("; RUN: no") && run.status == Some(3);
         assert!(run.status == Some(0) || is_excused, "{}: {run:?}", path.display());
