@@ -32,15 +32,22 @@ pub(crate) struct Mirror {
     pub source: Source,
     /// In order.
     pub fills: Vec<SiteId>,
-    /// The slot is filled by the time this instruction has started.
-    pub ready: ValueId,
     /// The alignment of the source.
     pub align: u64,
     /// The offsets that lie within a parameter whatever the source's value.
     in_bounds: Range<i64>,
-    /// Those, with the offsets that the fills show to lie within one.
+    /// The first instruction that can use the source.
+    source_ready: ValueId,
+    filled: Vec<Filled>,
+}
+
+/// What holds once a filling is complete.
+struct Filled {
+    /// The first instruction after it.
+    ready: ValueId,
+    /// The offsets that are known to lie within a parameter.
     readable: Range<i64>,
-    /// The bytes that are filled on every path, where they have no gap.
+    /// The bytes that are filled on every path, up to their first gap.
     covered: Range<i64>,
 }
 
@@ -77,25 +84,53 @@ fn contains(outer: &Range<i64>, inner: &Range<i64>) -> bool {
 }
 
 impl Mirror {
-    /// Whether `read` would find in the source what the fills put in the slot.
-    pub(super) fn serves(&self, context: &Context, slot: &Object, read: &Event) -> bool {
-        let site = &context.sites[read.site];
-        // A phi could carry the address from an earlier trip, and with it an earlier source.
-        let stale = context.in_cycle(self.ready) && context.origins.of(site.pointer).through_phi;
-        // We can lower the alignment that a load claims, but not what a callee assumes.
-        let misaligned = site.kind == SiteKind::Pass && self.align < slot.align;
-        context.function.dominates(self.ready, site.at)
-            && contains(&self.readable, &read.span())
-            && !stale
-            && !misaligned
+    fn filled_before<'a>(
+        &'a self,
+        context: &'a Context,
+        read: &Event,
+    ) -> impl Iterator<Item = &'a Filled> + use<'a> {
+        let at = context.sites[read.site].at;
+        self.filled.iter().filter(move |filled| context.function.dominates(filled.ready, at))
     }
 
-    /// Whether the fills always come after `write`, and replace all of it.
-    pub(super) fn overwrites(&self, context: &Context, write: &Event) -> bool {
+    /// Whether `read` would find in the source what the fills put in the slot. Bytes that no fill
+    /// has reached are undefined, so the source will do for them too, if it can be read.
+    pub(super) fn serves(&self, context: &Context, slot: &Object, read: &Event) -> bool {
+        let site = &context.sites[read.site];
+        // We can lower the alignment that a load claims, but not what a callee assumes.
+        if site.kind == SiteKind::Pass && self.align < slot.align {
+            return false;
+        }
+        if context.in_cycle(self.source_ready) {
+            // The source changes from trip to trip. Only this trip's bytes, through an address
+            // that no phi carried over from the last, are the source's.
+            let fresh = |filled: &Filled| {
+                self.filled.len() == 1 && contains(&filled.readable, &read.span())
+            };
+            return !context.origins.of(site.pointer).through_phi
+                && self.filled_before(context, read).any(fresh);
+        }
+        (context.function.dominates(self.source_ready, site.at)
+            && contains(&self.in_bounds, &read.span()))
+            || self
+                .filled_before(context, read)
+                .any(|filled| contains(&filled.readable, &read.span()))
+    }
+
+    /// Whether fills always replace all of `write` before `read`.
+    pub(super) fn overwrites(&self, context: &Context, write: &Event, read: &Event) -> bool {
         let site = &context.sites[write.site];
         !site.captures
-            && contains(&self.covered, &write.span())
+            && self
+                .filled_before(context, read)
+                .any(|filled| contains(&filled.covered, &write.span()))
             && self.fills.iter().all(|&fill| !context.may_follow(context.sites[fill].at, site.at))
+    }
+
+    pub(super) fn may_refill(&self, context: &Context, write: &Event) -> bool {
+        self.fills
+            .iter()
+            .any(|&fill| context.may_follow(context.sites[write.site].at, context.sites[fill].at))
     }
 }
 
@@ -124,35 +159,71 @@ pub(super) fn find(
         .max_by_key(|filling| filling.fills.iter().map(|fill| fill.bytes).sum::<i64>())?;
     let rivals: Vec<_> =
         fillings.iter().filter(|filling| overlap(&filling.hull(), &largest.hull())).collect();
-    let (source, ready, used) = match merged(context, &rivals, events) {
-        Some((source, ready)) => (source, ready, rivals),
-        None => (
-            largest.source.clone(),
-            context.sites[largest.fills.last()?.site].at + 1,
-            vec![largest],
-        ),
-    };
-    let (in_bounds, align) = extent(context, storage, &source)?;
-    let hull = used.iter().map(|filling| filling.hull()).reduce(intersect)?;
-    let mut fills: Vec<_> =
-        used.iter().flat_map(|filling| &filling.fills).map(|fill| fill.site).collect();
-    fills.sort_unstable();
     // Where one filling follows another, bytes that the later one skips keep the earlier source.
-    let uniform = used.len() == 1
-        || used.iter().all(|filling| filling.covered() == hull && filling.hull() == hull);
-    uniform.then(|| Mirror {
-        source,
-        fills,
-        ready,
-        align: align.min(slot.align.max(16)),
-        readable: if overlap(&hull, &in_bounds) {
+    let alike = rivals
+        .iter()
+        .all(|filling| filling.covered() == largest.hull() && filling.hull() == largest.hull());
+    let differ = rivals.iter().any(|filling| filling.source != largest.source);
+    let (source, used, complete): (_, _, Vec<_>) =
+        match (alike && differ).then(|| merged(context, &rivals, events)).flatten() {
+            Some((source, ready)) => (source, rivals, vec![(ready, largest)]),
+            None => {
+                let used: Vec<_> =
+                    fillings.iter().filter(|filling| filling.source == largest.source).collect();
+                let after = |filling: &Filling| {
+                    filling.fills.last().map_or(0, |fill| context.sites[fill.site].at + 1)
+                };
+                (
+                    largest.source.clone(),
+                    used.clone(),
+                    used.into_iter().map(|filling| (after(filling), filling)).collect(),
+                )
+            }
+        };
+    let (in_bounds, align) = extent(context, storage, &source)?;
+    let filled = |(ready, filling): (ValueId, &Filling)| {
+        let hull = filling.hull();
+        let readable = if overlap(&hull, &in_bounds) {
             hull.start.min(in_bounds.start)..hull.end.max(in_bounds.end)
         } else {
             hull
-        },
+        };
+        Filled { ready, readable, covered: filling.covered() }
+    };
+    let mut fills: Vec<_> =
+        used.iter().flat_map(|filling| &filling.fills).map(|fill| fill.site).collect();
+    fills.sort_unstable();
+    Some(Mirror {
+        source_ready: ready(context, storage, &source),
+        source,
+        fills,
+        align: align.min(slot.align.max(16)),
+        filled: complete.into_iter().map(filled).collect(),
         in_bounds,
-        covered: used[0].covered(),
     })
+}
+
+/// The first instruction that can use the address of `source` in parameter space.
+fn ready(context: &Context, storage: &Storage, source: &Source) -> ValueId {
+    let function = context.function;
+    match source {
+        &Source::At { pointer, .. } => {
+            let mirrors = context
+                .origins
+                .of(pointer)
+                .roots
+                .iter()
+                .filter_map(|root| storage.objects[storage.object_at(root.0)?].mirror.as_ref());
+            mirrors
+                .map(|mirror| mirror.source_ready)
+                .fold(function.first_use_point(pointer), ValueId::max)
+        }
+        Source::Select { condition, arms } => arms
+            .iter()
+            .map(|arm| ready(context, storage, arm))
+            .fold(function.first_use_point(*condition), ValueId::max),
+        &Source::Phi { block, .. } => function.first_after_phis(block),
+    }
 }
 
 /// Joins fillings on different paths into a phi, in front of all the reads.

@@ -262,13 +262,15 @@ impl Storage {
             let mirrored =
                 object.mirror.as_ref().filter(|mirror| mirror.serves(context, &object, &read));
             reaching.retain(|write| {
-                !tractable || mirrored.is_none_or(|mirror| !mirror.overwrites(context, write))
+                !tractable
+                    || mirrored.is_none_or(|mirror| !mirror.overwrites(context, write, &read))
             });
             let starts_launched = object.kind == ObjectKind::Argument || mirrored.is_some();
             let refilled = |write: &Event| {
-                object.mirror.as_ref().is_some_and(|mirror| {
-                    mirrored.is_none() || context.may_follow(site(write).at, mirror.ready)
-                })
+                object
+                    .mirror
+                    .as_ref()
+                    .is_some_and(|mirror| mirrored.is_none() || mirror.may_refill(context, write))
             };
             let forwardable = tractable
                 && !reaching.is_empty()

@@ -1,6 +1,6 @@
 //! Builds instructions. Operands must have the types that the instruction needs.
 
-use super::{Block, Opcode, Predicate, Type, TypeKind, UNNAMED, Value, ffi};
+use super::{Block, Opcode, Ordering, Predicate, RmwOp, Type, TypeKind, UNNAMED, Value, ffi};
 use llvm_sys::{LLVMInlineAsmDialect, core::*, debuginfo::*, prelude::*};
 
 pub(crate) struct Builder(pub(super) LLVMBuilderRef);
@@ -142,8 +142,8 @@ impl Builder {
         call
     }
 
-    /// Calls inline asm that touches no memory that can change. LLVM does not move it if `pinned`.
-    pub fn memoryless_asm(
+    /// Calls inline asm. LLVM does not move it if `pinned`.
+    pub fn asm(
         &self,
         result: Type,
         template: &str,
@@ -165,11 +165,54 @@ impl Builder {
             dialect,
             0
         ));
-        let call = self.call_as(signature, Value(asm), arguments);
+        self.call_as(signature, Value(asm), arguments)
+    }
+
+    /// The same, for asm that touches no memory that can change.
+    pub fn memoryless_asm(
+        &self,
+        result: Type,
+        template: &str,
+        constraints: &str,
+        arguments: &[Value],
+        pinned: bool,
+    ) -> Value {
+        let call = self.asm(result, template, constraints, arguments, pinned);
         for name in ["memory", "nounwind", "willreturn"] {
             call.add_number_attribute(super::Place::Function, name, 0);
         }
         call
+    }
+
+    /// An `atomicrmw` of an address and an operand, or with no operation a `cmpxchg` of two.
+    pub fn relaxed_atomic(&self, operation: Option<RmwOp>, operands: &[Value]) -> Value {
+        unsafe extern "C" {
+            // By number, as `RmwOp` is.
+            fn LLVMBuildAtomicRMW(
+                builder: LLVMBuilderRef,
+                operation: u32,
+                address: LLVMValueRef,
+                operand: LLVMValueRef,
+                ordering: Ordering,
+                single_thread: LLVMBool,
+            ) -> LLVMValueRef;
+        }
+        let (address, given, relaxed) =
+            (operands[0].0, operands[1].0, Ordering::LLVMAtomicOrderingMonotonic);
+        Value(match operation {
+            Some(operation) => {
+                ffi!(LLVMBuildAtomicRMW(self.0, operation as u32, address, given, relaxed, 0))
+            }
+            None => ffi!(LLVMBuildAtomicCmpXchg(
+                self.0,
+                address,
+                given,
+                operands[2].0,
+                relaxed,
+                relaxed,
+                0
+            )),
+        })
     }
 
     pub(super) fn call_as(&self, signature: Type, callee: Value, arguments: &[Value]) -> Value {

@@ -35,7 +35,7 @@ numbered! {
 }
 
 numbered! {
-    /// The operation of an `atomicrmw`.
+    /// The operation of an `atomicrmw`, in LLVM's order.
     RmwOp {
         Xchg = 0, Add = 1, Sub = 2, And = 3, Nand = 4, Or = 5, Xor = 6, Max = 7, Min = 8, UMax = 9,
         UMin = 10, FAdd = 11, FSub = 12, FMax = 13, FMin = 14, UIncWrap = 15, UDecWrap = 16,

@@ -1,6 +1,6 @@
 //! Applies one plan to one function.
 
-use super::{atomic, storage::Homes, sweep, transfer};
+use super::{atomic, storage::Homes, sweep};
 use crate::facts::{Facts, Passing, Shape, SiteId, SiteKind, Version, VersionId};
 use crate::ir::{self, Function, Handles, Program, Space, ValueId};
 use crate::llvm::{Builder, Module, Ordering, Place, Type, Value};
@@ -169,100 +169,6 @@ impl<'a> Lowering<'a> {
             }
             _ => {}
         }
-    }
-
-    /// A memcpy, memmove or memset.
-    fn transfer(&mut self, at: ValueId) {
-        let instruction = self.value(at);
-        let (ir::Op::Copy(transfer) | ir::Op::Fill(transfer)) = self.function.values[at].op else {
-            return;
-        };
-        let mut ends =
-            [0, 1].map(|index| (instruction.operand(index), transfer.align[index as usize]));
-        let mut steps = [None; 2];
-        self.builder.before(instruction);
-        for id in self.shape.sites_at(at) {
-            let operand = self.shape.sites[id].operand;
-            match self.plan.sites[id] {
-                SitePlan::Untouched => {}
-                SitePlan::Step(step) if self.plan.steps[step].op != Op::Drop => {
-                    let pointer = self.plan.steps[step].operands[0];
-                    ends[operand] = (
-                        self.address(id, pointer),
-                        if operand == 0 {
-                            self.alignment(id)
-                        } else {
-                            self.read_alignment(id, pointer)
-                        },
-                    );
-                    steps[operand] = Some((id, step));
-                }
-                _ => return self.retired.push((instruction, None)),
-            }
-        }
-        let name = instruction.callee().name();
-        let noncoherent = steps[1].is_some_and(|(_, step)| self.plan.steps[step].op == Op::LdNc);
-        let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
-        let from_argument = steps[1].is_some_and(|(id, _)| {
-            self.shape.storage.touches[id].all_launched || self.is_borrowed(id)
-        });
-        let finish = |access: Value, is_load: bool| {
-            access.set_volatile(transfer.volatile);
-            if is_load && noncoherent {
-                self.set_noncoherent(access, true);
-            }
-            steps[usize::from(is_load)].inspect(|&(_, step)| self.annotate(access, step));
-        };
-        let may_spell_out =
-            noncoherent || from_param || (from_argument && !name.starts_with("llvm.memmove"));
-        if let Some(parts) = steps[0].and_then(|(id, _)| self.homes.parts_filled_by(self.shape, id))
-        {
-            for (home, bytes) in parts {
-                let from = (
-                    self.builder.offset(ends[1].0, bytes.start),
-                    ends[1].1.min(crate::facts::power_of_two_in(bytes.start) as u64),
-                );
-                transfer::spell_out(
-                    self.module,
-                    &self.builder,
-                    [home.end(&self.builder), from],
-                    (bytes.end - bytes.start) as u64,
-                    finish,
-                );
-            }
-        } else if let Some(bytes) =
-            transfer.bytes.filter(|&bytes| may_spell_out && bytes <= 1 << 15)
-        {
-            transfer::spell_out(self.module, &self.builder, ends, bytes, finish);
-        } else if (0..2)
-            .any(|index| ends[index] != (instruction.operand(index as u32), transfer.align[index]))
-        {
-            let base = &name[..name.find(".p").unwrap_or(name.len())];
-            let call = transfer::call_intrinsic(
-                self.module,
-                &self.builder,
-                base,
-                ends,
-                instruction.operand(2),
-                transfer.volatile,
-            );
-            for kind in ["tbaa", "tbaa.struct", "alias.scope", "noalias"]
-                .map(|kind| self.module.metadata_kind(kind))
-            {
-                call.set_metadata(kind, instruction.metadata(kind));
-            }
-            steps[0].inspect(|&(_, step)| self.annotate(call, step));
-        } else {
-            return instruction.clear_tail();
-        }
-        self.retired.push((instruction, None));
-    }
-
-    fn is_borrowed(&self, site: SiteId) -> bool {
-        let roots = &self.shape.origins.of(self.shape.sites[site].pointer).roots;
-        roots.iter().any(|root| {
-            self.version.passing.get(root.0).is_some_and(|&passing| passing != Passing::AsDeclared)
-        })
     }
 
     fn call(&mut self, at: ValueId, target: Option<(VersionId, Value)>) {

@@ -1,6 +1,6 @@
 //! Exposes pointers before they are analysed. Nothing here is a choice of lowering.
 
-use super::aggregate;
+use super::{aggregate, scoped_atomic};
 use crate::llvm::{Module, Opcode, Place, Value};
 
 pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
@@ -9,6 +9,7 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
             && !function.is_declaration()
             && !function.has_attribute(Place::Function, "optnone")
     };
+    scoped_atomic::open(module, optimised);
     for function in module.functions().into_iter().filter(optimised) {
         // The back end would run SROA anyway, but too late for us.
         if function.entry_block().instructions().any(is_promotable) {

@@ -1,6 +1,6 @@
 //! Keeps the back end from undoing the plan. It lowers arguments and infers spaces after us.
 
-use super::READS_ENTRY_PARAMS;
+use super::{READS_ENTRY_PARAMS, scoped_atomic};
 use crate::ir::Space;
 use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
 use crate::target::Target;
@@ -8,6 +8,7 @@ use crate::target::Target;
 pub(crate) fn seal(module: &Module, target: &Target, level: u8) {
     let sealer = Sealer { module, builder: module.builder() };
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        scoped_atomic::seal(module, &sealer.builder, function);
         if function.is_kernel() {
             let folds_casts = level > 0 && !function.has_attribute(Place::Function, "optnone");
             sealer.kernel(function, target.has_cvta_param() && folds_casts);

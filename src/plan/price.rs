@@ -118,7 +118,7 @@ fn effect(subject: Subject, web: &Web, menu: &Menu, site: SiteRef, node: &Node) 
         (Op::St, Some(Space::Shared)) => Key::StShared,
         (Op::St, Some(Space::Local)) => Key::StLocal,
         (Op::St, _) if keeps_type() => Key::StGeneric,
-        (Op::Split, _) if facts.single => {
+        (Op::Split, _) => {
             return Some(Usage::of(
                 Key::Branch,
                 menu.class(graph, node.children[1]).changes.min(frequency),

@@ -208,8 +208,9 @@ impl Run<'_> {
         right: &Pattern,
         bindings: &mut Bindings,
     ) -> Option<Id> {
-        let class = right
-            .build(self.graph, bindings)
+        // A variable may stand for a pointer in a space that the right side cannot take: no match.
+        let built = right.build(self.graph, bindings);
+        let class = built
             .filter(|&class| self.graph[class].data.can_equal(&self.graph[derivation.from].data));
         for node in self.outcome.derivations.len()..self.graph.nodes().len() {
             self.outcome.derivations.push(Some(derivation));
@@ -217,7 +218,7 @@ impl Run<'_> {
         }
         match class {
             Some(class) => _ = self.graph.union(derivation.from, class),
-            None if self.outcome.misfits.contains(&derivation.rule) => {}
+            None if built.is_none() || self.outcome.misfits.contains(&derivation.rule) => {}
             None => self.outcome.misfits.push(derivation.rule),
         }
         class

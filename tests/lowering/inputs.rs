@@ -1,0 +1,84 @@
+//! The forms that a module can come in.
+
+use crate::common::assemble;
+use crate::{compile, count, sample};
+
+const EXAMPLES: [&str; 4] = ["two-selects", "lane-table", "written-argument", "view-in-helper"];
+const TRIPLE: &str = r#"target triple = "nvptx64-nvidia-cuda""#;
+const SHORT_POINTERS: &str = r#"target datalayout = "e-p3:32:32-p4:32:32-p5:32:32-p6:32:32-p7:32:32-p101:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64""#;
+
+fn examples() -> impl Iterator<Item = String> {
+    EXAMPLES.into_iter().map(|name| sample(&format!("examples/{name}.ll")))
+}
+
+#[test]
+fn no_example_is_copied_under_any_pointer_size_or_triple() {
+    for header in [r#"target triple = "nvptx-nvidia-cuda""#, r#"target triple = "nvptx64-nvidia-nvcl""#, SHORT_POINTERS, ""] {
+        for ir in examples() {
+            let ptx = compile(&ir.replace(TRIPLE, header), &[]);
+            assert!(!ptx.contains("__local_depot"), "{header}\n{ptx}");
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(has_ptxas), ignore = "needs ptxas")]
+fn every_example_assembles_at_every_level_and_for_old_targets() {
+    for ir in examples() {
+        for flags in [&["-O0"][..], &["-O1"], &["--arch", "sm_60"], &["--arch", "sm_60", "-O0"], &["--arch", "sm_75", "--ptx", "7.0"]] {
+            assemble(&compile(&ir, flags), "sm_90");
+        }
+    }
+}
+
+#[test]
+fn generic_arguments_stay_generic_under_opencl() {
+    let ir = "define ptx_kernel void @k(ptr %p) { store i32 1, ptr %p\nret void }";
+    assert_eq!(count(&compile(ir, &["-mtriple=nvptx64-nvidia-nvcl"]), "generic"), 1);
+    assert_eq!(count(&compile(ir, &[]), "generic"), 0);
+}
+
+#[test]
+fn optnone_and_o0_infer_no_invariance_and_keep_stack_slots() {
+    let ir = "define ptx_kernel void @k(ptr noalias readonly %in, ptr %out) #0 {
+          %slot = alloca i32
+          %v = load i32, ptr %in
+          store i32 %v, ptr %slot
+          %w = load i32, ptr %slot
+          store i32 %w, ptr %out
+          ret void
+        }
+        attributes #0 = { noinline }";
+    let shape = |ptx: String| (count(&ptx, "nc"), ptx.contains("__local_depot"));
+    assert_eq!(shape(compile(ir, &[])), (1, false));
+    assert_eq!(shape(compile(ir, &["-O0"])), (0, true));
+    assert_eq!(shape(compile(&ir.replace("noinline", "noinline optnone"), &[])), (0, true));
+}
+
+#[test]
+fn a_name_with_a_dollar_or_a_dot_survives_inline_asm() {
+    let ir = sample("tests/cases/core/phi-without-cvta-param.ll").replace("ptx_kernel void @either", r#"ptx_kernel void @"a$0""#);
+    assert!(compile(&ir, &["--arch", "sm_60"]).contains(", a$0_param_1;"));
+}
+
+#[test]
+#[cfg_attr(not(all(has_clang, has_ptxas)), ignore = "needs clang and ptxas")]
+fn clang_output_keeps_its_lines_in_every_version_of_a_callee() {
+    let source = "
+        struct Table { float at[32]; };
+        __attribute__((device, noinline)) float pick(const float *p, int i) { return p[i & 31]; }
+        extern \"C\" __attribute__((global)) void k(Table a, Table b, const float *g, float *out, int i) {
+            a.at[0] += 1;
+            const float *p = i & 64 ? b.at : g;
+            *out = pick(b.at, i) + pick(g, i) + a.at[i & 31] + p[i & 31];
+        }";
+    for flags in [["-O0", "-g"], ["-O3", "-g"], ["-O3", "-gline-tables-only"]] {
+        let mut clang = std::process::Command::new("clang-22");
+        clang.args("-x cuda --cuda-device-only --cuda-gpu-arch=sm_90 -nocudainc -nocudalib --cuda-noopt-device-debug -w -S -emit-llvm -o - -".split(' ')).args(flags);
+        let ptx = compile(&crate::common::run(&mut clang, source).success(), &["--ptx", "8.7"]);
+        assemble(&ptx, "sm_90");
+        let bodies: Vec<_> = ptx.split("\n{\n").skip(1).collect();
+        assert_eq!(bodies.len(), if flags[0] == "-O0" { 2 } else { 4 });
+        assert!(bodies.iter().all(|body| body.contains(".loc\t")), "{ptx}");
+    }
+}
