@@ -1,7 +1,8 @@
 //! Copies a function, and changes the types of a function's parameters. LLVM's C API does neither.
 
+use super::debug_info::Relocator;
 use super::{Module, Opcode, Place, Type, Value, ffi};
-use llvm_sys::{comdat, core::*, debuginfo::*};
+use llvm_sys::{comdat, core::*};
 use rustc_hash::FxHashMap;
 
 impl Module {
@@ -58,7 +59,7 @@ impl Module {
     }
 
     /// An internal copy of a definition, and what each of its parameters, blocks and instructions
-    /// became. The copy has no debug info: that belongs to one function only.
+    /// became.
     pub fn duplicate_function(
         &self,
         function: Value,
@@ -77,6 +78,7 @@ impl Module {
         became.extend(blocks.iter().map(|(old, new)| (old.as_value(), new.as_value())));
         let builder = self.builder();
         let assignment = self.metadata_kind("DIAssignID");
+        let mut relocator = Relocator::new(self, function, copy);
         let mut pairs = Vec::new();
         for (old_block, new_block) in blocks {
             builder.at_end(new_block);
@@ -87,7 +89,9 @@ impl Module {
                 } else {
                     builder.duplicate(old)
                 };
-                ffi!(LLVMInstructionSetDebugLoc(new.0, std::ptr::null_mut()));
+                if let Some(relocator) = &mut relocator {
+                    relocator.relocate(old, new);
+                }
                 new.set_metadata(assignment, None);
                 pairs.push((old, new));
             }

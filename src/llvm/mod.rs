@@ -7,6 +7,7 @@
 mod attribute;
 mod builder;
 mod clone;
+mod debug_info;
 mod diagnostics;
 mod fatal;
 mod fork;

@@ -18,7 +18,9 @@ struct Case {
 
 impl Case {
     fn header<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
-        self.text.lines().filter_map(move |line| line.strip_prefix("; ")?.strip_prefix(key)?.strip_prefix(": "))
+        self.text
+            .lines()
+            .filter_map(move |line| line.strip_prefix("; ")?.strip_prefix(key)?.strip_prefix(": "))
     }
 
     fn arguments<'a>(&'a self, more: &[&'a str]) -> Vec<&'a str> {
@@ -37,9 +39,16 @@ impl Case {
     /// Checks the figures that `measure` knows.
     fn expect(&self, measure: impl Fn(&str) -> Option<usize>) -> Result<(), String> {
         let bound = Regex::new(r"(\w+)([<>]?=)(\d+)").unwrap();
-        for (wanted, [figure, relation, number]) in self.header("EXPECT").flat_map(|line| bound.captures_iter(line)).map(|found| found.extract()) {
+        for (wanted, [figure, relation, number]) in self
+            .header("EXPECT")
+            .flat_map(|line| bound.captures_iter(line))
+            .map(|found| found.extract())
+        {
             let (Some(got), number) = (measure(figure), number.parse().unwrap()) else { continue };
-            if !(got == number || (relation == "<=" && got < number) || (relation == ">=" && got > number)) {
+            if !(got == number
+                || (relation == "<=" && got < number)
+                || (relation == ">=" && got > number))
+            {
                 return Err(format!("wanted {wanted}, got {got}"));
             }
         }
@@ -49,10 +58,17 @@ impl Case {
 
 fn for_each_case(test: impl Fn(&Case) -> Result<(), String> + Sync) {
     let entries = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let paths = entries(repository("tests/cases")).flat_map(entries).chain(entries(repository("examples")));
-    let cases: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "ll")).map(|path| Case { text: fs::read_to_string(&path).unwrap(), path }).collect();
+    let paths =
+        entries(repository("tests/cases")).flat_map(entries).chain(entries(repository("examples")));
+    let cases: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|extension| extension == "ll"))
+        .map(|path| Case { text: fs::read_to_string(&path).unwrap(), path })
+        .collect();
     assert!(cases.len() > 70);
-    let failures: Vec<_> = cases.par_iter().filter_map(|case| Some(format!("{}: {}", case.path.display(), test(case).err()?))).collect();
+    let failures: Vec<_> = cases
+        .par_iter()
+        .filter_map(|case| Some(format!("{}: {}", case.path.display(), test(case).err()?)))
+        .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
@@ -62,7 +78,9 @@ fn each_case_gets_the_lowering_in_its_header() {
         let ptx = case.compile(&[])?;
         case.expect(|figure| (figure != "stack").then(|| count(&ptx, figure)))?;
         for (key, wanted) in [("HAS", true), ("LACKS", false)] {
-            if let Some(pattern) = case.header(key).find(|pattern| fancy_regex::Regex::new(pattern).unwrap().is_match(&ptx).unwrap() != wanted) {
+            if let Some(pattern) = case.header(key).find(|pattern| {
+                fancy_regex::Regex::new(pattern).unwrap().is_match(&ptx).unwrap() != wanted
+            }) {
                 return Err(format!("fails {key}: {pattern}"));
             }
         }
@@ -76,7 +94,11 @@ fn each_case_assembles_with_the_stack_in_its_header() {
     let frame = Regex::new(r"(\d+) bytes stack frame").unwrap();
     for_each_case(|case| {
         let log = assemble(&case.compile(&[])?, "sm_90");
-        case.expect(|figure| (figure == "stack").then(|| frame.captures_iter(&log).map(|found| found[1].parse::<usize>().unwrap()).sum()))
+        case.expect(|figure| {
+            (figure == "stack").then(|| {
+                frame.captures_iter(&log).map(|found| found[1].parse::<usize>().unwrap()).sum()
+            })
+        })
     });
 }
 
@@ -84,7 +106,11 @@ fn check(flags: &[&str]) {
     for_each_case(|case| {
         let run = ptxsat(&case.arguments(flags), "");
         let may_not_run = case.header("RUN").eq(["no"]);
-        if run.status == Some(0) || (may_not_run && run.status == Some(3)) { Ok(()) } else { Err(run.stdout + &run.stderr) }
+        if run.status == Some(0) || (may_not_run && run.status == Some(3)) {
+            Ok(())
+        } else {
+            Err(run.stdout + &run.stderr)
+        }
     });
 }
 

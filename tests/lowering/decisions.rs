@@ -15,7 +15,8 @@ fn costs_choose_among_splitting_converting_and_copying() {
     assert_eq!(figures(&ir, &[]), [0, 0, 0]);
     assert_eq!(figures(&ir, &["--set", "branch=100"]), [0, 1, 1]);
     assert_eq!(figures(&ir, &["--set", "ld_param=1000"]), [0, 2, 2]);
-    let [local, generic, converted] = figures(&ir, &["--set", "branch=100000", "--set", "cvta_param=100000"]);
+    let [local, generic, converted] =
+        figures(&ir, &["--set", "branch=100000", "--set", "cvta_param=100000"]);
     assert!(local > 0 && generic == 1 && converted == 0);
 }
 
@@ -37,7 +38,11 @@ fn with_no_rules_an_argument_is_copied_but_a_grid_constant_is_not() {
 
 #[test]
 fn a_conversion_goes_once_before_a_loop_or_at_the_one_use_after_a_select() {
-    let kernel = |body: &str| format!("define ptx_kernel void @k(ptr byval([64 x i32]) %a, ptr byval([64 x i32]) %b, ptr %out, i1 %c, i32 %n) {{\nentry:\n%t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n{body}\nret void }}");
+    let kernel = |body: &str| {
+        format!(
+            "define ptx_kernel void @k(ptr byval([64 x i32]) %a, ptr byval([64 x i32]) %b, ptr %out, i1 %c, i32 %n) {{\nentry:\n%t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n{body}\nret void }}"
+        )
+    };
     let once = kernel(
         "br label %loop
          loop: %i = phi i32 [%t, %entry], [%next, %loop]
@@ -51,7 +56,9 @@ fn a_conversion_goes_once_before_a_loop_or_at_the_one_use_after_a_select() {
     );
     let ptx = compile(&once, &[]);
     assert!(ptx.find("cvta.param").unwrap() < ptx.find("$L__BB0_1:").unwrap());
-    let at_use = kernel("%p = select i1 %c, ptr %a, ptr %b\n%at = getelementptr i32, ptr %p, i32 %t\n%v = load i32, ptr %at\nstore i32 %v, ptr %out");
+    let at_use = kernel(
+        "%p = select i1 %c, ptr %a, ptr %b\n%at = getelementptr i32, ptr %p, i32 %t\n%v = load i32, ptr %at\nstore i32 %v, ptr %out",
+    );
     assert_eq!(figures(&at_use, &[]), [0, 1, 1]);
 }
 
@@ -89,15 +96,21 @@ fn a_callee_is_specialised_only_if_that_pays() {
 fn a_visible_callee_stays_as_it_is_beside_its_version() {
     let ir = sample("examples/view-in-helper.ll").replace("define internal", "define");
     let ptx = compile(&ir, &[]);
-    assert!(ptx.contains(".visible .func") && ptx.contains("ld.param::entry") && count(&ptx, "generic") == 4);
+    assert!(
+        ptx.contains(".visible .func")
+            && ptx.contains("ld.param::entry")
+            && count(&ptx, "generic") == 4
+    );
     assert_eq!(figures(&ir, &["--whole-program"]), [0, 0, 0]);
 }
 
 #[test]
 fn assumptions_turn_on_what_cannot_be_proved() {
     let plain = "define ptx_kernel void @k(ptr %in, ptr %out) { %v = load i32, ptr %in\nstore i32 %v, ptr %out\nret void }";
-    let scoped = plain.replace("ptr %in\n", "ptr %in, !alias.scope !{!0}\n") + "!0 = distinct !{!0, !1}\n!1 = distinct !{!1}";
-    let in_place = scoped.replace("store i32 %v, ptr %out", "store i32 1, ptr %in\nstore i32 %v, ptr %out");
+    let scoped = plain.replace("ptr %in\n", "ptr %in, !alias.scope !{!0}\n")
+        + "!0 = distinct !{!0, !1}\n!1 = distinct !{!1}";
+    let in_place =
+        scoped.replace("store i32 %v, ptr %out", "store i32 1, ptr %in\nstore i32 %v, ptr %out");
     let noncoherent = |ir: &str, flags| count(&compile(ir, flags), "nc");
     assert_eq!(noncoherent(&scoped, &[]), 0);
     assert_eq!(noncoherent(plain, &["--assume", "no-alias"]), 1);
@@ -109,10 +122,16 @@ fn assumptions_turn_on_what_cannot_be_proved() {
 #[test]
 fn output_is_the_same_for_any_number_of_threads() {
     let helper = sample("examples/view-in-helper.ll");
-    let kernel = &helper[helper.find("define ptx_kernel").unwrap()..helper.find("declare").unwrap()];
-    let others = (0..24).map(|n| kernel.replace("@amplify", &format!("@k{n}")).replace("ptr noalias", ["ptr", "ptr noalias"][n % 2]));
+    let kernel =
+        &helper[helper.find("define ptx_kernel").unwrap()..helper.find("declare").unwrap()];
+    let others = (0..24).map(|n| {
+        kernel
+            .replace("@amplify", &format!("@k{n}"))
+            .replace("ptr noalias", ["ptr", "ptr noalias"][n % 2])
+    });
     let ir = others.fold(helper.clone(), |ir, kernel| ir + &kernel);
-    let outputs = ["1", "2", "7", "7"].map(|threads| run(command().env("RAYON_NUM_THREADS", threads), &ir).success());
+    let outputs = ["1", "2", "7", "7"]
+        .map(|threads| run(command().env("RAYON_NUM_THREADS", threads), &ir).success());
     assert!(outputs.iter().all(|output| *output == outputs[0]));
     assert_eq!(count(&outputs[0], "nc"), 1, "kernels that know the same share a version");
 }

@@ -13,7 +13,12 @@ fn examples() -> impl Iterator<Item = String> {
 
 #[test]
 fn no_example_is_copied_under_any_pointer_size_or_triple() {
-    for header in [r#"target triple = "nvptx-nvidia-cuda""#, r#"target triple = "nvptx64-nvidia-nvcl""#, SHORT_POINTERS, ""] {
+    for header in [
+        r#"target triple = "nvptx-nvidia-cuda""#,
+        r#"target triple = "nvptx64-nvidia-nvcl""#,
+        SHORT_POINTERS,
+        "",
+    ] {
         for ir in examples() {
             let ptx = compile(&ir.replace(TRIPLE, header), &[]);
             assert!(!ptx.contains("__local_depot"), "{header}\n{ptx}");
@@ -25,7 +30,13 @@ fn no_example_is_copied_under_any_pointer_size_or_triple() {
 #[cfg_attr(not(has_ptxas), ignore = "needs ptxas")]
 fn every_example_assembles_at_every_level_and_for_old_targets() {
     for ir in examples() {
-        for flags in [&["-O0"][..], &["-O1"], &["--arch", "sm_60"], &["--arch", "sm_60", "-O0"], &["--arch", "sm_75", "--ptx", "7.0"]] {
+        for flags in [
+            &["-O0"][..],
+            &["-O1"],
+            &["--arch", "sm_60"],
+            &["--arch", "sm_60", "-O0"],
+            &["--arch", "sm_75", "--ptx", "7.0"],
+        ] {
             assemble(&compile(&ir, flags), "sm_90");
         }
     }
@@ -57,7 +68,8 @@ fn optnone_and_o0_infer_no_invariance_and_keep_stack_slots() {
 
 #[test]
 fn a_name_with_a_dollar_or_a_dot_survives_inline_asm() {
-    let ir = sample("tests/cases/core/phi-without-cvta-param.ll").replace("ptx_kernel void @either", r#"ptx_kernel void @"a$0""#);
+    let ir = sample("tests/cases/core/phi-without-cvta-param.ll")
+        .replace("ptx_kernel void @either", r#"ptx_kernel void @"a$0""#);
     assert!(compile(&ir, &["--arch", "sm_60"]).contains(", a$0_param_1;"));
 }
 
@@ -66,7 +78,11 @@ fn a_name_with_a_dollar_or_a_dot_survives_inline_asm() {
 fn clang_output_keeps_its_lines_in_every_version_of_a_callee() {
     let source = "
         struct Table { float at[32]; };
-        __attribute__((device, noinline)) float pick(const float *p, int i) { return p[i & 31]; }
+        __attribute__((device, noinline)) float pick(const float *p, int i) {
+            float sum = 0;
+            for (int j = 0; j < i; j++) sum += p[j & 31];
+            return sum;
+        }
         extern \"C\" __attribute__((global)) void k(Table a, Table b, const float *g, float *out, int i) {
             a.at[0] += 1;
             const float *p = i & 64 ? b.at : g;
@@ -79,6 +95,6 @@ fn clang_output_keeps_its_lines_in_every_version_of_a_callee() {
         assemble(&ptx, "sm_90");
         let bodies: Vec<_> = ptx.split("\n{\n").skip(1).collect();
         assert_eq!(bodies.len(), if flags[0] == "-O0" { 2 } else { 4 });
-        assert!(bodies.iter().all(|body| body.contains(".loc\t")), "{ptx}");
+        assert!(bodies.iter().all(|body| body.contains(".loc\t")), "{flags:?}");
     }
 }
