@@ -17,7 +17,7 @@ pub(super) struct Args {
     /// Give the chain of rules from each access as written to the chosen one
     #[arg(long, help_heading = "Explaining")]
     steps: bool,
-    /// Leave no kernel, finding or match out of the text
+    /// Leave no kernel, finding or match out of the text, and cut no e-graph
     #[arg(long, help_heading = "Explaining")]
     all: bool,
     /// What to write
@@ -36,6 +36,11 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     }
     if let Some(rule) = args.why_not.iter().find(|rule| args.common.disable_rule.contains(rule)) {
         return Err(format!("the rule `{rule}` is never tried: --disable-rule turns it off").into());
+    }
+    if matches!(args.format, Format::Dot | Format::EgraphSerialize)
+        && (args.steps || !args.why_not.is_empty())
+    {
+        return Err(Error::Input("--why-not and --steps need --format text, json or html".into()));
     }
     let request = Request {
         format: args.format,

@@ -9,7 +9,7 @@ pub(crate) struct Function<'a> {
     pub is_kernel: bool,
     /// The size of its local depot.
     pub local_bytes: u64,
-    body: &'a str,
+    pub body: &'a str,
 }
 
 #[derive(Clone, Copy, Debug)]

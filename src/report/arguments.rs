@@ -9,6 +9,7 @@ use crate::facts::{ObjectKind, SiteId, SiteKind};
 use crate::ir::{self, Space};
 use crate::term::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 
 /// What tells one kind of access from another: the operator, the space, and any private storage.
 type Way = (Op, Option<Space>, bool);
@@ -114,6 +115,21 @@ impl Study<'_> {
             }
         }
         (tallies, cost)
+    }
+
+    /// By line of the listing: what the plan does there.
+    pub fn notes(&self) -> BTreeMap<usize, String> {
+        let mut notes = BTreeMap::<usize, Vec<String>>::new();
+        for (class, pick) in self.live() {
+            let is_split = self.node(class, pick).is_some_and(|node| node.op == Op::Split);
+            if let (Some(site), Some(how), false) =
+                (self.site_of(class), self.how(class, pick), is_split)
+            {
+                let hows = notes.entry(self.site_place(site).row).or_default();
+                hows.extend((!hows.contains(&how)).then_some(how));
+            }
+        }
+        notes.into_iter().map(|(row, hows)| (row, hows.join(", "))).collect()
     }
 
     /// What one choice of a site does, in the words of PTX.

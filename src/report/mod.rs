@@ -4,13 +4,18 @@
 //! [`model::Report`], which each format then prints.
 
 mod arguments;
+mod export;
 mod findings;
 mod history;
+mod html;
 mod kernels;
+mod layers;
 mod listing;
 mod model;
+mod picture;
 mod reasons;
 mod study;
+mod svg;
 mod terms;
 mod text;
 mod what_if;
@@ -21,22 +26,34 @@ use crate::compile::Unit;
 use crate::demangle::demangle;
 use crate::llvm::Stage;
 use crate::optimise::{self, Analysis, Outcome};
+use crate::plan::{self, Solved};
+use crate::ptx::scan;
 use crate::target::Version;
-use crate::{Error, plan};
+use crate::{Emit, Error, lower};
 use history::History;
 use model::{Function, Kernel, Match, Report, Run, WhyNot};
+use picture::Picture;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use study::{Setting, Study};
-use words::printable;
+use words::{counted, printable};
 
 /// With more kernels than this, the text is an overview unless more is asked for.
 const MOST_IN_FULL: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
+    /// A short report, the costly things first
     Text,
+    /// The whole report, with a version
     Json,
+    /// One page with the costs, the IR beside the PTX, and the e-graph
+    Html,
+    /// The e-graph, for Graphviz
+    Dot,
+    /// The e-graph, for other extractors
+    EgraphSerialize,
 }
 
 pub(crate) struct Request<'a> {
@@ -46,7 +63,7 @@ pub(crate) struct Request<'a> {
     pub why_not: &'a [String],
     /// Whether to give the chain of rules behind each site.
     pub steps: bool,
-    /// Whether the text leaves nothing out.
+    /// Whether to leave nothing out of the text, and to draw whole e-graphs.
     pub all: bool,
 }
 
@@ -60,12 +77,15 @@ struct Gathered {
     function: Function,
     /// By rule that was asked about: its matches and its near misses.
     why_not: Vec<(Vec<Match>, Vec<String>)>,
+    /// Empty unless the format has e-graphs.
+    picture: Picture,
+    notes: BTreeMap<usize, String>,
 }
 
-pub(crate) fn explain(unit: Unit, request: &Request) -> Result<Explanation, Error> {
-    let stage = Stage::Optimise.enter(&unit.name);
+pub(crate) fn explain(mut unit: Unit, request: &Request) -> Result<Explanation, Error> {
+    let _stage = Stage::Optimise.enter(&unit.name);
     let internal = |cause| Error::Internal(format!("{}: {cause}", unit.name));
-    let settings = &unit.settings;
+    let settings = &unit.settings.clone();
     let asked = request.why_not.iter().map(|name| settings.rules.position(name));
     let asked: Vec<_> = asked.collect::<Result<_, _>>()?;
     let Analysis { program, handles, facts } =
@@ -75,7 +95,7 @@ pub(crate) fn explain(unit: Unit, request: &Request) -> Result<Explanation, Erro
     let listings = listing::all(&unit.module, &handles);
     let solved = plan::all(&program, &facts, settings, |solved| solved).map_err(internal)?;
     let plans: Vec<_> = solved.par_iter().map(|one| one.as_ref().map(|one| one.plan())).collect();
-    let mut warnings = unit.warnings.clone();
+    let mut warnings = std::mem::take(&mut unit.warnings);
     warnings.extend(plan::warnings(&plans, &program, &facts, settings));
 
     let calls: Vec<_> = (solved.iter().zip(&plans))
@@ -95,14 +115,17 @@ pub(crate) fn explain(unit: Unit, request: &Request) -> Result<Explanation, Erro
         .collect();
 
     let in_full = roots.len() <= MOST_IN_FULL || request.all || request.steps;
-    let next_best = request.format != Format::Text || (in_full && asked.is_empty());
+    let next_best = match request.format {
+        Format::Text => in_full && asked.is_empty(),
+        format => matches!(format, Format::Json | Format::Html),
+    };
     let module = Setting { program: &program, settings, listings: &listings };
     let bar = crate::cli::progress::bar("explaining", versions.len() as u64);
     let mut gathered: Vec<_> = (versions.par_iter())
         .map(|version| gather(&Study::new(module, version), request, &asked, next_best))
         .inspect(|_| bar.inc(1))
         .collect();
-    drop((bar, stage));
+    drop(bar);
 
     let why_not = |(position, &rule): (usize, &usize)| {
         let rule = &settings.rules.rules[rule];
@@ -118,7 +141,8 @@ pub(crate) fn explain(unit: Unit, request: &Request) -> Result<Explanation, Erro
         }
     };
     let why_not = asked.iter().enumerate().map(why_not).collect();
-    let functions: Vec<_> = gathered.into_iter().map(|one| one.function).collect();
+    let (functions, (pictures, notes)): (Vec<_>, (Vec<_>, Vec<_>)) =
+        gathered.into_iter().map(|one| (one.function, (one.picture, one.notes))).unzip();
     let mut kernels: Vec<_> =
         roots.iter().zip(runs).map(|(root, runs)| kernel(root.0, runs, &functions)).collect();
     kernels.sort_by(|a, b| b.avoidable.total_cmp(&a.avoidable).then(b.cost.total_cmp(&a.cost)));
@@ -134,8 +158,44 @@ pub(crate) fn explain(unit: Unit, request: &Request) -> Result<Explanation, Erro
     let text = match request.format {
         Format::Text => text::render(&report, in_full, request.all),
         Format::Json => json(&report)?,
+        Format::Dot => export::dot(report.functions.iter().zip(&pictures)),
+        Format::EgraphSerialize => {
+            let (graph, dropped) = export::serialized(pictures.iter());
+            warnings.extend((dropped > 0).then(|| {
+                format!(
+                    "the export leaves out {} that close a legal cycle",
+                    counted(dropped, "edge")
+                )
+            }));
+            json(&graph)?
+        }
+        Format::Html => {
+            let expectations = lower::module(&unit.module, &program, handles, &facts, &plans, None);
+            let output = unit.finish(&Outcome { expectations, ..Outcome::default() }, Emit::Ptx)?;
+            warnings.extend(output.warnings);
+            let ptx = String::from_utf8_lossy(&output.bytes);
+            let printed = scan::functions(&ptx);
+            let exhibit = |(at, solved): (usize, &&Solved)| html::Exhibit {
+                picture: &pictures[at],
+                ir: &listings[solved.subject.version.function].lines,
+                notes: &notes[at],
+                ptx: printed_as(solved, &printed),
+            };
+            html::render(&report, &versions.iter().enumerate().map(exhibit).collect::<Vec<_>>())
+        }
     };
     Ok(Explanation { text, warnings })
+}
+
+/// A version keeps its function's name, or adds its own number. LLVM respells the punctuation.
+fn printed_as<'a>(
+    solved: &Solved,
+    printed: &'a [scan::Function<'a>],
+) -> Option<&'a scan::Function<'a>> {
+    let name = &solved.subject.function.name;
+    let respelt = |name: &str| name.replace(['.', '@', '<', '>'], "_$_");
+    let names = [respelt(&format!("{name}.{}", solved.id)), respelt(name)];
+    names.iter().find_map(|name| printed.iter().find(|function| function.name == name))
 }
 
 fn json(value: &impl serde::Serialize) -> Result<String, Error> {
@@ -144,7 +204,8 @@ fn json(value: &impl serde::Serialize) -> Result<String, Error> {
 }
 
 fn gather(study: &Study, request: &Request, asked: &[usize], next_best: bool) -> Gathered {
-    let history = (request.steps || !asked.is_empty()).then(|| History::new(study, asked));
+    let steps = request.steps || request.format == Format::Html;
+    let history = (steps || !asked.is_empty()).then(|| History::new(study, asked));
     let answer = |history, &rule| (study.matches(history, rule), study.near_misses(rule));
     // What the user asked for comes first, while the budget for second opinions lasts.
     let why_not = history.iter().flat_map(|h| asked.iter().map(move |r| answer(h, r))).collect();
@@ -158,9 +219,14 @@ fn gather(study: &Study, request: &Request, asked: &[usize], next_best: bool) ->
         findings: study.findings(),
         arguments: study.arguments(next_best),
         decided_together: study.groups(),
-        rewrites: history.filter(|_| request.steps).map_or(Vec::new(), |h| h.rewrites()),
+        rewrites: history.filter(|_| steps).map_or(Vec::new(), |h| h.rewrites()),
     };
-    Gathered { function, why_not }
+    let picture = match request.format {
+        Format::Text | Format::Json => Picture::default(),
+        Format::Html | Format::Dot if !request.all => study.picture(picture::MOST_DRAWN),
+        _ => study.picture(usize::MAX),
+    };
+    Gathered { function, why_not, picture, notes: study.notes() }
 }
 
 fn kernel(number: usize, runs: Vec<Run>, functions: &[Function]) -> Kernel {
