@@ -45,6 +45,10 @@ pub(crate) struct Conclusion {
     /// The instance that each call reaches.
     pub children: Vec<(ValueId, usize)>,
     pub local_atomics: Vec<ValueId>,
+    /// The atomics whose space is not known.
+    pub unplaced_atomics: Vec<ValueId>,
+    /// Whether unknown code may get hold of a local address.
+    pub hands_out_local_memory: bool,
     /// For each read of possibly global memory that is not invariant.
     pub coherent_because: Vec<(SiteId, Cause)>,
     /// Why pointers loaded from memory are not known to be global.
@@ -95,6 +99,8 @@ struct Verdict<'a> {
     /// Rules out those that rest on anything but `noalias`.
     disturbed: Option<Cause>,
     loaded_unknown: Option<Cause>,
+    calls_unknown_code: bool,
+    local_memory_escapes: bool,
 }
 
 impl<'a> Verdict<'a> {
@@ -109,6 +115,9 @@ impl<'a> Verdict<'a> {
             escaped_write: None,
             never_invariant: outside,
             disturbed: None,
+            calls_unknown_code: false,
+            local_memory_escapes: launch.follows_calls
+                && launch.memory.holds_escaped_private_object(),
             loaded_unknown: outside.or((!launch.settings.target.cuda).then_some(Cause::OpenCl)),
         };
         for instance in launch.instances.iter().filter(|_| launch.follows_calls) {
@@ -162,6 +171,7 @@ impl<'a> Verdict<'a> {
                             .or(unknown)
                             .or(effects.synchronises.then_some(Cause::Synchronisation(here)));
                         verdict.wild_write = verdict.wild_write.or(unknown);
+                        verdict.calls_unknown_code |= effects.unknown;
                         verdict.loaded_unknown = verdict.loaded_unknown.or(unknown);
                         for (index, operand) in call.operands.iter().enumerate() {
                             if operand.written || (effects.synchronises && !operand.captured) {
@@ -248,6 +258,8 @@ impl<'a> Verdict<'a> {
             knowledge: Knowledge::default(),
             children: instance.children.iter().map(|(&at, &child)| (at, child)).collect(),
             local_atomics: Vec::new(),
+            unplaced_atomics: Vec::new(),
+            hands_out_local_memory: self.calls_unknown_code && self.local_memory_escapes,
             coherent_because: Vec::new(),
             loaded_unknown_because,
         };
@@ -276,14 +288,14 @@ impl<'a> Verdict<'a> {
             {
                 knowledge.aligned.push((id, 1 << address.align.min(4)));
             }
-            let leaked_local = || {
-                address.is_wild()
-                    && launch.follows_calls
-                    && address.space(self.loaded_unknown.is_none()).is_none()
-                    && launch.memory.holds_escaped_private_object()
-            };
-            if matches!(op, Op::Atomic(_)) && (address.has(LOCAL) || leaked_local()) {
-                conclusion.local_atomics.push(site.at);
+            if matches!(op, Op::Atomic(_)) {
+                let unplaced =
+                    address.is_wild() && address.space(self.loaded_unknown.is_none()).is_none();
+                conclusion.unplaced_atomics.extend(unplaced.then_some(site.at));
+                conclusion.local_atomics.extend(
+                    (address.has(LOCAL) || (unplaced && self.local_memory_escapes))
+                        .then_some(site.at),
+                );
             }
             if site.kind == SiteKind::Read
                 && site.plain

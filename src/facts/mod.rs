@@ -87,6 +87,13 @@ pub(crate) fn analyse(program: &Program, settings: &Settings) -> Facts {
     for instance in launches.iter().flatten() {
         local_atomics[instance.function].extend(&instance.local_atomics);
     }
+    if launches.iter().any(|instances| instances[0].hands_out_local_memory) {
+        for (id, _) in
+            summary::run_by_unknown_code(program).into_iter().enumerate().filter(|entry| entry.1)
+        {
+            local_atomics[id].extend(&launches[id][0].unplaced_atomics);
+        }
+    }
     for atomics in &mut local_atomics {
         atomics.sort_unstable();
         atomics.dedup();

@@ -104,6 +104,18 @@ pub(super) fn near_grid_wait(program: &Program, target: &Target) -> Vec<bool> {
     closure((0..count).filter(|&id| reach_wait[id] || called_unseen(id)).collect(), &callees)
 }
 
+/// The functions that an indirect call, or a call that another body may replace, can lead to.
+pub(super) fn run_by_unknown_code(program: &Program) -> Vec<bool> {
+    let callees: Vec<Vec<_>> = program
+        .functions
+        .iter()
+        .map(|function| function.callees().map(|call| call.1).collect())
+        .collect();
+    let is_entry =
+        |&id: &FunctionId| program.functions[id].address_taken && !program.functions[id].kernel;
+    closure((0..callees.len()).filter(is_entry).collect(), &callees)
+}
+
 fn closure(mut pending: Vec<FunctionId>, edges: &[Vec<FunctionId>]) -> Vec<bool> {
     let mut reached = vec![false; edges.len()];
     while let Some(id) = pending.pop() {

@@ -4,6 +4,8 @@ mod menu;
 mod price;
 mod problem;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use menu::{COPY_STORAGE, SLOT_STORAGE};
 pub(crate) use price::Usage;
