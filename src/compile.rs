@@ -6,7 +6,7 @@ use crate::{
     input,
     llvm::{self, Machine, Module, Stage},
     load::{self, Source},
-    optimise::{Assumptions, Outcome, Pick, Settings, optimise, seal},
+    optimise::{Analysis, Assumptions, Outcome, Pick, Settings, analyse, optimise, seal},
     ptx,
     rules::RuleSet,
     target::Target,
@@ -122,6 +122,13 @@ impl Job {
 }
 
 impl Unit {
+    /// Readies the module for planning, and lowers nothing.
+    pub fn analyse(&self) -> Result<Analysis, Error> {
+        let _stage = Stage::Optimise.enter(&self.name);
+        let analysis = analyse(&self.module, &self.settings, &mut Outcome::default());
+        analysis.map_err(|cause| self.internal(&cause))
+    }
+
     pub fn optimise(&self, annotate: bool) -> Result<Outcome, Error> {
         let _stage = Stage::Optimise.enter(&self.name);
         optimise(&self.module, &self.settings, annotate).map_err(|cause| self.internal(&cause))
@@ -168,7 +175,7 @@ impl Unit {
         Ok(Output { bytes, warnings, timings: Vec::new() })
     }
 
-    fn internal(&self, cause: &str) -> Error {
+    pub fn internal(&self, cause: &str) -> Error {
         Error::Internal(format!("{}: {}", self.name, cause.trim_end()))
     }
 }

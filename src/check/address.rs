@@ -10,7 +10,7 @@ pub(super) const WINDOW: u64 = 1 << 28;
 /// Set in the result of a cast to the wrong space, which is harmless until it is used.
 const MISCAST: u64 = 1 << 62;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Space {
     Generic,
     Global,

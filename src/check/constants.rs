@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 
 /// The size given to `extern __shared__` arrays and other variables that state none.
 const UNSIZED_BYTES: u64 = 16 << 10;
+/// The name of the one variable that all `extern __shared__` arrays are.
+pub(super) const DYNAMIC_SHARED: &str = "dynamic shared memory";
 
 #[derive(Clone)]
 pub(super) struct Variable {
@@ -140,7 +142,7 @@ impl<'a> Constants<'a> {
             align = global.alignment();
         }
         if global.is_declaration() && space == Space::Shared {
-            (name, size, align) = ("dynamic shared memory".into(), UNSIZED_BYTES, 1024);
+            (name, size, align) = (DYNAMIC_SHARED.into(), UNSIZED_BYTES, 1024);
         } else if global.is_declaration() && size == 0 {
             size = UNSIZED_BYTES;
         }

@@ -14,7 +14,7 @@ use crate::{
     optimise::Settings,
 };
 use fastrand::Rng;
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 const WARP: usize = 32;
 const DEEPEST_CALL: usize = 256;
@@ -32,6 +32,25 @@ pub(super) struct Run {
     pub reads: Vec<Read>,
 }
 
+/// The blocks of a launch to run, and the threads to run in each.
+#[derive(Clone)]
+pub(super) struct Part {
+    pub blocks: Range<usize>,
+    pub threads: Range<usize>,
+    /// Whether to keep no history from block to block, so that a grid of any size fits in memory.
+    pub forgetful: bool,
+}
+
+impl Part {
+    pub fn all(launch: &Launch) -> Self {
+        Self { blocks: 0..launch.blocks(), threads: 0..launch.block_threads(), forgetful: false }
+    }
+
+    pub fn block(launch: &Launch, block: usize) -> Self {
+        Self { blocks: block..block + 1, ..Self::all(launch) }
+    }
+}
+
 /// Runs a launch for at most `most_steps` requests.
 ///
 /// `variant` decides all that the kernel may not rely on: where private objects lie, and what
@@ -42,6 +61,17 @@ pub(super) fn run(
     settings: &Settings,
     variant: u64,
     most_steps: u64,
+) -> Run {
+    run_part(program, launch, settings, variant, most_steps, Part::all(launch))
+}
+
+pub(super) fn run_part(
+    program: &Program,
+    launch: &Launch,
+    settings: &Settings,
+    variant: u64,
+    most_steps: u64,
+    Part { mut blocks, threads, forgetful }: Part,
 ) -> Run {
     let mut rng = Rng::with_seed(2 * variant + u64::from(program.role == Role::Lowered));
     let scatter = if variant == 0 { 0 } else { rng.u64(..WINDOW / 4) };
@@ -67,10 +97,17 @@ pub(super) fn run(
     };
     let mut objects = BTreeMap::new();
     grid.fill(false);
-    let fault = (0..launch.blocks()).find_map(|block| {
+    let local_start = grid.local_used;
+    let fault = blocks.find_map(|block| {
+        if forgetful {
+            grid.local_used = local_start;
+            grid.memory.reads.clear();
+            grid.memory.objects.values_mut().for_each(|object| object.writes.truncate(1));
+            objects.clear();
+        }
         grid.block = block;
         grid.fill(true);
-        let fault = grid.run_block().err();
+        let fault = grid.run_block(threads.clone()).err();
         objects.extend(grid.take(Space::Shared).map(|(at, object)| ((block, at), object)));
         fault
     });
@@ -186,8 +223,7 @@ impl<'a> Grid<'a> {
         taken.into_iter()
     }
 
-    fn run_block(&mut self) -> Result<(), Fault> {
-        let indices = 0..self.launch.block_threads();
+    fn run_block(&mut self, indices: Range<usize>) -> Result<(), Fault> {
         let mut threads: Vec<_> = indices.map(|index| Thread { index, ..<_>::default() }).collect();
         loop {
             for thread in &mut threads {

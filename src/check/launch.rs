@@ -1,8 +1,9 @@
 //! The inputs of one launch.
 
 use super::address::Space;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
@@ -11,7 +12,7 @@ pub(crate) struct Launch {
 }
 
 /// Bytes that the host fills.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Region {
     pub kind: RegionKind,
     pub bytes: Vec<u8>,
@@ -19,7 +20,7 @@ pub(crate) struct Region {
     pub pointers: Vec<Pointer>,
 }
 
-#[derive(Clone, PartialEq, Eq, Debug)]
+#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub(crate) enum RegionKind {
     Argument,
     /// A variable of the module, by name.
@@ -34,7 +35,7 @@ pub(crate) enum RegionKind {
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Pointer {
     /// Where the pointer lies in its region, and its size.
     pub at: usize,
@@ -49,6 +50,10 @@ pub(crate) struct Pointer {
 impl Region {
     pub(super) fn new(kind: RegionKind, bytes: Vec<u8>) -> Self {
         Self { kind, bytes, pointers: Vec::new() }
+    }
+
+    pub fn is_buffer(&self) -> bool {
+        matches!(self.kind, RegionKind::Buffer { .. })
     }
 }
 

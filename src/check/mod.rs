@@ -6,6 +6,7 @@
 mod address;
 mod compare;
 mod constants;
+mod full;
 mod given;
 mod grid;
 mod guess;
@@ -19,6 +20,7 @@ mod tests;
 mod verdict;
 
 pub(crate) use address::Space;
+pub(crate) use full::{FullLaunch, find_full_launch};
 pub(crate) use given::GivenInputs;
 pub(crate) use launch::{Launch, Pointer, Region, RegionKind};
 pub(crate) use verdict::{Counts, Failure, KernelVerdict, Verdict};
@@ -226,9 +228,7 @@ fn trials<'a>(
     settings: &'a Settings,
     options: &Options,
 ) -> Result<(Vec<Trial<'a>>, usize), String> {
-    let describe = |Fault { problem, site }| {
-        format!("{problem}, at {}", original.describe(&[site]).0.unwrap_or("its start".into()))
-    };
+    let describe = |fault| describe_fault(original, fault);
     let mut guesser = Guesser::new(original, settings, options.seed);
     let mut found = if given.is_empty() { guesser.find(options.launches) } else { Vec::new() };
     for launch in given {
@@ -249,6 +249,10 @@ fn trials<'a>(
     }
     let trials = found.into_iter().map(|(launch, run)| Trial::new(original, settings, launch, run));
     Ok((trials.collect(), guesser.discarded))
+}
+
+fn describe_fault(program: &Program, Fault { problem, site }: Fault) -> String {
+    format!("{problem}, at {}", program.describe(&[site]).0.unwrap_or("its start".into()))
 }
 
 /// The host's view of the parameters must stay as it is.

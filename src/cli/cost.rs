@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Status, print, write_output};
+use super::{Status, kit, print, sweep, write_output};
 use crate::{
     Error,
     cost::Profile,
@@ -15,8 +15,6 @@ use crate::{
     tune::{
         self,
         fit::{self, Data, Regime},
-        format::manifest::{self, Manifest},
-        kit::Kit,
     },
 };
 
@@ -30,19 +28,16 @@ pub(super) struct Args {
 enum Command {
     /// Print the profile in force, as TOML that --cost reads
     Show {
-        #[command(flatten)]
-        arch: ArchArgs,
+        /// The GPU
+        #[arg(long, value_name = "sm_NN", alias = "mcpu", default_value = "sm_90")]
+        arch: String,
         #[command(flatten)]
         profile: ProfileArgs,
     },
+    /// Find the values of a cost at which the plan changes
+    Sweep(Box<sweep::Args>),
     /// Write kernels for ptxsat-gpu to time
-    Kit {
-        /// The folder to write
-        #[arg(short, long, value_name = "DIR")]
-        output: PathBuf,
-        #[command(flatten)]
-        arch: ArchArgs,
-    },
+    Kit(Box<kit::Args>),
     /// Fit a profile to the timings from ptxsat-gpu
     ///
     /// The report goes to standard error. Costs that the timings do not determine are those of the
@@ -62,20 +57,11 @@ enum Command {
     },
 }
 
-#[derive(clap::Args)]
-struct ArchArgs {
-    /// The GPU
-    #[arg(long, value_name = "sm_NN", alias = "mcpu", default_value = "sm_90")]
-    arch: String,
-}
-
-impl ArchArgs {
-    /// With the oldest PTX that the probes can use, which the most drivers accept.
-    fn target(&self) -> Result<Target, String> {
-        let ptx = target::oldest_ptx(&self.arch)?.max(tune::LEAST_PTX);
-        let sm = target::sm_of(&self.arch).unwrap_or_default();
-        Ok(Target { arch: self.arch.clone(), sm, ptx, cuda: true })
-    }
+/// With the oldest PTX that the probes can use, which the most drivers accept.
+pub(super) fn probe_target(arch: &str) -> Result<Target, String> {
+    let ptx = target::oldest_ptx(arch)?.max(tune::LEAST_PTX);
+    let sm = target::sm_of(arch).unwrap_or_default();
+    Ok(Target { arch: arch.into(), sm, ptx, cuda: true })
 }
 
 #[derive(clap::Args)]
@@ -101,8 +87,11 @@ impl ProfileArgs {
 
 pub(super) fn run(args: &Args) -> Result<Status, Error> {
     match &args.command {
-        Command::Show { arch, profile } => print(&profile.load(arch.target()?.sm)?.to_string())?,
-        Command::Kit { output, arch } => write_kit(&Kit::with_probes(&arch.target()?)?, output)?,
+        Command::Show { arch, profile } => {
+            print(&profile.load(probe_target(arch)?.sm)?.to_string())?
+        }
+        Command::Sweep(args) => sweep::run(args)?,
+        Command::Kit(args) => kit::run(args)?,
         Command::Fit { measurements, output, by, profile } => {
             let files = measurements.iter().map(|path| read_measurements(path, output));
             let data = Data::parse(&files.collect::<Result<Vec<_>, _>>()?)?;
@@ -123,24 +112,4 @@ fn read_measurements(path: &Path, output: &Path) -> Result<(String, String), Str
         return Err(format!("the profile would overwrite {name}; give -o another file"));
     }
     Ok((name, text))
-}
-
-/// A folder without a manifest is no kit, so an old one goes first and the new one comes last.
-fn write_kit(kit: &Kit, folder: &Path) -> Result<(), Error> {
-    let (path, json) = (folder.join(manifest::FILE_NAME), kit.manifest_json()?);
-    let failed = |error| format!("cannot write the kit to {}: {error}", folder.display());
-    fs::create_dir_all(folder).map_err(failed)?;
-    if path.exists() {
-        if !Manifest::is_one(&read_text(&path)?) {
-            Err(format!("{} is not a kit's manifest; choose another folder", path.display()))?;
-        }
-        fs::remove_file(&path).map_err(failed)?;
-    }
-    for (name, ptx) in &kit.files {
-        write_output(&folder.join(name), ptx.as_bytes())?;
-    }
-    write_output(&path, json.as_bytes())?;
-    let Manifest { groups, arch, .. } = &kit.manifest;
-    let (groups, folder) = (groups.len(), folder.display());
-    print(&format!("Wrote {groups} groups of kernels for {arch}. Time them: ptxsat-gpu {folder}\n"))
 }

@@ -8,10 +8,12 @@ mod completions;
 mod cost;
 mod explain;
 mod fuzz;
+mod kit;
 mod llc;
 mod output;
 pub(crate) mod progress;
 mod rules;
+mod sweep;
 
 pub(crate) use args::CommonArgs;
 pub(crate) use output::{print, warn, write_output};

@@ -10,7 +10,7 @@ pub(crate) use file::parse_key;
 pub(crate) use key::Key;
 pub(crate) use profile::{Basis, Entry, Profile};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct CostModel([u32; Key::ALL.len()]);
 
 impl CostModel {
@@ -33,6 +33,13 @@ impl CostModel {
 
     pub fn get(&self, key: Key) -> u32 {
         self.0[key as usize]
+    }
+
+    /// The same model with one other cost.
+    pub fn with(&self, key: Key, cost: u32) -> Self {
+        let mut model = self.clone();
+        model.set(key, cost);
+        model
     }
 
     pub fn set(&mut self, key: Key, cost: u32) {

@@ -1,9 +1,13 @@
-//! Tuning the cost model: a kit of kernels to time on a GPU, and a profile fitted to the times.
+//! Tuning the cost model: where plans break even, a kit of kernels to time on a GPU, and a
+//! profile fitted to the times.
 
+mod explorer;
 pub(crate) mod fit;
 #[allow(dead_code, reason = "ptxsat-gpu compiles this module too, and uses the rest")]
 pub(crate) mod format;
+pub(crate) mod kernels;
 pub(crate) mod kit;
 mod probes;
+pub(crate) mod sweep;
 
 pub(crate) use probes::LEAST_PTX;

@@ -28,6 +28,9 @@ pub fn bytes(contents: &Contents, addresses: &[u64]) -> Vec<u8> {
             });
         }
         Fill::Ring { stride } => fill(4, &mut |offset| (offset + u64::from(stride)) % size as u64),
+        Fill::Repeat(ref pattern) => {
+            bytes.chunks_mut(pattern.len()).for_each(|it| it.copy_from_slice(&pattern[..it.len()]));
+        }
     }
     for patch in &contents.patches {
         bytes[patch.offset..][..patch.bytes.len()].copy_from_slice(&patch.bytes);
@@ -61,6 +64,13 @@ mod tests {
             "pointers": [{ "offset": 8, "buffer": 0, "target": 1, "every": 12 }],
         });
         assert_eq!(words(contents), [4, 9, 0x101, 7, 20, 0x101, 7, 0]);
+    }
+
+    #[test]
+    fn a_pattern_is_shortened_and_repeated() {
+        let fill = Fill::repeating(&[1, 0, 2, 1, 0, 2, 1, 0, 2, 1, 0, 2]);
+        assert_eq!(json!(fill), json!({ "repeat": "010002" }));
+        assert_eq!(words(json!({ "size": 8, "fill": fill })), [0x0102_0001, 0x0001_0200]);
     }
 
     #[test]

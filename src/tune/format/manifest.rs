@@ -90,7 +90,7 @@ pub(crate) struct Contents {
     pub pointers: Vec<PointerSlot>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Fill {
     #[default]
@@ -101,6 +101,23 @@ pub(crate) enum Fill {
     Floats { seed: u64, width: usize },
     /// 32-bit words, each the offset of the word that lies `stride` bytes further round.
     Ring { stride: u32 },
+    /// These bytes, over and over.
+    Repeat(#[serde(with = "hex")] Vec<u8>),
+}
+
+impl Fill {
+    /// A fill that begins with `bytes` and goes on repeating them.
+    pub fn repeating(mut bytes: &[u8]) -> Self {
+        if bytes.iter().all(|&byte| byte == 0) {
+            return Self::Zero;
+        }
+        while let (first, second) = bytes.split_at(bytes.len() / 2)
+            && first == second
+        {
+            bytes = first;
+        }
+        Self::Repeat(bytes.into())
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -181,6 +198,7 @@ impl Contents {
         match self.fill {
             Fill::Integers { width, .. } => require((1..=8).contains(&width), "width is not 1-8")?,
             Fill::Floats { width, .. } => require(matches!(width, 4 | 8), "width is not 4 or 8")?,
+            Fill::Repeat(ref bytes) => require(!bytes.is_empty(), "it repeats no bytes")?,
             Fill::Zero | Fill::Ring { .. } => {}
         }
         for patch in &self.patches {
