@@ -160,6 +160,7 @@ fn bad_kits_are_refused_before_any_timing() {
         ("\"target\":4", "\"every\":0", "pointer slots overlap"),
         ("\"offset\":0", "\"offset\":1", "argument 0: a pointer slot lies outside it"),
         ("\"size\":8", "\"size\":0", "argument 0: it is empty"),
+        ("{\"ring\":{\"stride\":4}}", "{\"repeat\":\"\"}", "it repeats no bytes"),
         ("[1,2,1]", "[1,0,1]", "launches no threads"),
         ("\"kernel\"", "\"colonel\"", "unknown variant"),
     ] {
@@ -176,13 +177,27 @@ fn bad_kits_are_refused_before_any_timing() {
 }
 
 #[test]
-fn a_kit_goes_through_the_runner_and_the_fit_to_a_profile() {
+fn the_examples_go_through_the_runner_and_the_fit_to_a_profile() {
     let kit = tempfile::tempdir().unwrap();
     let folder = kit.path().to_str().unwrap();
     let profile = format!("{folder}/fitted.toml");
-    ptxsat(&["cost", "kit", "--arch", "sm_80", "-o", folder], "").success();
+    let files = fs::read_dir(repository("examples")).unwrap().map(|entry| entry.unwrap().path());
+    let examples = Vec::from_iter(files.filter(|path| path.extension() == Some("ll".as_ref())));
+    let mut make = common::command();
+    make.args(["cost", "kit", "--arch", "sm_80", "--threads", "1024", "-o", folder]);
+    let made = run(make.args(&examples), "");
+    assert_eq!(made.stderr, "", "every example has a launch, and all of it is compared");
+    made.success();
     time(&kit, &["--samples", "1"]).success();
-    ptxsat(&["cost", "fit", folder, "-o", &profile], "").fails(0, &["Residuals of", "clone stays"]);
+    let groups = measurements(&kit)["groups"].as_array().unwrap().clone();
+    let kernels = Vec::from_iter(groups.iter().filter(|group| group["kind"] == "kernel"));
+    assert!(!examples.is_empty() && kernels.len() >= examples.len());
+    for kernel in kernels {
+        let names = [0, 1].map(|index| &kernel["versions"][index]["name"]);
+        assert_eq!(names, ["stock", "ptxsat"]);
+    }
+    let fit = ptxsat(&["cost", "fit", folder, "-o", &profile], "");
+    fit.fails(0, &["Residuals of", "clone stays", "two-selects.ll:", "left out"]);
     let shown = ptxsat(&["cost", "show", "--cost", &profile], "").success();
     assert!(shown.contains("cycles by throughput on Fake \"GPU\""), "{shown}");
 

@@ -15,10 +15,10 @@ const PLOT_HEIGHT: f64 = 300.0;
 /// What fits in the width, at the font's usual size.
 const MOST_CHARACTERS: usize = 104;
 const MOST_LEGEND_LINES: usize = 4;
-/// Okabe and Ito's colours, which most colour-blind readers can tell apart, then three more.
+/// Plans also have letters, so colours may repeat, and no reader depends on them.
 const COLOURS: [&str; 10] = [
-    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b8a800", "#7f7f7f",
-    "#5e3c99", "#8c510a",
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#5e3c99", "#56b4e9", "#b8a800", "#7f7f7f",
+    "#d55e00", "#8c510a",
 ];
 
 impl Report {
@@ -140,11 +140,11 @@ impl Page {
         self.y = bottom + 40.0;
     }
 
-    fn mark_now(&mut self, [x, y]: [f64; 2]) {
+    fn mark_now(&mut self, [x, y]: [f64; 2], label_offset: f64) {
         self.body += &format!(
             "<circle cx=\"{x}\" cy=\"{y}\" r=\"4\" fill=\"white\" stroke=\"#222\" stroke-width=\"2\"/>\n"
         );
-        self.centred([x.max(PLOT_LEFT + 16.0), y - 9.0], "now");
+        self.centred([x.max(PLOT_LEFT + 16.0), y + label_offset], "now");
     }
 
     /// Each plan's cost is a line, bold where the plan wins.
@@ -188,7 +188,7 @@ impl Page {
             }
         }
         if now <= max {
-            self.mark_now([x.at(now), y.at(sweep.plans[sweep.plan_now].cost)]);
+            self.mark_now([x.at(now), y.at(sweep.plans[sweep.plan_now].cost)], 18.0);
         }
         self.axes([x, y], [key, "modelled cost of one call"]);
     }
@@ -223,7 +223,7 @@ impl Page {
             }
         }
         if across.now <= across.max && up.now <= up.max {
-            self.mark_now([x.at(across.now), y.at(up.now)]);
+            self.mark_now([x.at(across.now), y.at(up.now)], -9.0);
         }
         self.axes([x, y], [across.key, up.key]);
     }

@@ -1,6 +1,9 @@
-//! `ptxsat cost show` and `ptxsat cost kit`.
+//! `ptxsat cost`.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod kit;
+mod sweep;
 
 use std::fs;
 
