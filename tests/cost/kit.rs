@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::common::{Run, assemble, ptxsat};
 
-const TWO_SELECTS: &str = "tests/cases/core/joint-selects.ll";
+const TWO_SELECTS: &str = "examples/two-selects.ll";
 
 struct Kit {
     folder: TempDir,

@@ -1,12 +1,15 @@
 //! `ptxsat cost sweep`, held to real compilations.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+};
 
 use serde_json::{Value, json};
 
-use crate::common::ptxsat;
+use crate::common::{ptxsat, repository};
 
-const TWO_SELECTS: &str = "tests/cases/core/joint-selects.ll";
+const TWO_SELECTS: &str = "examples/two-selects.ll";
 
 fn sweep(arguments: &[&str]) -> Vec<Value> {
     let text = ptxsat(&[&["cost", "sweep", "--format", "json"], arguments].concat(), "").success();
@@ -53,8 +56,7 @@ fn two_selects_changes_where_the_docs_say() {
     assert_eq!(verified_changes("branch", &[TWO_SELECTS]), [26]);
     assert_eq!(verified_changes("ld_param_indexed", &[TWO_SELECTS]), [32, 41]);
     assert_eq!(verified_changes("cvta_param", &[TWO_SELECTS]), [0; 0]);
-    let unsplit = [TWO_SELECTS, "--disable-rule", "split-load"];
-    assert_eq!(verified_changes("cvta_param", &unsplit), [1152]);
+    assert_eq!(verified_changes("cvta_param", &[TWO_SELECTS, "--set=branch=2000"]), [1152]);
 }
 
 #[test]
@@ -114,16 +116,18 @@ fn a_map_agrees_with_compilations() {
 }
 
 #[test]
-fn says_what_changes() {
+fn the_docs_show_real_output() {
+    let read = |file: &str| fs::read_to_string(repository("docs").join(file)).unwrap();
     let text = ptxsat(&["cost", "sweep", "branch", TWO_SELECTS], "").success();
-    for line in [
-        "0 to 25    A     62 + 1 * branch  <- now 12",
-        "At 26, B replaces A; they cost the same at 26.",
-        "%x: split into ld.param and ld.global -> generic load, converted once",
-        "counts: -1 branch, +1 cvta_param",
-    ] {
-        assert!(text.contains(line), "{text}");
+    assert!(read("costs.md").contains(&format!("{TWO_SELECTS}\n{text}```")), "{text}");
+    for (keys, picture) in [("ld_generic", "line"), ("ld_generic,branch", "map")] {
+        let svg = ptxsat(&["cost", "sweep", keys, TWO_SELECTS, "--format", "svg"], "").success();
+        assert!(read(&format!("images/two-selects-{picture}.svg")) == svg, "redraw the {picture}");
     }
+}
+
+#[test]
+fn a_range_may_end_before_the_first_change() {
     let short = ptxsat(&["cost", "sweep", "branch", TWO_SELECTS, "--max", "25"], "").success();
     assert!(short.ends_with("one plan for branch from 0 to 25.\n"), "{short}");
 }
