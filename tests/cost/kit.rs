@@ -83,6 +83,16 @@ fn versions_assemble_for_the_kit_not_the_module() {
 }
 
 #[test]
+fn a_crash_of_stock_llvm_costs_only_its_version() {
+    let case = "tests/cases/core/acquire-load-of-restrict-flag.ll";
+    let kit = Kit::new(&[case], "");
+    let stock_works = ptxsat(&[case, "--stock"], "").status == Some(0);
+    let first = if stock_works { "stock" } else { "ptxsat" };
+    assert_eq!(kit.kernels()[0]["versions"][0]["name"], first);
+    assert_eq!(kit.run.stderr.contains("no stock version"), !stock_works);
+}
+
+#[test]
 fn every_thread_gets_work_and_memory() {
     // Only a length of exactly the grid's size lets a thread through.
     let body = "%row = load ptr, ptr %rows
