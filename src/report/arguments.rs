@@ -75,12 +75,16 @@ impl Study<'_> {
     /// What a plan does at an argument's sites, and the cost of all that they need.
     fn access(&self, parameter: usize, sites: &[SiteId], picks: &Picks) -> (Vec<Tally>, f64) {
         let (subject, problem) = (self.solved.subject, &self.solved.priced.problem);
-        let (mut hows, mut pending) = (Vec::new(), Vec::new());
+        let (mut hows, mut pending, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
         for &site in sites {
             let live = self.classes_at[site].iter().filter_map(|&c| Some((c, picks[c]?)));
             for (class, pick) in live {
-                hows.extend(self.how(class, pick));
-                pending.push(class);
+                if self.is_foreign_arm(class, parameter, picks) {
+                    seen.insert(class);
+                } else {
+                    hows.extend(self.how(class, pick));
+                    pending.push(class);
+                }
             }
             let written = &subject.shape.sites[site];
             if let (None, Some(space)) =
@@ -91,7 +95,7 @@ impl Study<'_> {
                 hows.push(format!("{verb}.{} as written", space.name()));
             }
         }
-        let (mut seen, mut cost, mut copied) = (FxHashSet::default(), 0.0, 0);
+        let (mut cost, mut copied) = (0.0, 0);
         let owns = |object: usize| {
             let object = &subject.shape.storage.objects[object];
             object.value == parameter || (object.kind == ObjectKind::Slot && object.launched())
@@ -115,6 +119,33 @@ impl Study<'_> {
             }
         }
         (tallies, cost)
+    }
+
+    /// Whether a class is one side of a split, and its address does not come from the parameter.
+    fn is_foreign_arm(&self, class: usize, parameter: usize, picks: &Picks) -> bool {
+        let (priced, web) = (&self.solved.priced, &self.solved.web);
+        let objects = &self.solved.subject.shape.storage.objects;
+        if self.graph[priced.menu.classes[class].id].data.site.is_none_or(|site| site.arms == 0) {
+            return false;
+        }
+        let is_parameter = |&atom: &egg::Id| match self.graph[atom].nodes[0].op {
+            Op::Name(name) => web.names[name as usize] == parameter,
+            Op::Object(id) => {
+                let object = &objects[id as usize];
+                object.value == parameter || object.mirror.is_some()
+            }
+            _ => false,
+        };
+        let (mut pending, mut seen) = (vec![class], FxHashSet::default());
+        while let Some(class) = pending.pop() {
+            let Some(pick) = picks[class].filter(|_| seen.insert(class)) else { continue };
+            let Some(node) = self.node(class, pick) else { continue };
+            if node.children.iter().any(is_parameter) {
+                return false;
+            }
+            pending.extend(priced.problem.classes[class][pick].children());
+        }
+        true
     }
 
     /// By line of the listing: what the plan does there.

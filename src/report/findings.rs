@@ -44,7 +44,7 @@ impl Study<'_> {
         self.times(class, pick, key) * f64::from(costs.get(key).saturating_sub(costs.get(cheaper)))
     }
 
-    /// The reason is `None` where the facts are not in the way, and so the costs or the rules are.
+    /// A generic access or a coherent load. The reason is `None` where the facts are not in the way, and so the costs or the rules are.
     fn slow_access(
         &self,
         site: SiteId,
@@ -81,7 +81,12 @@ impl Study<'_> {
         Some((FindingKind::Generic, reason, saving))
     }
 
-    fn accesses(&self, kind: FindingKind, reason: Option<Reason>, payers: Vec<Payer>) -> Finding {
+    fn accesses(
+        &self,
+        kind: FindingKind,
+        reason: Option<Reason>,
+        mut payers: Vec<Payer>,
+    ) -> Finding {
         let mut names = Vec::new();
         for payer in &payers {
             let pointer = self.solved.subject.shape.sites[payer.site].pointer;
@@ -119,6 +124,16 @@ impl Study<'_> {
                 Reason { because: reason.because + &rival, ..reason }
             }
             (Some(reason), _) => reason,
+            (None, Verdict::Plan { .. }) => {
+                // It is the cheapest way, so nothing is to be saved.
+                payers.iter_mut().for_each(|payer| payer.avoidable = 0.0);
+                let sites = &self.graph.analysis.facts.sites;
+                let lanes = match payers.iter().any(|payer| sites[payer.site].spread > 1) {
+                    true => "lanes read different addresses, which ld.param serves one by one; ",
+                    false => "",
+                };
+                Reason::new(format!("{lanes}{}", self.by_cost(&verdict).because))
+            }
             (None, _) => self.by_cost(&verdict),
         };
         self.finding(kind, summary, 0.0, payers, reason)

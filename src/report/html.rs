@@ -172,13 +172,13 @@ impl Page<'_> {
                     p { (listed(&group.arguments)) " were decided together, by " (group.method) ": " (proof(group.proved)) "." }
                 }
                 (callees)
-                @if !findings.is_empty() { h3 { "Findings " span.dim { "with their avoidable cost" } } }
+                @if !findings.is_empty() { h3 { "Findings" } }
                 @for finding in findings { (self.finding(finding, id)) }
-                (self.listings(id))
                 @if !exhibit.picture.classes.is_empty() {
                     h3 { "E-graph " span.dim { "A box holds equal terms, with their costs. The plan is green. " (exhibit.picture.cut.as_deref().unwrap_or_default()) } }
                     div.well { (svg::draw(exhibit.picture)) }
                 }
+                (self.listings(id))
                 @if !function.rewrites.is_empty() { h3 { "Rules" } }
                 @for rewrite in &function.rewrites {
                     details.item {
@@ -237,9 +237,9 @@ impl Page<'_> {
             finding.sites.iter().filter(|&at| Some(at) != finding.reason.forced_by.as_ref());
         html! {
             div.item.costly[*avoidable > 0.0] {
-                span.tag.warn[*avoidable > 0.0] { (number(*avoidable)) }
                 (finding.summary)
                 @if id != within { ", in " (self.link(id)) }
+                " " span.tag.warn[*avoidable > 0.0] { "avoidable cost " (number(*avoidable)) }
                 dl {
                     @for site in sites.take(MOST_SITES) { dt { "at" } dd { (self.place(site, Some(id))) } }
                     (self.reason(&finding.reason, Some(id)))

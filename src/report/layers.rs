@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 const SWEEPS: usize = 12;
 const ROW_GAP: f64 = 9.0;
-const COLUMN_GAP: f64 = 44.0;
+const COLUMN_GAP: f64 = 64.0;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Frame {

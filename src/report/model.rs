@@ -130,6 +130,13 @@ pub(crate) struct Finding {
     pub reason: Reason,
 }
 
+impl Finding {
+    /// A load from memory that the kernel writes has missed nothing.
+    pub fn is_notable(&self) -> bool {
+        self.kind != FindingKind::MissedNc || self.avoidable > 0.0
+    }
+}
+
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Reason {
     pub because: String,

@@ -1,11 +1,13 @@
 //! The e-graph as the extractor saw it: the nodes that some plan can hold, with their prices.
 //!
-//! Atoms are folded into labels, and each part of a copy is a class of its own.
+//! Atoms and conditions are folded into labels, and each part of a copy is a class of its own.
 
 use super::study::{Study, weight};
 use super::words::{clipped, counted};
 use crate::extract;
 use crate::facts::Need;
+use crate::term::Op;
+use egg::Id;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
@@ -83,11 +85,13 @@ impl Study<'_> {
                 };
                 Some(Edge { to: *index.get(&child)?, closes_cycle: carried && follows })
             };
-            let edges: Vec<_> = priced.children().enumerate().filter_map(edge).collect();
-            let label = id.map_or_else(|| self.storage_label(class), |id| self.label(id));
+            let drawn =
+                priced.children().enumerate().filter(|child| self.folded(child.1).is_none());
+            let edges: Vec<_> = drawn.clone().filter_map(edge).collect();
+            let label = id.map_or_else(|| self.storage_label(class), |id| self.node_label(id));
             let rule = id.and_then(|id| self.solved.rules_behind(id).next());
             Node {
-                label: if edges.len() < priced.children().count() { label + " …" } else { label },
+                label: if edges.len() < drawn.count() { label + " …" } else { label },
                 cost: weight(priced.cost.into()),
                 chosen: self.picks()[class] == Some(choice),
                 rule: rule.map(|rule| self.module.settings.rules.rules[rule].name.clone()),
@@ -102,6 +106,25 @@ impl Study<'_> {
         Picture { classes: kept.iter().map(class).collect(), cut }
     }
 
+    /// The word for a class that is shown within its users' labels: a condition, or undef.
+    fn folded(&self, class: usize) -> Option<String> {
+        let [only] = &self.solved.priced.entries[class][..] else { return None };
+        match self.graph.id_to_node(only.node?).op {
+            Op::Condition(_) | Op::True | Op::False => Some(self.label(only.node?)),
+            Op::Undef => Some(Op::Undef.to_string()),
+            _ => None,
+        }
+    }
+
+    /// `select %c · undef`: a dot holds the place of an operand that is an edge.
+    fn node_label(&self, id: Id) -> String {
+        let operands = self.graph.id_to_node(id).children.iter().filter_map(|&c| self.class_of(c));
+        let mut words: Vec<_> = operands.map(|class| self.folded(class)).collect();
+        words.truncate(words.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+        let words = words.iter().map(|word| word.as_deref().unwrap_or("·"));
+        words.fold(self.label(id), |label, word| label + " " + word)
+    }
+
     fn fills(&self, storage: usize, class: usize) -> bool {
         self.solved.priced.problem.classes[storage][0].children().any(|write| write == class)
     }
@@ -112,7 +135,7 @@ impl Study<'_> {
         let (mut seen, mut reached) = (vec![false; classes.len()], Vec::new());
         let mut pending: VecDeque<_> = roots.collect();
         while let Some(class) = pending.pop_front().filter(|_| reached.len() < limit) {
-            if !std::mem::replace(&mut seen[class], true) {
+            if !std::mem::replace(&mut seen[class], true) && self.folded(class).is_none() {
                 reached.push(class);
                 let choices = self.parts.choices(class);
                 pending.extend(choices.flat_map(|choice| classes[class][choice].children()));

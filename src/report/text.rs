@@ -128,7 +128,7 @@ impl Page<'_> {
                 let those = all.iter().map(|one| one.finding).filter(|one| one.kind == kind);
                 let size =
                     |one: &Finding| if kind == FindingKind::Copy { 1 } else { one.sites.len() };
-                those.filter(|one| one.avoidable > 0.0).map(size).sum::<usize>().to_string()
+                those.filter(|one| one.is_notable()).map(size).sum::<usize>().to_string()
             };
             let kinds = [FindingKind::Copy, FindingKind::Generic, FindingKind::MissedNc];
             let figures =
@@ -180,7 +180,7 @@ impl Page<'_> {
         }
         self.more(2, callees.len(), "callee");
         let mut all = findings(report, kernel);
-        all.retain(|one| one.avoidable > 0.0 || self.limit > MOST_SHOWN);
+        all.retain(|one| one.finding.is_notable() || self.limit > MOST_SHOWN);
         if !all.is_empty() {
             self.line(0, "");
             self.line(2, "Most avoidable cost first:");

@@ -19,29 +19,42 @@ pub(super) fn clipped(text: &str, width: usize) -> String {
     }
 }
 
-/// A name that fits a line: a long one loses its template arguments, then its outer namespaces.
+/// A name that fits a line: a long one loses template arguments and outer namespaces.
 pub(super) fn short_name(name: &str) -> String {
     const WIDTH: usize = 56;
-    if name.len() <= WIDTH {
+    let fits = |name: &str| name.chars().count() <= WIDTH;
+    if fits(name) {
         return name.into();
     }
-    let (mut depth, mut bare) = (0_usize, String::new());
-    for letter in name.chars() {
-        match (letter, depth) {
-            ('<', 0) if !bare.is_empty() => bare.push_str("<…>"),
-            (_, 0) => {
-                bare.push(letter);
-                continue;
-            }
-            _ => {}
-        }
-        depth = depth + usize::from(letter == '<') - usize::from(letter == '>');
+    let outline = to_depth(name, 1);
+    let bare: String = (outline.split_inclusive(['<', ' ']))
+        .map(|path| {
+            path.rsplit_once("::")
+                .filter(|(scope, _)| !scope.contains('>'))
+                .map_or(path, |parts| parts.1)
+        })
+        .collect();
+    if name.ends_with('>') && fits(&bare) {
+        return bare;
     }
-    let mut rest = bare.as_str();
-    while let Some((_, inner)) = rest.split_once("::").filter(|_| rest.len() > WIDTH) {
+    let outline = to_depth(name, 0);
+    let mut rest = outline.as_str();
+    while let Some((_, inner)) = rest.split_once("::").filter(|_| !fits(rest)) {
         rest = inner;
     }
     clipped(rest, WIDTH)
+}
+
+/// Puts `…` for the template arguments that are nested deeper than `most`.
+fn to_depth(name: &str, most: usize) -> String {
+    let (mut depth, mut kept) = (0_usize, String::new());
+    for letter in name.chars() {
+        depth = depth.saturating_sub((letter == '>').into());
+        kept.extend((depth <= most).then_some(letter));
+        kept.extend((letter == '<' && depth == most).then_some('…'));
+        depth += usize::from(letter == '<');
+    }
+    kept.replace(" >", ">")
 }
 
 /// `1 load`, `2 loads`.
@@ -187,6 +200,7 @@ mod tests {
         let arguments = "pair<int, float>, ".repeat(5);
         assert_eq!(short_name(&format!("a::B<{arguments}>::run<int>")), "a::B<…>::run<…>");
         assert_eq!(short_name(&format!("{}::inner::run", "n".repeat(60))), "inner::run");
+        assert_eq!(short_name(&format!("a::Run<a::b::Gemm<{arguments}> >")), "Run<Gemm<…>>");
     }
 
     #[test]
