@@ -78,6 +78,8 @@ fn arguments_that_share_a_select_are_decided_together() {
     let access = |index: usize| texts(&function["arguments"][index]["access"], "how");
     assert_eq!((access(1), access(3)), (vec!["ld.param"], vec!["st.global"]));
     // Each side of a split belongs to the argument that it reads.
+    let next_best = &function["arguments"][2]["next_best"]["access"];
+    assert!(texts(next_best, "how").contains(&"generic load"), "{next_best}");
     assert!(!access(0).contains(&"ld.global") && !access(2).contains(&"ld.param"));
 }
 
@@ -138,6 +140,7 @@ fn a_generic_access_names_where_its_pointer_lost_its_space() {
     assert_eq!(texts(&found, "kind"), ["generic", "generic"]);
     assert_has(&found[0].to_string(), &["%p = select", "global and shared", "%g and @tile"]);
     assert_has(&found[1].to_string(), &["%q = inttoptr", "as an integer"]);
+    assert_has(&explain(kernel, &["-O0"]), &["the level is -O0"]);
 }
 
 #[test]
@@ -275,9 +278,13 @@ fn a_large_graph_is_cut_and_says_so() {
 
 #[test]
 fn the_export_holds_our_plan_as_an_acyclic_extraction() {
-    for case in ["joint-selects", "swap-in-loop", "write-through-selected-struct"] {
+    let cases =
+        [("joint-selects", false), ("write-through-selected-struct", true), ("swap-in-loop", true)];
+    for (case, cyclic) in cases {
         let file = format!("tests/cases/core/{case}.ll");
-        let text = explain(&file, &["--format", "egraph-serialize"]);
+        let run = ptxsat(&["explain", &file, "--format", "egraph-serialize"], "");
+        assert_eq!(run.stderr.contains("close a legal cycle"), cyclic, "{case}");
+        let text = run.success();
         let graph: egraph_serialize::EGraph = serde_json::from_str(&text).unwrap();
         let mut paid = HashSet::new();
         let mut pending: Vec<_> = graph.root_eclasses.iter().map(|root| (root, 0)).collect();
@@ -289,7 +296,11 @@ fn the_export_holds_our_plan_as_an_acyclic_extraction() {
             total += if paid.insert(class) { *node.cost } else { 0.0 };
             pending.extend(node.children.iter().map(|child| (graph.nid_to_cid(child), depth + 1)));
         }
-        assert_eq!(total, cost(&file, &[]), "{case}");
+        let ours = cost(&file, &[]);
+        assert!(
+            total == ours || (cyclic && 0.0 < total && total < ours),
+            "{case}: {total}, {ours}"
+        );
     }
 }
 
@@ -307,7 +318,7 @@ fn hostile_names_stay_text() {
     let page = explain(file, &["--format", "html", "--rules", rules, "--why-not", "<script>"]);
     assert_has(&page, &["&lt;script&gt;x&lt;/script&gt;&quot;];\\N&amp;lt;", "&lt;b&gt;&amp;.ll"]);
     assert!(!page.contains("<script") && !page.contains("<b>&") && !page.contains('\u{1b}'));
-    assert!(!page.contains("http") && !page.contains("src="), "the page fetches nothing");
+    assert!(!page.contains("://") && !page.contains("src="), "the page fetches nothing");
 
     let module = module.replace("_Z4keep1SPPi", &format!("\"{spelt}\""));
     assert_eq!(json(&module, &[])["kernels"][0]["symbol"], NAME);

@@ -4,7 +4,7 @@ use super::model::*;
 use super::picture::Picture;
 use super::svg;
 use super::text::{self, Weighed, proof};
-use super::words::{clipped, counted, listed, number, short_name, tallies};
+use super::words::{clipped, counted, listed, number, printable, short_name, tallies};
 use crate::ptx::scan;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::collections::BTreeMap;
@@ -62,7 +62,8 @@ fn proof_tag(proved: bool) -> Markup {
 
 /// A line of PTX, with the opcode of an access marked.
 fn ptx_line(line: &str) -> Markup {
-    let (opcode, operands) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let line = &printable(&line.replace('\t', " "));
+    let (opcode, operands) = line.split_once(' ').unwrap_or((line, ""));
     let instruction = scan::Instruction { opcode, operands, in_inline_asm: false };
     let slow =
         instruction.access().map(|access| matches!(access.space, None | Some(scan::Space::Local)));

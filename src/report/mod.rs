@@ -41,6 +41,8 @@ use words::{counted, printable};
 
 /// With more kernels than this, the text is an overview unless more is asked for.
 const MOST_IN_FULL: usize = 3;
+/// The page has the chains of rules unasked, up to this many sites in a function.
+const MOST_SITES_WITH_STEPS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -204,7 +206,8 @@ fn json(value: &impl serde::Serialize) -> Result<String, Error> {
 }
 
 fn gather(study: &Study, request: &Request, asked: &[usize], next_best: bool) -> Gathered {
-    let steps = request.steps || request.format == Format::Html;
+    let is_small = study.solved.web.sites.len() <= MOST_SITES_WITH_STEPS;
+    let steps = request.steps || (request.format == Format::Html && is_small);
     let history = (steps || !asked.is_empty()).then(|| History::new(study, asked));
     let answer = |history, &rule| (study.matches(history, rule), study.near_misses(rule));
     // What the user asked for comes first, while the budget for second opinions lasts.

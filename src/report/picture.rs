@@ -79,8 +79,8 @@ impl Study<'_> {
                 let carried = position >= priced.needs.len() && cycles[class] == cycles[child];
                 // Of a copy and a write that need each other, the one that is wanted anyway leads.
                 let follows = match (self.storage(class), self.storage(child)) {
-                    (Some(_), _) => self.parts.is_root[child],
-                    (_, Some(_)) => !self.parts.is_root[class] && self.fills(child, class),
+                    (Some(_), _) => !self.is_optional(child),
+                    (_, Some(_)) => self.is_optional(class) && self.fills(child, class),
                     _ => self.site_of(class).is_none(),
                 };
                 Some(Edge { to: *index.get(&child)?, closes_cycle: carried && follows })
@@ -123,6 +123,13 @@ impl Study<'_> {
         words.truncate(words.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
         let words = words.iter().map(|word| word.as_deref().unwrap_or("·"));
         words.fold(self.label(id), |label, word| label + " " + word)
+    }
+
+    /// Whether a class is a write that happens only if some read needs it.
+    fn is_optional(&self, class: usize) -> bool {
+        let touches = &self.solved.subject.shape.storage.touches;
+        let touch = self.site_of(class).and_then(|site| touches.get(site));
+        touch.is_some_and(|touch| touch.optional) && !self.parts.is_root[class]
     }
 
     fn fills(&self, storage: usize, class: usize) -> bool {

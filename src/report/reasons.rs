@@ -187,6 +187,7 @@ impl Study<'_> {
         let general = self.solved.id == subject.version.function;
         let here = |because: &str| Reason::new(because).at(self.place(value));
         match (&subject.function.values[value].op, subject.version.loaded_unknown_because) {
+            _ if !subject.function.optimise => self.cause(Cause::NotOptimising),
             (_, Some(cause @ (Cause::NotOptimising | Cause::OpenCl))) => self.cause(cause),
             (Op::Param, _) if general && !subject.function.kernel => {
                 Reason::new("this version of the function serves any caller, with any pointer")

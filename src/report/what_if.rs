@@ -9,6 +9,8 @@ use std::cell::Cell;
 
 /// The classes that one function may solve again, in all. Like the solver's budgets, it counts steps.
 const BUDGET: usize = 200_000;
+/// However large a part is, it may be solved again this many times.
+const LEAST_OPINIONS: usize = 4;
 /// How much dearer a class is to solve where elimination gave up.
 const SEARCH_PENALTY: usize = 200;
 
@@ -100,7 +102,8 @@ impl<'a> Parts<'a> {
             Method::Forced | Method::Elimination => self.members[part].len(),
             _ => self.members[part].len() * SEARCH_PENALTY,
         };
-        let Some(left) = self.budget.get().checked_sub(parts.iter().map(effort).sum()) else {
+        let effort = parts.iter().map(effort).sum::<usize>().min(BUDGET / LEAST_OPINIONS);
+        let Some(left) = self.budget.get().checked_sub(effort) else {
             return Verdict::OverBudget;
         };
         self.budget.set(left);
@@ -135,6 +138,17 @@ impl<'a> Parts<'a> {
         for (index, &class) in members.iter().enumerate() {
             extra -= picks[class].map_or(0, |pick| self.problem.classes[class][pick].cost.into());
             picks[class] = found.picks[index].map(|pick| offered[index][pick]);
+        }
+        // The new picks may need free classes that the plan did not.
+        let mut pending: Vec<_> = members.into_iter().filter(|&c| picks[c].is_some()).collect();
+        while let Some(class) = pending.pop() {
+            let choice = picks[class].map(|pick| &self.problem.classes[class][pick]);
+            for child in choice.into_iter().flat_map(Choice::children) {
+                if picks[child].is_none() {
+                    picks[child] = self.choices(child).next();
+                    pending.push(child);
+                }
+            }
         }
         Verdict::Plan { picks, extra: weight(extra) }
     }

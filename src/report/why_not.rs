@@ -33,7 +33,11 @@ impl Study<'_> {
                 Entry::Occupied(_) => {}
             }
         };
-        for (index, firing) in history.firings.iter().enumerate().filter(|f| f.1.rule == rule) {
+        // The budget for margins goes to the matches that are shown first.
+        let mut firings: Vec<_> =
+            history.firings.iter().enumerate().filter(|f| f.1.rule == rule).collect();
+        firings.sort_by_cached_key(|(_, firing)| self.place_of(firing.from).row);
+        for (index, firing) in firings {
             let result = self.show(&firing.result);
             // Another rule may have reached the same node first.
             let chosen = self.chosen(firing.to).map(|node| history.delegate(node));
@@ -99,11 +103,7 @@ impl Study<'_> {
             node.is_some_and(|node| offspring.contains_key(&history.delegate(node)))
         };
         if !self.parts.choices(class).any(descends) {
-            let offered = (0..self.parts.usable[class].len()).find(|&choice| descends(choice));
-            return unusable(match offered {
-                Some(choice) => self.obstacle(class, choice),
-                None => self.dead_end(firing.to),
-            });
+            return unusable(self.obstacle(firing.to));
         }
         let routes = self.routes(class);
         let (mut by, mut over_budget) = (None::<f64>, false);
@@ -157,28 +157,28 @@ impl Study<'_> {
         routes
     }
 
-    /// Follows an unusable choice down to the operand that has no term at all.
-    fn obstacle(&self, class: usize, choice: usize) -> String {
-        let priced = &self.solved.priced;
-        let mut pending: Vec<_> = priced.problem.classes[class][choice].children().collect();
+    /// Follows an unusable node down to the operand that has no term at all.
+    fn obstacle(&self, start: Id) -> String {
+        let is_stuck = |&id: &Id| {
+            self.class_of(id).is_some_and(|class| self.parts.choices(class).next().is_none())
+        };
+        let is_demand = !self.graph.id_to_node(start).op.is_extractable();
+        let mut pending = match is_demand {
+            true => vec![start],
+            false => self.graph.id_to_node(start).children.to_vec(),
+        };
         let mut seen = FxHashSet::default();
-        while let Some(class) = pending.pop() {
-            if seen.insert(class) && self.parts.choices(class).next().is_none() {
-                let choices = &priced.problem.classes[class];
-                if choices.is_empty() {
-                    return self.dead_end(priced.menu.classes[class].id);
+        while let Some(id) = pending.pop() {
+            if is_stuck(&id) && seen.insert(self.graph.find(id)) {
+                let mut answers =
+                    self.graph[id].iter().filter(|node| node.op.is_extractable()).peekable();
+                if answers.peek().is_none() {
+                    return format!("no rule answers the demand {}", self.show(&Term::Class(id)));
                 }
-                pending.extend(choices.iter().flat_map(|choice| choice.children()));
+                pending.extend(answers.flat_map(|node| &node.children));
             }
         }
-        "it would need its own result".into()
-    }
-
-    fn dead_end(&self, node: Id) -> String {
-        match self.graph.id_to_node(node).op.is_extractable() {
-            true => format!("no instruction can carry out {} there", self.show_node(node)),
-            false => format!("no rule answers the demand {}", self.show_node(node)),
-        }
+        format!("no instruction can carry out {} there", self.show_node(start))
     }
 
     fn refused(&self, rule: usize, refusal: &Refusal) -> Outcome {
