@@ -41,9 +41,10 @@ impl Layout {
             stacks[layout.columns[from]].push(from);
             for &to in &children[from] {
                 let mut previous = from;
-                for column in layout.columns[from] + 1..layout.columns[to] {
+                let passed = stacks.iter_mut().enumerate().take(layout.columns[to]);
+                for (column, stack) in passed.skip(layout.columns[from] + 1) {
                     let gap = *layout.gaps.entry((to, column)).or_insert_with(|| {
-                        stacks[column].push(layout.frames.len());
+                        stack.push(layout.frames.len());
                         layout.frames.push(Frame::default());
                         layout.frames.len() - 1
                     });
