@@ -6,6 +6,7 @@ use crate::{
     demangle::demangle,
     facts::ObjectId,
     ir::{FunctionId, Space, ValueId},
+    llvm::Opcode,
     optimise::Analysis,
     plan::{COPY_STORAGE, Detail, Plan, SitePlan, StepId},
     term::Op,
@@ -55,6 +56,9 @@ pub(super) fn label(analysis: &Analysis, root: FunctionId, (function, at): Place
     let mut label = match value.name() {
         name if !name.is_empty() => format!("%{}", name.escape_debug()),
         _ if at < owner.params.len() => format!("argument {}", at + 1),
+        _ if value.opcode() == Some(Opcode::Call) && value.callee().is_function() => {
+            format!("call of {}", demangle(&value.callee().name()).escape_debug())
+        }
         _ => {
             let text = value.to_string();
             let end = [", align ", ", !", "\n"].iter().filter_map(|tail| text.find(tail)).min();
