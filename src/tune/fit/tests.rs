@@ -90,7 +90,7 @@ fn recovers_a_known_profile_from_noisy_probes() {
             assert!(entry.basis == Basis::Measured && entry.note.contains("Synthetic"), "{fit}");
         }
         assert_eq!(fit.profile.get(Clone), base.get(Clone));
-        assert!(fit.to_string().contains("Not determined: clone stays 4"), "{fit}");
+        assert!(fit.to_string().contains("Not determined: clone stays 0"), "{fit}");
     }
 }
 
@@ -112,7 +112,7 @@ fn a_key_lost_in_the_noise_is_not_determined() {
     groups.push(timed("k", Kind::Kernel, 1e5, vec![counts(&[]), counts(&[(Clone, 1.0)])]));
     let data = data(groups);
     let report = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap().to_string();
-    assert!(report.contains("clone stays 4, as the timings scatter too much"), "{report}");
+    assert!(report.contains("clone stays 0, as the timings scatter too much"), "{report}");
 }
 
 #[test]
