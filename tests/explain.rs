@@ -214,6 +214,8 @@ fn why_not_tells_a_missing_match_from_each_kind_of_refusal() {
     assert_eq!(unsound["forced_by"]["instruction"], "store i32 %x, ptr %out, align 4");
     let pruned = &matches(COPY_ONE, "read-param", &[])[0];
     assert_eq!([&pruned["clause"], &pruned["because"]], [":try", "%in comes from global"]);
+    let unwritten = &matches(TWO_SELECTS, "forward-stores", &[])[1];
+    assert_has(&unwritten.to_string(), &["(forwardable ?site)", "sees no tracked store"]);
     let old = explain(TWO_SELECTS, &["--why-not", "convert-once", "--arch", "sm_60"]);
     assert_has(&old, &["(target-has cvta.param) fails", "the target is sm_60"]);
 }

@@ -207,7 +207,7 @@ impl Study<'_> {
 
     /// What is known that bears on the fact `name` of `subject`. `None` if `name` is no fact.
     fn fact(&self, name: &str, subject: Option<Id>) -> Option<Reason> {
-        let known = &self.graph.analysis.facts;
+        let (known, shape) = (&self.graph.analysis.facts, self.solved.subject.shape);
         let data = subject.map(|id| self.graph[id].data);
         let site =
             data.and_then(|data| data.site).map(|site| (site.index, known.sites[site.index]));
@@ -218,12 +218,26 @@ impl Study<'_> {
         let kind = data.map(|data| (data.sort.kind, data.atom));
         let specific = match (name, site, kind) {
             ("pristine", Some((id, facts)), _) if !facts.pristine => {
-                (id < self.solved.subject.shape.sites.len()).then(|| self.why_spoiled(id))
+                (id < shape.sites.len()).then(|| self.why_spoiled(id))
             }
             ("invariant", Some((id, facts)), _) if !facts.invariant => Some(
                 (self.why_coherent(id).map(|why| why.0))
                     .unwrap_or_else(|| Reason::new("it is not a plain read of global memory")),
             ),
+            ("lendable", Some((id, facts)), _) if !facts.pristine => {
+                (id < shape.sites.len()).then(|| self.why_spoiled(id))
+            }
+            ("forwardable", Some((id, facts)), _) if !facts.forwardable => {
+                shape.storage.touches.get(id).map(|touch| match touch.spoiled_by {
+                    Some(write) => Reason::new("the writes that it may see, from this one on, cannot be tracked one by one")
+                        .at(self.site_place(write)),
+                    None => Reason::new("it sees no tracked store to an argument or a stack slot"),
+                })
+            }
+            ("starts-launched", Some((_, facts)), _) => Some(Reason::new(match facts.starts_launched {
+                true => "it touches only by-value arguments and their mirrors",
+                false => "it may touch memory that is no by-value argument or mirror",
+            })),
             ("plain", Some((_, facts)), _) if !facts.plain => {
                 Some(Reason::new("it is volatile, atomic or a signed comparison"))
             }
