@@ -48,7 +48,7 @@ impl Kind {
         (Self::Walk, 1),
         (Self::CheckedAccess, 2),
         (Self::Compare, 2),
-        (Self::RoundTrip, 1),
+        (Self::RoundTrip, 2),
         (Self::Variable, 3),
         (Self::LoadPointer, 3),
         (Self::StorePointer, 4),
@@ -343,15 +343,16 @@ impl Writer<'_> {
         Some(())
     }
 
-    /// Through an integer, or through the pointer's own space.
+    /// Through an integer, a bitcast, or the pointer's own space.
     fn round_trip(&mut self) -> Option<()> {
         let view = self.pick(|view| view.leak > Leak::Nowhere)?;
         let (word, pointer) = (self.word_type(), &view.name);
         let name = match view.space.filter(|&space| space != 101 && self.rng.bool()) {
-            Some(space) => {
+            Some(space) => (0..self.rng.u8(1..=2)).fold(pointer.clone(), |pointer, _| {
                 let cast = value!(self, "addrspacecast ptr {pointer} to ptr addrspace({space})");
                 value!(self, "addrspacecast ptr addrspace({space}) {cast} to ptr")
-            }
+            }),
+            None if self.one_in(3) => value!(self, "bitcast ptr {pointer} to ptr"),
             None => {
                 let mut bits = value!(self, "ptrtoint ptr {pointer} to {word}");
                 if self.rng.bool() {
@@ -360,7 +361,9 @@ impl Writer<'_> {
                 value!(self, "inttoptr {word} {bits} to ptr")
             }
         };
-        self.keep(View { name, space: None, ..view });
+        let view = View { name, space: None, ..view };
+        self.keep(view.clone());
+        self.load(&view);
         Some(())
     }
 

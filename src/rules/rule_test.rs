@@ -111,6 +111,10 @@ impl RuleTest {
                     format!("these kept growing the e-graph: {names}"),
                 )
             }
+            _ if trace.saturation.misfits.contains(&index) => (
+                "the rule gave a term of another space or site".into(),
+                "a guard has to refuse such a match".into(),
+            ),
             (true, false) => {
                 let why = what_happened(&trace, index, rules);
                 let reached = self.show_class(&scene.graph, scene.start);

@@ -62,7 +62,7 @@ impl Attempt {
         seed: u64,
     ) -> Result<Option<Verdict>, String> {
         let _stage = Stage::Optimise.enter(&unit.name);
-        // This pick is thrown away, and a random one is the quickest.
+        // This stands in the functions where no forced rule fires.
         unit.settings.pick = Pick::Random(seed);
         let (module, settings, rules) = (&unit.module, &unit.settings, &unit.settings.rules);
         let original = module.to_bitcode();

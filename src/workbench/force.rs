@@ -102,6 +102,9 @@ pub(super) fn used<'a>(solved: &Solved, matches: &'a [Match]) -> Vec<&'a Match> 
 
 /// Picks a plan that rests on as many matches of `rules` as fit together, the first rules first.
 pub(super) fn force(solved: &mut Solved, matches: &[Match], rules: &[usize], rng: &mut Rng) {
+    if !matches.iter().any(|found| found.fired() && rules.contains(&found.rule)) {
+        return;
+    }
     let routes = Routes::new(solved, matches, rng);
     let mut forced: FxHashMap<usize, usize> = FxHashMap::default();
     for &rule in rules {

@@ -2,10 +2,12 @@
 
 mod attempt;
 mod force;
+#[cfg(test)]
+mod fuzz_tests;
+#[cfg(test)]
+mod guard_tests;
 mod statistics;
 mod suite;
-#[cfg(test)]
-mod tests;
 mod verify;
 
 pub(crate) use statistics::{Tally, tally};
