@@ -55,9 +55,9 @@ pub(crate) struct SourceFile {
 }
 
 impl Rule {
-    /// As it stands in its file.
-    pub fn source(&self) -> &str {
-        &self.file.text[self.span.clone()]
+    /// Whether a built-in file has it, word for word.
+    pub fn is_shipped(&self) -> bool {
+        BUILTIN_FILES.iter().any(|(_, text)| text.contains(&self.file.text[self.span.clone()]))
     }
 }
 

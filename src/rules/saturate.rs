@@ -17,7 +17,9 @@ use std::time::{Duration, Instant};
 const GROWTH: usize = 100;
 const SPARE_NODES: usize = 20_000;
 /// Visits and matches that are allowed for each node of the budget.
-const STEPS_PER_NODE: usize = 50;
+const STEPS_PER_NODE: usize = 10;
+/// Each round rebuilds the whole graph. The shipped rules take five on their largest webs.
+const MOST_ROUNDS: usize = 48;
 
 /// Why a node is in the graph.
 #[derive(Clone, Copy)]
@@ -81,10 +83,13 @@ pub(crate) fn saturate(
         effects: Vec::new(),
         most_nodes: size * GROWTH + SPARE_NODES,
         steps_left: (size * GROWTH + SPARE_NODES) * STEPS_PER_NODE,
+        rounds: 0,
     };
     (0..size).for_each(|node| run.enqueue(node.into()));
     let finished = run.until_stable();
     run.graph.rebuild();
+    let steps = run.most_nodes * STEPS_PER_NODE - run.steps_left;
+    tracing::debug!(size, nodes = run.graph.nodes().len(), rounds = run.rounds, steps);
     if finished.is_none() {
         let mut added = vec![0_usize; rules.rules.len()];
         // The later nodes tell best which rules were still going.
@@ -92,9 +97,14 @@ pub(crate) fn saturate(
             .derivations
             .iter()
             .rev()
-            .take(SPARE_NODES / 2)
+            .take((run.graph.nodes().len() - size).div_ceil(2))
             .flatten()
             .for_each(|derivation| added[derivation.rule] += 1);
+        // The shipped rules come to an end, unless another rule keeps feeding them.
+        let is_shipped = |rule: usize| rules.rules[rule].is_shipped();
+        if (0..added.len()).any(|rule| added[rule] > 0 && !is_shipped(rule)) {
+            (0..added.len()).filter(|&rule| is_shipped(rule)).for_each(|rule| added[rule] = 0);
+        }
         let most = added.iter().copied().max().unwrap_or(0);
         run.outcome.runaways = (0..added.len()).filter(|&rule| added[rule] * 8 > most).collect();
     }
@@ -115,6 +125,7 @@ struct Run<'a> {
     effects: Vec<Id>,
     most_nodes: usize,
     steps_left: usize,
+    rounds: usize,
 }
 
 impl Run<'_> {
@@ -133,6 +144,7 @@ impl Run<'_> {
     /// `None` if the budget ran out.
     fn until_stable(&mut self) -> Option<()> {
         while !self.effects.is_empty() || !self.pointers.is_empty() {
+            self.rounds += 1;
             for node in std::mem::take(&mut self.effects) {
                 self.visit(node)?;
             }
@@ -154,7 +166,7 @@ impl Run<'_> {
 
     fn spend(&mut self, steps: usize) -> Option<()> {
         self.steps_left = self.steps_left.checked_sub(steps)?;
-        (self.graph.nodes().len() <= self.most_nodes).then_some(())
+        (self.graph.nodes().len() <= self.most_nodes && self.rounds <= MOST_ROUNDS).then_some(())
     }
 
     /// Queues the nodes whose patterns can reach down to a class that changed.

@@ -4,9 +4,8 @@ use crate::ir::Space;
 use crate::optimise::Pick;
 use crate::rules::{BUILTIN_FILES, RuleSet};
 use crate::term::{Kind, Op, Role, Slot, Sort};
-use crate::{Emit, random};
+use crate::{Emit, llvm, random};
 use fastrand::Rng;
-use rayon::prelude::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const TESTS: [&str; 2] =
@@ -133,23 +132,27 @@ fn pointer(space: Space) -> Sort {
 /// The rules are mostly wrong, so the PTX is too. But there has to be some, or else the audit's
 /// refusal of it.
 fn compile(rules: &RuleSet, seed: u64) -> Result<(), String> {
-    let mut unit = random::generate(seed).load(rules).unwrap();
-    unit.settings.pick = if seed % 4 == 0 { Pick::Cheapest } else { Pick::Random(seed) };
-    let outcome = unit.optimise(false);
-    match outcome.and_then(|outcome| unit.finish(&outcome, Emit::Ptx)) {
+    let rules = rules.clone();
+    let work = move || {
+        let mut unit = random::generate(seed).load(&rules).unwrap();
+        unit.settings.pick = if seed % 4 == 0 { Pick::Cheapest } else { Pick::Random(seed) };
+        let outcome = unit.optimise(false)?;
+        unit.finish(&outcome, Emit::Ptx)
+    };
+    match llvm::survive_fatal_errors(work)? {
         Err(error) if !error.to_string().contains("is unsafe") => Err(error.to_string()),
         _ => Ok(()),
     }
 }
 
 /// Returns for how many seeds `work` said true.
-fn survive(count: u64, work: impl Fn(u64, &mut String) -> Result<bool, String> + Sync) -> usize {
+fn survive(count: u64, work: impl Fn(u64, &mut String) -> Result<bool, String>) -> usize {
     let run = |seed| {
         let mut text = String::new();
         let result = catch_unwind(AssertUnwindSafe(|| work(seed, &mut text)));
         result.unwrap_or(Err("a panic".into())).map_err(|it| format!("seed {seed}: {it}\n{text}"))
     };
-    let results = Vec::from_par_iter(seeds(count).into_par_iter().map(run));
+    let results = Vec::from_iter(seeds(count).map(run));
     let failures = Vec::from_iter(results.iter().filter_map(|it| it.clone().err()));
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
     results.iter().filter(|result| **result == Ok(true)).count()

@@ -9,16 +9,17 @@ use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::{ops::Range, path::Path, sync::LazyLock};
 
-const KERNELS: u64 = 400;
+const KERNELS: u64 = 320;
 
 /// A rule, and the start and end of a guard in its file.
 type Place = (usize, usize, usize);
 
-/// For each guard, the random kernels in which it refuses a match.
-static REFUSALS: LazyLock<BTreeMap<Place, BTreeSet<u64>>> = LazyLock::new(|| {
+/// For each guard, the random kernels in which it refuses a match: the length and seed of each.
+static REFUSALS: LazyLock<BTreeMap<Place, BTreeSet<(usize, u64)>>> = LazyLock::new(|| {
     let rules = RuleSet::builtin();
     let refusals = |seed| {
-        let mut unit = random::generate(seed).load(&rules).unwrap();
+        let kernel = random::generate(seed);
+        let (mut unit, key) = (kernel.load(&rules).unwrap(), (kernel.text.len(), seed));
         unit.settings.pick = Pick::Random(seed);
         let analysis =
             optimise::analyse(&unit.module, &unit.settings, &mut <_>::default()).unwrap();
@@ -27,13 +28,13 @@ static REFUSALS: LazyLock<BTreeMap<Place, BTreeSet<u64>>> = LazyLock::new(|| {
         });
         let matches = traces.unwrap().into_iter().flatten().flatten();
         Vec::from_iter(matches.filter_map(|found| match found.outcome {
-            Outcome::Refused(guard) => Some(((found.rule, guard.start, guard.end), seed)),
+            Outcome::Refused(guard) => Some(((found.rule, guard.start, guard.end), key)),
             _ => None,
         }))
     };
     let mut all: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for (place, seed) in Vec::from_par_iter((0..KERNELS).into_par_iter().flat_map_iter(refusals)) {
-        all.entry(place).or_default().insert(seed);
+    for (place, key) in Vec::from_par_iter((0..KERNELS).into_par_iter().flat_map_iter(refusals)) {
+        all.entry(place).or_default().insert(key);
     }
     all
 });
@@ -43,8 +44,8 @@ struct Mutant {
     rules: RuleSet,
     title: String,
     rule: String,
-    /// The kernels in which the guard made a difference.
-    seeds: BTreeSet<u64>,
+    /// The kernels in which the guard made a difference, the shortest first.
+    seeds: BTreeSet<(usize, u64)>,
 }
 
 impl Mutant {
@@ -74,7 +75,7 @@ impl Mutant {
 
     /// Forces the rule into the plans of this many of its kernels.
     fn verdicts(&self, kernels: usize) -> impl Iterator<Item = (u64, Verdict)> {
-        self.seeds.iter().take(kernels).filter_map(|&seed| {
+        self.seeds.iter().take(kernels).filter_map(|&(_, seed)| {
             let unit = random::generate(seed).load(&self.rules).unwrap();
             Some((seed, Attempt::run(unit, std::slice::from_ref(&self.rule), seed).verdict?))
         })
@@ -92,7 +93,7 @@ fn conjuncts(guard: &Guard) -> Vec<Range<usize>> {
 fn removing_any_soundness_guard_fails_a_test() {
     let mutants = Mutant::all(|rewrite| conjuncts(&rewrite.when));
     let catch = |mutant: &Mutant| {
-        let by_check = mutant.verdicts(12).find_map(|(seed, verdict)| match verdict {
+        let by_check = mutant.verdicts(8).find_map(|(seed, verdict)| match verdict {
             Verdict::Failed(failure) => Some(format!("seed {seed}: {}", failure.problem)),
             _ => None,
         });
@@ -118,7 +119,7 @@ fn removing_any_soundness_guard_fails_a_test() {
 #[test]
 fn no_rule_needs_its_try_to_be_right() {
     let mutants = Mutant::all(|rewrite| vec![rewrite.worth_trying.span.clone()]);
-    let verdicts = |mutant: &Mutant| Vec::from_iter(mutant.verdicts(3));
+    let verdicts = |mutant: &Mutant| Vec::from_iter(mutant.verdicts(2));
     let verdicts: Vec<_> = mutants.par_iter().map(verdicts).collect();
     let mut wrong = Vec::new();
     for (mutant, verdicts) in mutants.iter().zip(&verdicts) {

@@ -242,11 +242,8 @@ impl Verifier<'_> {
             let rest = Vec::from_iter(used.iter().filter(|it| !names.contains(it)).cloned());
             specimen.attempt_alone(&self.rules.without(names), &rest).failure().is_none()
         };
-        let shipped = RuleSet::builtin();
         let is_new = |name: &String| {
-            let source =
-                |set: &RuleSet| Some(set.rules[set.position(name).ok()?].source().to_owned());
-            source(&self.rules) != source(&shipped)
+            self.rules.rules.iter().any(|rule| rule.name == *name && !rule.is_shipped())
         };
         // An equality that is wrong can do harm from outside the plan.
         let fired = |name: &&String| attempt.reach.get(*name) >= Some(&Reach::Fired);

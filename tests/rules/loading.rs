@@ -49,19 +49,17 @@ fn encodings_and_line_ends_make_no_difference() {
 
 #[test]
 fn endless_rules_are_stopped_and_named_and_the_result_is_right() {
+    let kernel = "examples/two-selects.ll";
     let endless = [
-        "(load ?site ?p) => (load (arm ?site) ?p)",
-        "(to global ?p) => (to global (cvta global (cast global ?p)))",
-        "(gep ?p ?i) => (bitcast (gep (bitcast ?p) ?i))",
-        "(select ?c ?p ?q) => (select ?c (select ?c ?p ?q) (select ?c ?q (select ?c ?p ?q)))",
-        "(load ?site ?p) => (load ?site (cvta global (cast global ?p))) :when (in ?p global)",
+        "(load ?site ?p) => (split ?site true (load (arm ?site) ?p) (load (arm ?site) ?p))",
+        "(load ?site ?p) => (load ?site (select true ?p (undef generic)))",
+        "(to ?space ?p) => (to ?space (select true ?p (undef generic)))",
     ];
     for rule in endless {
-        let kernel = if rule.starts_with("(select") { "examples/two-selects.ll" } else { KERNEL };
         let folder = tempdir().unwrap();
         let rules = write(&folder, "endless.rules", format!("(rule endless {rule})"));
         let run = ptxsat(&[kernel, "--rules", &rules], "");
-        run.fails(0, &["warning: ", "kept growing", "`endless`"]);
+        run.fails(0, &["warning: ", "kept growing", "stopped: `endless`;"]);
         assert!(run.stdout.contains("st.global"));
         ptxsat(&["check", kernel, "--rules", &rules, "--plans", "1"], "").prints(0, &["passed"]);
     }
