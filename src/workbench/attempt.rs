@@ -3,6 +3,7 @@
 use super::force;
 use crate::check::{self, Failure, Verdict};
 use crate::compile::Unit;
+use crate::ir::Space;
 use crate::llvm::{Module, Stage};
 use crate::optimise::{self, Analysis, Outcome, Pick};
 use crate::{Emit, lower, plan};
@@ -100,10 +101,17 @@ impl Attempt {
         let verdict = Verdict::overall(kernels);
         if matches!(verdict, Verdict::Passed(_)) {
             // The back end and the audit see what a run on the CPU cannot.
-            unit.finish(&outcome, Emit::Ptx).map_err(|error| error.to_string())?;
+            let emit = furthest_output(&unit);
+            unit.finish(&outcome, emit).map_err(|error| error.to_string())?;
         }
         Ok(Some(verdict))
     }
+}
+
+/// LLVM's back end dies on some right modules with short pointers, with `--stock` too.
+pub(super) fn furthest_output(unit: &Unit) -> Emit {
+    let bytes = |space: Space| unit.module.layout().pointer_bytes(space.number());
+    if bytes(Space::Shared) < bytes(Space::Generic) { Emit::LlvmBc } else { Emit::Ptx }
 }
 
 fn failed(problem: String) -> Verdict {

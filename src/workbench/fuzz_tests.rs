@@ -4,7 +4,7 @@ use crate::ir::Space;
 use crate::optimise::Pick;
 use crate::rules::{BUILTIN_FILES, RuleSet};
 use crate::term::{Kind, Op, Role, Slot, Sort};
-use crate::{Emit, llvm, random};
+use crate::{llvm, random};
 use fastrand::Rng;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -132,12 +132,17 @@ fn pointer(space: Space) -> Sort {
 /// The rules are mostly wrong, so the PTX is too. But there has to be some, or else the audit's
 /// refusal of it.
 fn compile(rules: &RuleSet, seed: u64) -> Result<(), String> {
+    // With `--nocapture`, the last of these tells what LLVM crashed on.
+    let own = rules.rules.iter().filter(|rule| !rule.is_shipped());
+    println!("seed {seed}");
+    own.for_each(|rule| println!("{}", &rule.file.text[rule.span.clone()]));
     let rules = rules.clone();
     let work = move || {
         let mut unit = random::generate(seed).load(&rules).unwrap();
         unit.settings.pick = if seed % 4 == 0 { Pick::Cheapest } else { Pick::Random(seed) };
         let outcome = unit.optimise(false)?;
-        unit.finish(&outcome, Emit::Ptx)
+        let emit = super::attempt::furthest_output(&unit);
+        unit.finish(&outcome, emit)
     };
     match llvm::survive_fatal_errors(work)? {
         Err(error) if !error.to_string().contains("is unsafe") => Err(error.to_string()),
