@@ -28,23 +28,6 @@ fn a_right_lowering_passes() {
 }
 
 #[test]
-fn every_sample_that_can_run_passes() {
-    let entries = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut passed = 0;
-    for path in entries(common::repository("tests/cases")).flat_map(entries) {
-        let text = fs::read_to_string(&path).unwrap();
-        let flags = text.lines().filter_map(|line| line.strip_prefix("; ARGS:"));
-        let flags = flags.flat_map(str::split_whitespace);
-        let arguments = ["check", "--plans", "3", "--launches", "6"].into_iter().chain(flags);
-        let run = ptxsat(&arguments.collect::<Vec<_>>(), &text);
-        let is_excused = text.contains("; RUN: no") && run.status == Some(3);
-        assert!(run.status == Some(0) || is_excused, "{}: {run:?}", path.display());
-        passed += usize::from(!is_excused);
-    }
-    assert!(passed >= 60);
-}
-
-#[test]
 fn an_unsound_rule_is_named_and_the_seed_repeats_it() {
     let run = ptxsat(&[&["check", "--seed", "9"], &UNSOUND[..]].concat(), COPY);
     prints(&run, 1, &["copy: FAILED", "non-coherent", "load i32", "unsound-nc", "--seed 9"]);

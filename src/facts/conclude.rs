@@ -3,7 +3,7 @@
 use super::launch::Launch;
 use super::memory::{Kind, Location};
 use super::provenance::{ANONYMOUS, LOCAL, NULL, Provenance, TAINTED_BY_CONST};
-use super::{Shape, SiteId, SiteKind};
+use super::{Shape, SiteId, SiteKind, summary};
 use crate::ir::{Callee, FunctionId, Op, Program, Space, Ty, ValueId};
 use crate::optimise::Settings;
 use rayon::prelude::*;
@@ -61,14 +61,18 @@ pub(super) fn all(
     shapes: &[Shape],
     settings: &Settings,
 ) -> Vec<Vec<Conclusion>> {
+    // A kernel's launch covers its callees. Any other way in is known only one function at a time.
+    let called_unseen = summary::reached_from(program, |function| {
+        !function.kernel && (!function.discardable || function.address_taken)
+    });
     let run = |leak_elsewhere: bool| -> (Vec<_>, Vec<_>) {
         let root = |id: FunctionId| {
             let launch = Launch::solve(program, shapes, settings, id);
-            let function = &program.functions[id];
-            let called_unseen = !function.discardable || function.address_taken;
+
             (
                 Verdict::new(&launch, leak_elsewhere).conclusions(),
-                called_unseen && launch.memory.leaked & TAINTED_BY_CONST != 0,
+                (called_unseen[id] || launch.follows_calls)
+                    && launch.memory.leaked & TAINTED_BY_CONST != 0,
             )
         };
         (0..shapes.len()).into_par_iter().map(root).unzip()
@@ -164,13 +168,13 @@ impl<'a> Verdict<'a> {
                         verdict.never_invariant = verdict
                             .never_invariant
                             .or(effects.waits.then_some(Cause::GridWait(here)))
-                            .or(blind)
                             .or(hidden_wait);
                         verdict.disturbed = verdict
                             .disturbed
                             .or(unknown)
                             .or(effects.synchronises.then_some(Cause::Synchronisation(here)));
-                        verdict.wild_write = verdict.wild_write.or(unknown);
+                        verdict.wild_write = verdict.wild_write.or(unknown).or(blind);
+                        verdict.anonymous_write = verdict.anonymous_write.or(blind);
                         verdict.calls_unknown_code |= effects.unknown;
                         verdict.loaded_unknown = verdict.loaded_unknown.or(unknown);
                         for (index, operand) in call.operands.iter().enumerate() {
@@ -325,9 +329,8 @@ impl<'a> Verdict<'a> {
 
 fn may_reach_global(address: &Provenance, ty: Ty) -> bool {
     match ty {
-        Ty::Pointer(Space::Generic | Space::Global) | Ty::Int(_) | Ty::Group => {
-            address.may_be_global()
-        }
-        _ => false,
+        Ty::Pointer(Space::Generic | Space::Global) => address.may_be_global(),
+        Ty::Pointer(_) | Ty::ForeignPointer => false,
+        _ => address.may_be_global(),
     }
 }

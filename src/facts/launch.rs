@@ -4,8 +4,9 @@
 //! without regard to order, so the result holds for every thread at every moment.
 
 use super::memory::{Kind, Memory};
+use super::offsets::Offsets;
 use super::provenance::*;
-use super::{Shape, SiteKind};
+use super::{ObjectKind, Shape, SiteKind};
 use crate::ir::{
     Call, Callee, Effects, Function, FunctionId, Op, Operand, Program, Space, Ty, ValueId,
 };
@@ -17,6 +18,9 @@ use std::collections::{BTreeMap, BTreeSet};
 /// past twice as many in any case.
 const MOST_INSTANCES: usize = 8;
 
+/// Deeper callees wait their turn, which bounds the recursion.
+const DEEPEST: usize = 48;
+
 /// One function, as some of its calls see it.
 pub(super) struct Instance {
     pub function: FunctionId,
@@ -24,9 +28,11 @@ pub(super) struct Instance {
     pub children: BTreeMap<ValueId, usize>,
     /// The arguments that it was made for.
     key: Vec<Provenance>,
-    returned: Provenance,
+    pub returned: Provenance,
     parent: Option<usize>,
-    callers: BTreeSet<usize>,
+    pub callers: BTreeSet<usize>,
+    /// The object that holds the members of each aggregate value.
+    pub holders: FxHashMap<ValueId, TargetId>,
 }
 
 pub(super) struct Launch<'a> {
@@ -39,7 +45,10 @@ pub(super) struct Launch<'a> {
     /// Whether the root is a kernel whose callees are followed. Otherwise they are unknown code.
     pub follows_calls: bool,
     by_function: FxHashMap<FunctionId, Vec<usize>>,
-    variables: FxHashMap<usize, TargetId>,
+    /// By variable, or `None` for all the rest, and by whether they are constant.
+    pub variables: FxHashMap<(Option<usize>, bool), TargetId>,
+    /// How many callees are being run from within their calls.
+    depth: usize,
     /// Calls wait until something is known of their arguments, or nothing more will be.
     patient: bool,
     waiting: BTreeSet<usize>,
@@ -62,6 +71,7 @@ impl<'a> Launch<'a> {
             follows_calls: function.kernel,
             by_function: FxHashMap::default(),
             variables: FxHashMap::default(),
+            depth: 0,
             patient: true,
             waiting: BTreeSet::new(),
         };
@@ -87,16 +97,16 @@ impl<'a> Launch<'a> {
         parent: Option<usize>,
     ) -> usize {
         let function = &self.program.functions[id];
-        let index = self.instances.len();
+        let (index, storage) = (self.instances.len(), &self.shapes[id].storage);
         let mut values = vec![Provenance::default(); function.values.len()];
         for (at, value) in function.values.iter().enumerate() {
             let window = match value.op {
                 Op::Alloca { .. } => LOCAL,
                 // A kernel's argument whose address is kept is always a copy.
                 Op::Param
-                    if function.kernel
-                        && function.params[at].byval.is_some()
-                        && !function.params[at].grid_constant =>
+                    if storage.object_at(at).is_some_and(|object| {
+                        storage.objects[object].kind == ObjectKind::Argument
+                    }) =>
                 {
                     LOCAL
                 }
@@ -114,6 +124,7 @@ impl<'a> Launch<'a> {
             returned: Provenance::default(),
             parent,
             callers: BTreeSet::new(),
+            holders: FxHashMap::default(),
         });
         self.by_function.entry(id).or_default().push(index);
         self.memory.stale.insert(index);
@@ -140,17 +151,17 @@ impl<'a> Launch<'a> {
                     ..Provenance::pointing_to(buffer, GLOBAL | if noalias { 0 } else { ANONYMOUS })
                 }
             }
-            Ty::Pointer(_) | Ty::ForeignPointer | Ty::Group => word.typed(ty),
+            Ty::Pointer(_) | Ty::ForeignPointer | Ty::Vector | Ty::Aggregate => word.typed(ty),
             _ if global && self.is_word(ty) => word,
             _ => Provenance::of(PLAIN),
         };
     }
 
     /// Whether a value of this type can hold an address unchanged.
-    fn is_word(&self, ty: Ty) -> bool {
+    pub fn is_word(&self, ty: Ty) -> bool {
         match ty {
             Ty::Int(bits) => u64::from(bits) == 8 * self.program.pointer_bytes,
-            Ty::Pointer(_) | Ty::ForeignPointer | Ty::Group => true,
+            Ty::Pointer(_) | Ty::ForeignPointer | Ty::Vector | Ty::Aggregate => true,
             Ty::Void | Ty::Other => false,
         }
     }
@@ -174,134 +185,7 @@ impl<'a> Launch<'a> {
         }
     }
 
-    fn evaluate(&mut self, instance: usize, function: &Function, at: ValueId) -> Provenance {
-        let value = &function.values[at];
-        let values = &self.instances[instance].values;
-        let operand = |index: usize| &values[value.args[index]];
-        let type_of = |index: usize| function.values[value.args[index]].ty;
-        let joined = |operands: &[ValueId]| {
-            let mut all = Provenance::default();
-            operands.iter().for_each(|&operand| all.join(&values[operand]));
-            all
-        };
-        let word_bytes = self.program.pointer_bytes;
-        let is_word = self.is_word(value.ty);
-        let result = match &value.op {
-            Op::Param | Op::Alloca { .. } | Op::Undefined | Op::Marker | Op::Fence | Op::Branch => {
-                return Provenance::default();
-            }
-            Op::Int(0) | Op::Zero => Provenance::of(NULL),
-            Op::Int(_) | Op::Register { .. } | Op::Compare(_) => Provenance::of(PLAIN),
-            &Op::Variable(variable)
-                if matches!(value.ty, Ty::Pointer(Space::Generic | Space::Global)) =>
-            {
-                let kind = Kind::Variable { constant: self.program.variables[variable].constant };
-                let target =
-                    *self.variables.entry(variable).or_insert_with(|| self.memory.add(kind));
-                Provenance::pointing_to(target, GLOBAL)
-            }
-            Op::Variable(_) => Provenance::of(WILD),
-            Op::Gep(_) if function.pointer_sources(at).is_some() => {
-                let mut moved = operand(0)
-                    .clone()
-                    .moved_by(self.shapes[self.instances[instance].function].origins.step(at));
-                moved.flags |= value.args[1..]
-                    .iter()
-                    .fold(0, |taints, &index| taints | values[index].taints());
-                moved
-            }
-            Op::SpaceCast if value.ty == Ty::Pointer(Space::Generic) => {
-                operand(0).clone().made_generic(type_of(0))
-            }
-            Op::SpaceCast => operand(0).clone(),
-            Op::Select => joined(&value.args[1..]),
-            Op::Phi(_) => joined(&value.args),
-            Op::BitCast if matches!(value.ty, Ty::Pointer(_)) => operand(0).clone(),
-            Op::PtrToInt
-                if is_word && matches!(type_of(0), Ty::Pointer(Space::Generic | Space::Global)) =>
-            {
-                self.memory.expose(operand(0));
-                operand(0).clone()
-            }
-            Op::IntToPtr if self.is_word(type_of(0)) => operand(0).clone(),
-            // A group's provenance is that of its pointers, with the taints of its other members.
-            Op::Group => {
-                let mut group = Provenance::default();
-                for index in 0..value.args.len() {
-                    match type_of(index) {
-                        Ty::Group | Ty::Pointer(Space::Generic | Space::Global) => {
-                            group.join(operand(index))
-                        }
-                        _ => group.flags |= self.memory.scramble(operand(index)).taints() | WILD,
-                    }
-                }
-                group
-            }
-            Op::Extract if matches!(value.ty, Ty::Pointer(_) | Ty::Group) => operand(0).clone(),
-            Op::Load(access) if is_word => {
-                let mut loaded = self.memory.load_words(operand(0), access.bytes, word_bytes);
-                // A number that no address went into is as good as what the heap holds.
-                if !matches!(value.ty, Ty::Int(_)) && loaded.has(PLAIN) && !loaded.has(TAINTS) {
-                    loaded.flags = loaded.flags & !PLAIN | LOADED | ANONYMOUS;
-                }
-                loaded
-            }
-            Op::Load(access) => self.memory.load_pieces(operand(0), Some(access.bytes)),
-            Op::Store(access) => {
-                let mut stored = operand(0).clone();
-                let offset = matches!(type_of(0), Ty::Pointer(space) if !matches!(space, Space::Generic | Space::Global));
-                if offset || type_of(0) == Ty::Group {
-                    stored.flags |= PLAIN;
-                }
-                self.memory.store(operand(1), Some(access.bytes), type_of(0) == Ty::Group, stored);
-                return Provenance::default();
-            }
-            Op::Atomic(access) => {
-                let mut old = self.memory.load_words(operand(0), access.bytes, word_bytes);
-                let mut stored = joined(&value.args[1..]);
-                stored.join(&self.memory.scramble(&old));
-                stored.flags |= stored.taints();
-                self.memory.store(operand(0), Some(access.bytes), false, stored);
-                old.flags |= if is_word { 0 } else { PLAIN };
-                old
-            }
-            Op::Copy(transfer) => {
-                self.memory.copy(operand(0), operand(1), transfer.bytes);
-                return Provenance::default();
-            }
-            Op::Fill(transfer) => {
-                let zero = matches!(function.values[value.args[1]].op, Op::Int(0));
-                self.memory.store(
-                    operand(0),
-                    transfer.bytes,
-                    true,
-                    Provenance::of(if zero { NULL } else { PLAIN | operand(1).taints() }),
-                );
-                return Provenance::default();
-            }
-            Op::Call(call) => self.call(instance, function, at, call),
-            Op::Return => {
-                let result = joined(&value.args);
-                let instance = &mut self.instances[instance];
-                if instance.callers.is_empty() {
-                    self.memory.escape(&result);
-                } else if instance.returned.widen(&result) {
-                    self.memory.stale.extend(&instance.callers);
-                }
-                return Provenance::default();
-            }
-            _ => {
-                let mut result = Provenance::of(PLAIN);
-                for &operand in &value.args {
-                    result.flags |= self.memory.scramble(&values[operand]).flags;
-                }
-                result
-            }
-        };
-        result.typed(value.ty)
-    }
-
-    fn call(
+    pub fn call(
         &mut self,
         instance: usize,
         function: &Function,
@@ -366,13 +250,21 @@ impl<'a> Launch<'a> {
                 self.memory.stale.insert(child);
             }
         }
+        // With its result at hand, the caller need not run again for each call in a chain.
+        if child > instance && self.depth < DEEPEST && self.memory.stale.remove(&child) {
+            let current = self.memory.current;
+            self.depth += 1;
+            self.run(child);
+            self.depth -= 1;
+            self.memory.current = current;
+        }
         self.instances[child].returned.clone()
     }
 
     fn instance_for(&mut self, id: FunctionId, arguments: &[Provenance], caller: usize) -> usize {
         let callee = &self.program.functions[id];
         let distinguish = |(index, argument): (usize, &Provenance)| match callee.values[index].ty {
-            Ty::Pointer(_) | Ty::Group => argument.clone(),
+            Ty::Pointer(_) | Ty::Vector | Ty::Aggregate => argument.clone(),
             _ => Provenance::of(argument.taints()),
         };
         let key: Vec<_> = arguments.iter().enumerate().map(distinguish).collect();
@@ -407,13 +299,18 @@ impl<'a> Launch<'a> {
     ) -> Provenance {
         let mut computed =
             Provenance::of(PLAIN | if effects.makes_windowed_address { TAINTS } else { 0 });
+        // It may go below the address that it is given, too.
+        let anywhere = |address: &Provenance| address.clone().moved_by(Offsets::ANY);
         let writes = operands.iter().any(|operand| operand.written || operand.stored);
         for (argument, operand) in arguments.iter().zip(operands) {
             if operand.captured {
                 computed.join(&self.memory.scramble(argument));
             }
             if effects.loads || writes || operand.byval.is_some() {
-                let read = self.memory.load_pieces(argument, operand.byval.map(|byval| byval.0));
+                let read = match operand.byval {
+                    Some((bytes, _)) => self.memory.load_pieces(argument, Some(bytes)),
+                    None => self.memory.load_pieces(&anywhere(argument), None),
+                };
                 computed.join(&read);
                 if effects.unknown || writes {
                     self.memory.escape(&read);
@@ -423,11 +320,11 @@ impl<'a> Launch<'a> {
                 self.memory.escape(argument);
             }
         }
-        if effects.makes_windowed_address && writes {
+        if effects.makes_windowed_address && (writes || effects.stores) {
             self.memory.escape(&computed);
         }
         for (argument, _) in arguments.iter().zip(operands).filter(|(_, operand)| operand.written) {
-            self.memory.store(argument, None, true, Provenance::of(PLAIN));
+            self.memory.store(&anywhere(argument), None, true, Provenance::of(PLAIN));
         }
         match () {
             _ if effects.allocates => Provenance::of(GLOBAL | ANONYMOUS),

@@ -224,7 +224,7 @@ impl Memory {
             let mut content = cell.content.clone();
             if target.cells.len() >= MOST_CELLS && find(&target.cells, place).is_none() {
                 place = (Offsets::ZERO, UNBOUNDED, true);
-                content.flags |= PLAIN;
+                content.join(&Provenance::of(PLAIN));
             }
             let index = find(&target.cells, place).unwrap_or_else(|| {
                 target.cells.push(Cell {

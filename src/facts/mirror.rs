@@ -303,7 +303,7 @@ fn word_source(
         {
             operand(0)
         }
-        Op::Select if context.function.values[value.args[0]].ty != crate::ir::Ty::Group => {
+        Op::Select if context.function.values[value.args[0]].ty != crate::ir::Ty::Vector => {
             Some(Source::Select {
                 condition: value.args[0],
                 arms: Box::new([operand(1)?, operand(2)?]),

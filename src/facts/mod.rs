@@ -4,6 +4,7 @@
 //! follows each kernel through its callees, and each distinct result is a [`Version`].
 
 mod conclude;
+mod flow;
 mod launch;
 mod memory;
 mod mirror;
@@ -88,9 +89,9 @@ pub(crate) fn analyse(program: &Program, settings: &Settings) -> Facts {
         local_atomics[instance.function].extend(&instance.local_atomics);
     }
     if launches.iter().any(|instances| instances[0].hands_out_local_memory) {
-        for (id, _) in
-            summary::run_by_unknown_code(program).into_iter().enumerate().filter(|entry| entry.1)
-        {
+        let run_by_unknown_code =
+            summary::reached_from(program, |function| function.address_taken && !function.kernel);
+        for (id, _) in run_by_unknown_code.into_iter().enumerate().filter(|entry| entry.1) {
             local_atomics[id].extend(&launches[id][0].unplaced_atomics);
         }
     }

@@ -24,6 +24,7 @@ pub(crate) type ObjectId = usize;
 pub(crate) enum ObjectKind {
     /// A kernel's by-value argument, of which each thread may have a copy.
     Argument,
+    /// One that is never copied, and whose one address is the parameter's.
     GridConstant,
     Slot,
 }
@@ -122,6 +123,7 @@ pub(super) struct Context<'a> {
     pub function: &'a Function,
     pub sites: &'a [Site],
     pub origins: &'a Origins,
+    has_cvta_param: bool,
 }
 
 impl Context<'_> {
@@ -178,9 +180,9 @@ impl Storage {
             touches: vec![untouched; sites.len()],
             by_value: FxHashMap::default(),
         };
-        let context = Context { function, sites, origins };
+        let context = Context { function, sites, origins, has_cvta_param: target.has_cvta_param() };
         let mut seen = vec![false; sites.len()];
-        for (object, events) in candidates(&context, target) {
+        for (object, events) in candidates(&context) {
             storage.track(&context, object, &events, &mut seen);
         }
         for (id, site) in sites.iter().enumerate() {
@@ -220,11 +222,16 @@ impl Storage {
         seen: &mut [bool],
     ) {
         let site = |event: &Event| &context.sites[event.site];
-        if object.kind == ObjectKind::GridConstant {
-            return self.add(object);
-        }
         object.captured_at =
             events.iter().find(|event| site(event).captures).map(|event| event.site);
+        // Whoever keeps the address of a `readonly` argument does not write through it either.
+        let readonly =
+            context.function.params.get(object.value).is_some_and(|param| param.readonly);
+        if object.kind == ObjectKind::GridConstant
+            || (readonly && object.captured_at.is_some() && context.has_cvta_param)
+        {
+            return self.add(Object { kind: ObjectKind::GridConstant, ..object });
+        }
         if object.kind == ObjectKind::Slot {
             object.mirror = mirror::find(context, self, &object, events);
         }
@@ -342,7 +349,7 @@ pub(crate) fn overlap(left: &Range<i64>, right: &Range<i64>) -> bool {
 }
 
 /// The arguments, then the slots in the order of their first use: a mirror after its source.
-fn candidates(context: &Context, target: &Target) -> Vec<(Object, Vec<Event>)> {
+fn candidates(context: &Context) -> Vec<(Object, Vec<Event>)> {
     let function = context.function;
     let object = |value, kind, size: u64, align| {
         (
@@ -364,7 +371,7 @@ fn candidates(context: &Context, target: &Target) -> Vec<(Object, Vec<Event>)> {
         });
     let mut found: Vec<_> = arguments
         .filter_map(|(value, param)| {
-            let kind = if param.grid_constant && target.has_cvta_param() {
+            let kind = if param.grid_constant && context.has_cvta_param {
                 ObjectKind::GridConstant
             } else {
                 ObjectKind::Argument

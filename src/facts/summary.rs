@@ -1,7 +1,7 @@
 //! What each function does, its callees included, whoever calls it.
 
 use super::{Site, SiteKind, origin::Origins};
-use crate::ir::{Callee, FunctionId, Op, Program, Space};
+use crate::ir::{Callee, Function, FunctionId, Op, Program, Space};
 use crate::target::Target;
 
 /// What a function may do with the memory that a parameter points to.
@@ -104,16 +104,14 @@ pub(super) fn near_grid_wait(program: &Program, target: &Target) -> Vec<bool> {
     closure((0..count).filter(|&id| reach_wait[id] || called_unseen(id)).collect(), &callees)
 }
 
-/// The functions that an indirect call, or a call that another body may replace, can lead to.
-pub(super) fn run_by_unknown_code(program: &Program) -> Vec<bool> {
+/// The functions that `is_entry` accepts, and all that they call.
+pub(super) fn reached_from(program: &Program, is_entry: fn(&Function) -> bool) -> Vec<bool> {
     let callees: Vec<Vec<_>> = program
         .functions
         .iter()
         .map(|function| function.callees().map(|call| call.1).collect())
         .collect();
-    let is_entry =
-        |&id: &FunctionId| program.functions[id].address_taken && !program.functions[id].kernel;
-    closure((0..callees.len()).filter(is_entry).collect(), &callees)
+    closure((0..callees.len()).filter(|&id| is_entry(&program.functions[id])).collect(), &callees)
 }
 
 fn closure(mut pending: Vec<FunctionId>, edges: &[Vec<FunctionId>]) -> Vec<bool> {

@@ -10,6 +10,9 @@ use rustc_hash::FxHashMap;
 /// Specialised versions may add as many instructions as the module has, and at least this many.
 const LEAST_BUDGET: usize = 20_000;
 
+/// Past this many variants of one instance, further calls give up on lane spread and on lending.
+const MOST_VARIANTS: usize = 12;
+
 pub(crate) type VersionId = usize;
 
 /// How a version receives a pointer parameter.
@@ -113,6 +116,7 @@ fn variants(
     let declared = |id: FunctionId| vec![Passing::AsDeclared; program.functions[id].params.len()];
     let mut keys = vec![(0, declared(instances[0].function), Vec::new())];
     let mut index = FxHashMap::default();
+    let mut variant_counts = vec![0; instances.len()];
     let mut variants = Vec::new();
     while let Some((instance, passing, argument_spreads)) = keys.get(variants.len()).cloned() {
         let conclusion: &Conclusion = &instances[instance];
@@ -175,8 +179,17 @@ fn variants(
                     Passing::Borrowed
                 };
             }
+            if variant_counts[child] >= MOST_VARIANTS
+                && !index.contains_key(&(child, borrowing.clone(), Vec::new()))
+            {
+                (borrowing, lending) = (declared(id), declared(id));
+            }
             let mut variant = |passing: Vec<Passing>, spreads: Vec<u8>| {
+                let known = variant_counts[child] < MOST_VARIANTS
+                    || index.contains_key(&(child, passing.clone(), spreads.clone()));
+                let spreads = if known { spreads } else { Vec::new() };
                 *index.entry((child, passing, spreads)).or_insert_with_key(|key| {
+                    variant_counts[child] += 1;
                     keys.push(key.clone());
                     keys.len() - 1
                 })

@@ -30,7 +30,9 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
     let mut effects = Effects { waits, ..Effects::default() };
     // By operand number: whether it is used as data, and as the address of a write.
     let (mut data, mut written) = (Vec::new(), Vec::new());
-    let mut stores = false;
+    // A register that outlives the asm can hand a value to other asm, as memory can.
+    let mut stores = !constraints.contains('=')
+        || text.split('{').next().is_some_and(|outside| outside.contains(".reg"));
     for (mnemonic, operands) in text.split(';').filter_map(instruction) {
         let parts: Vec<_> =
             mnemonic.split('.').map(|part| part.split("::").next().unwrap_or(part)).collect();
@@ -41,6 +43,8 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             .find(|part| ["global", "shared", "local", "const", "param"].contains(part));
         let (addresses, rest) = split_addresses(operands);
         data.extend(operand_numbers(&rest));
+        stores |= !text.contains(".reg")
+            && operands.split_once(',').is_some_and(|(result, _)| !result.contains(['$', '[']));
         match parts[0] {
             "call" | "alloca" | "stacksave" => return (Effects { waits, ..unknown.0 }, unknown.1),
             // A mnemonic that an operand completes could be anything.
@@ -83,9 +87,10 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
     let any_address = effects.unknown || effects.writes_blindly || written.iter().any(computed);
     effects.writes_blindly |=
         written.iter().any(|number| !arguments.iter().any(|numbers| numbers.contains(number)));
+    effects.stores = stores;
     let operand = |numbers: &[usize; 2]| {
         let among = |list: &[usize]| numbers.iter().any(|number| list.contains(number));
-        let captured = among(&data) || effects.unknown;
+        let captured = among(&data) || numbers[0] != numbers[1] || effects.unknown;
         Operand {
             byval: None,
             written: any_address || among(&written),
@@ -193,7 +198,7 @@ mod tests {
     fn a_store_writes_its_address_and_stores_its_data() {
         let (effects, operands) =
             analyse("again${:uid}: @$2 st.global.b64 [ $0 + 4 ], { $1 };", "l,l,b,~{memory}", 3);
-        assert_eq!(effects, Effects::default());
+        assert_eq!(effects, Effects { stores: true, ..Effects::default() });
         assert!(
             operands[0].written
                 && !operands[0].stored

@@ -1,7 +1,7 @@
 //! What code that we cannot see into may do: intrinsics, declarations and indirect calls.
 
 use super::Operand;
-use crate::llvm::{Place, Value};
+use crate::llvm::{Place, TypeKind, Value};
 
 /// What a call may do beyond reading and writing through its operands.
 #[derive(Clone, Copy, Default, Debug, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub(crate) struct Effects {
     pub writes_blindly: bool,
     /// Its result may come from memory.
     pub loads: bool,
+    /// May put what it computes where other code can find it.
+    pub stores: bool,
     /// Turns an offset into a generic address that is not global.
     pub makes_windowed_address: bool,
     /// Returns fresh global memory.
@@ -29,6 +31,7 @@ impl Effects {
         waits: false,
         writes_blindly: false,
         loads: true,
+        stores: true,
         makes_windowed_address: false,
         allocates: false,
     };
@@ -94,12 +97,13 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
     let quiet = Effects::default();
     let used_as_data = Operand { captured: true, ..Operand::default() };
     let by_attributes = || (0..count).map(|index| operand_by_attributes(call, index)).collect();
+    let gives_pointer = call.ty().address_space().is_some();
     match name.as_str() {
         "vprintf" | "__assertfail" | "__nvvm_reflect" | "free" => (quiet, all(Operand::default())),
         "malloc" => (Effects { allocates: true, ..quiet }, all(Operand::default())),
         "llvm.nvvm.griddepcontrol.wait" => (Effects { waits: true, ..quiet }, Vec::new()),
         // libdevice writes results such as `sincos`'s through its pointers, and keeps none.
-        _ if name.starts_with("__nv_") => {
+        _ if is_libdevice_maths(&name) && !gives_pointer => {
             let operand = |argument: Value| {
                 if argument.ty().address_space().is_some() {
                     Operand { written: true, ..Operand::default() }
@@ -109,6 +113,8 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
             };
             (quiet, call.arguments().into_iter().map(operand).collect())
         }
+        // It tells a copy from the parameter.
+        _ if nvvm_among(&["isspacep"]) => (quiet, all(used_as_data)),
         _ if nvvm_among(BLIND_WRITERS) => {
             (Effects { writes_blindly: true, ..quiet }, by_attributes())
         }
@@ -118,10 +124,34 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
         _ if nvvm_among(HARMLESS) => (quiet, all(used_as_data)),
         _ => {
             let memory = memory(call);
-            let effects = Effects { unknown: memory.writes_other, loads: memory.reads, ..quiet };
+            let foreign = !name.starts_with("llvm.");
+            let takes_pointer =
+                call.arguments().iter().any(|argument| argument.ty().address_space().is_some());
+            let effects = Effects {
+                unknown: memory.writes_other || (foreign && memory.writes_arguments),
+                loads: memory.reads,
+                synchronises: foreign
+                    && memory.reads
+                    && !callee.has_attribute(Place::Function, "nosync"),
+                // Code from elsewhere has variables of its own, in any space.
+                makes_windowed_address: if foreign {
+                    call.ty().kind() != TypeKind::Float
+                } else {
+                    gives_pointer && !takes_pointer
+                },
+                ..quiet
+            };
             (effects, by_attributes())
         }
     }
+}
+
+/// CUDA's headers also name atomics, barriers and address conversions `__nv_...`.
+fn is_libdevice_maths(name: &str) -> bool {
+    name.starts_with("__nv_")
+        && !["_impl", "atomic", "barrier", "cluster", "cvta", "fence", "memcpy", "malloc"]
+            .iter()
+            .any(|word| name.contains(word))
 }
 
 struct Memory {
@@ -152,7 +182,10 @@ fn operand_by_attributes(call: Value, index: u32) -> Operand {
     };
     let memory = memory(call);
     let pointer = call.operand(index).ty().address_space().is_some();
-    let captured = attribute("captures").is_none_or(|captures| captures.number() != 0);
+    // LLVM says that `mapa` captures nothing, yet its result comes from its operand.
+    let derives_result = call.ty().address_space().is_some() && !memory.reads;
+    let captured =
+        derives_result || attribute("captures").is_none_or(|captures| captures.number() != 0);
     Operand {
         byval: None,
         written: pointer

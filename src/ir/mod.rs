@@ -116,8 +116,8 @@ pub(crate) enum Ty {
     Pointer(Space),
     /// A pointer into a space that we leave to LLVM, such as tensor memory.
     ForeignPointer,
-    /// An aggregate or a vector.
-    Group,
+    Aggregate,
+    Vector,
     Other,
 }
 
@@ -158,10 +158,23 @@ pub(crate) enum Op {
         op: Arith,
         no_signed_wrap: bool,
     },
-    /// Takes a member out of a group.
-    Extract,
-    /// Builds a group from members or other groups.
+    /// `[aggregate]`
+    Member {
+        offset: u64,
+        bytes: u64,
+    },
+    /// `[aggregate, member]`
+    Insert {
+        offset: u64,
+        bytes: u64,
+    },
+    /// Takes an element out of a vector.
+    Lane,
+    /// Builds a vector from elements or other vectors, or a constant aggregate from its members.
     Group,
+    Freeze,
+    /// Clears the low bits of a pointer.
+    Realign,
     /// A special register, from 0 to `max`, with how many values a warp sees.
     Register {
         max: i64,

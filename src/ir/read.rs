@@ -1,14 +1,15 @@
 //! Takes the snapshot of a module.
 
 use super::{
-    Access, Arith, Block, BlockId, Call, Callee, Cfg, Function, FunctionId, Gep, Op, Operand,
-    Param, Program, Relation, Space, Transfer, Ty, Value, ValueId, Variable, asm, effects,
+    Access, Arith, Block, BlockId, Call, Callee, Cfg, Effects, Function, FunctionId, Gep, Op,
+    Operand, Param, Program, Relation, Space, Transfer, Ty, Value, ValueId, Variable, asm, effects,
 };
 use crate::llvm::{
     self, Layout, Linkage, Module, Opcode, Ordering, Place, Predicate, Type, TypeKind,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use std::cell::RefCell;
 
 /// What a function's snapshot stands for in LLVM.
 #[derive(Clone)]
@@ -33,10 +34,22 @@ pub(crate) fn read(module: &Module, level: u8) -> (Program, Vec<Handles>) {
         variables: index(&variables),
         invariant_load: module.metadata_kind("invariant.load"),
         alias_scope: module.metadata_kind("alias.scope"),
+        assembly: RefCell::default(),
         profile: module.metadata_kind("prof"),
     };
-    let (functions, handles) =
+    let (mut functions, handles): (Vec<_>, Vec<_>) =
         definitions.iter().map(|&function| context.function(function, level)).unzip();
+    if functions
+        .iter()
+        .flat_map(Function::calls)
+        .any(|(_, call)| matches!(call.callee, Callee::Opaque(effects) if effects.unknown))
+        || !module.assembly().is_empty()
+    {
+        let named = module.words_in_assembly();
+        functions
+            .iter_mut()
+            .for_each(|function| function.address_taken |= named.contains(function.name.as_str()));
+    }
     let program = Program {
         functions,
         variables: variables
@@ -73,6 +86,8 @@ struct Context {
     invariant_load: u32,
     alias_scope: u32,
     profile: u32,
+    /// Inline asm that was read already.
+    assembly: RefCell<FxHashMap<llvm::Value, (Effects, Vec<Operand>)>>,
 }
 
 impl Context {
@@ -170,7 +185,7 @@ impl Context {
             byval: pointee.map(|ty| self.layout.size(ty)),
             align: attribute("align")
                 .map(|align| align.number())
-                .or(pointee.map(|ty| self.layout.align(ty))),
+                .or(pointee.map(|ty| self.layout.param_align(ty))),
             grid_constant: pointee.is_some() && attribute("nvvm.grid_constant").is_some(),
             noalias: attribute("noalias").is_some(),
             readonly: attribute("readonly").or(attribute("readnone")).is_some(),
@@ -250,7 +265,8 @@ fn ty(ty: Type) -> Ty {
         TypeKind::Pointer(number) => {
             Space::from_number(number).map_or(Ty::ForeignPointer, Ty::Pointer)
         }
-        TypeKind::Struct | TypeKind::Array | TypeKind::Vector => Ty::Group,
+        TypeKind::Struct | TypeKind::Array => Ty::Aggregate,
+        TypeKind::Vector => Ty::Vector,
         TypeKind::Float | TypeKind::Other => Ty::Other,
     }
 }
@@ -297,7 +313,7 @@ impl Reader<'_> {
     fn operation(&mut self, value: llvm::Value, block: BlockId) -> Value {
         let layout = self.context.layout;
         let result = ty(value.ty());
-        let scalar = result != Ty::Group;
+        let scalar = result != Ty::Vector;
         let mut operands: Operands = value.operands().collect();
         let arith = |op| Op::Arith { op, no_signed_wrap: false };
         let wrapping = |op| Op::Arith {
@@ -334,11 +350,20 @@ impl Reader<'_> {
                 Op::Phi(blocks.into())
             }
             Opcode::ICmp => Op::Compare(relation(value.predicate())),
-            Opcode::ExtractValue | Opcode::ExtractElement => {
+            Opcode::ExtractValue => Op::Member {
+                bytes: layout.store_size(value.ty()),
+                offset: layout.path_offset(operands[0].ty(), &value.member_indices()),
+            },
+            Opcode::InsertValue => Op::Insert {
+                bytes: layout.store_size(operands[1].ty()),
+                offset: layout.path_offset(value.ty(), &value.member_indices()),
+            },
+            Opcode::Freeze => Op::Freeze,
+            Opcode::ExtractElement => {
                 operands.truncate(1);
-                Op::Extract
+                Op::Lane
             }
-            Opcode::InsertValue | Opcode::InsertElement | Opcode::ShuffleVector => {
+            Opcode::InsertElement | Opcode::ShuffleVector => {
                 operands.truncate(2);
                 Op::Group
             }
@@ -475,6 +500,11 @@ impl Reader<'_> {
                         .collect();
                     return Op::Marker;
                 }
+                ("ptrmask", _)
+                    if call.operand(1).as_int().is_some_and(|mask| (-4096..0).contains(&mask)) =>
+                {
+                    return Op::Realign;
+                }
                 ("umin", _) => return arith(Arith::UMin),
                 ("smin", _) => return arith(Arith::SMin),
                 ("smax", _) => return arith(Arith::SMax),
@@ -484,19 +514,26 @@ impl Reader<'_> {
                 return special_register(register);
             }
         }
-        let (target, mut uses) =
-            match (self.context.definition_called(call), callee.as_inline_asm()) {
-                (Some(id), _) => (Callee::Defined(id), vec![Operand::default(); count as usize]),
-                (None, text) => {
-                    let (effects, uses) = text.map_or_else(
-                        || effects::of_call(call),
-                        |(template, constraints)| {
+        let (target, mut uses) = match self.context.definition_called(call) {
+            Some(id) => (Callee::Defined(id), vec![Operand::default(); count as usize]),
+            None => {
+                let (effects, uses) = if callee.is_inline_asm() {
+                    let (mut known, read) = (
+                        self.context.assembly.borrow_mut(),
+                        |(template, constraints): (String, String)| {
                             asm::analyse(&template, &constraints, count as usize)
                         },
                     );
-                    (Callee::Opaque(effects), uses)
-                }
-            };
+                    known
+                        .entry(callee)
+                        .or_insert_with(|| read(callee.as_inline_asm().unwrap_or_default()))
+                        .clone()
+                } else {
+                    effects::of_call(call)
+                };
+                (Callee::Opaque(effects), uses)
+            }
+        };
         for (index, operand) in (0..count).zip(&mut uses) {
             let holders = [Some(call), callee.is_function().then_some(callee)];
             if let Some(byval) = holders
@@ -504,10 +541,12 @@ impl Reader<'_> {
                 .flatten()
                 .find_map(|holder| holder.attribute(Place::Parameter(index), "byval"))
             {
+                let layout = self.context.layout;
+                let stated = holders.into_iter().flatten().find_map(|holder| align(holder, index));
                 *operand = Operand {
                     byval: Some((
-                        self.context.layout.size(byval.ty()),
-                        align(call, index).unwrap_or(1),
+                        layout.size(byval.ty()),
+                        stated.unwrap_or(layout.param_align(byval.ty())),
                     )),
                     ..Operand::default()
                 };

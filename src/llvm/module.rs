@@ -1,9 +1,11 @@
 //! A module with the context that owns it.
 
+use super::Opcode;
 use super::{Builder, Layout, Machine, Type, Value, borrowed_text, c_string, ffi, owned_text};
 use llvm_sys::{
     analysis, bit_writer, core::*, error, ir_reader, prelude::*, target, transforms::pass_builder,
 };
+use rustc_hash::FxHashSet;
 use std::ptr::null_mut;
 
 pub(crate) struct Module {
@@ -51,6 +53,19 @@ impl Module {
     pub fn assembly(&self) -> String {
         let mut length = 0;
         borrowed_text(ffi!(LLVMGetModuleInlineAsm(self.raw, &mut length)), length)
+    }
+
+    /// The words of all the module's asm, which can name a symbol without LLVM seeing a use.
+    pub fn words_in_assembly(&self) -> FxHashSet<String> {
+        let instructions = self.functions().into_iter().flat_map(Value::instructions);
+        let calls = instructions.filter(|instruction| instruction.opcode() == Some(Opcode::Call));
+        let templates = calls.filter_map(|call| Some(call.callee().as_inline_asm()?.0));
+        let words = |text: String| {
+            text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '$'))
+                .map(String::from)
+                .collect::<Vec<_>>()
+        };
+        templates.chain([self.assembly()]).flat_map(words).collect()
     }
 
     pub fn layout(&self) -> Layout {

@@ -161,8 +161,21 @@ impl Layout {
         ffi!(LLVMABIAlignmentOfType(self.0, ty.0)).into()
     }
 
+    /// The alignment of a parameter that states none. PTX allows no more than 128.
+    pub fn param_align(self, ty: Type) -> u64 {
+        self.align(ty).min(128)
+    }
+
     pub fn pointer_bytes(self, address_space: u32) -> u32 {
         ffi!(LLVMPointerSizeForAS(self.0, address_space))
+    }
+
+    /// Where the member starts that an `extractvalue` or `insertvalue` names.
+    pub fn path_offset(self, ty: Type, path: &[u32]) -> u64 {
+        let step = |(ty, offset): (Type, u64), &index: &u32| {
+            (ty.member(index.into()), offset + self.member_offset(ty, index.into()))
+        };
+        path.iter().fold((ty, 0), step).1
     }
 
     /// Where [`Type::member`] starts.

@@ -93,9 +93,13 @@ impl Value {
         (!text.is_null()).then(|| borrowed_text(text, length as usize))
     }
 
+    pub fn is_inline_asm(self) -> bool {
+        self.is(LLVMIsAInlineAsm)
+    }
+
     /// The template and the constraints of inline asm.
     pub fn as_inline_asm(self) -> Option<(String, String)> {
-        self.is(LLVMIsAInlineAsm).then(|| {
+        self.is_inline_asm().then(|| {
             let mut length = 0;
             let template =
                 borrowed_text(ffi!(LLVMGetInlineAsmAsmString(self.0, &mut length)), length);

@@ -121,9 +121,7 @@ fn drop_unused(module: &Module, roots: Vec<Value>) -> Result<(), String> {
 
 /// Hides the device functions, and drops all that neither a kernel nor the host can reach.
 pub(super) fn keep_only_reachable(module: &Module) -> Result<(), String> {
-    let assembly = assembly_text(module);
-    let words: FxHashSet<_> =
-        assembly.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '$')).collect();
+    let words = module.words_in_assembly();
     let mut roots = Vec::new();
     for symbol in definitions(module) {
         let host_can_name = match symbol.is_function() {
@@ -137,12 +135,4 @@ pub(super) fn keep_only_reachable(module: &Module) -> Result<(), String> {
         }
     }
     drop_unused(module, roots)
-}
-
-/// All of the module's inline asm, which can name a symbol without LLVM seeing a use.
-fn assembly_text(module: &Module) -> String {
-    let instructions = module.functions().into_iter().flat_map(Value::instructions);
-    let calls = instructions.filter(|instruction| instruction.opcode() == Some(Opcode::Call));
-    let templates = calls.filter_map(|call| call.callee().as_inline_asm());
-    templates.fold(module.assembly(), |all, (template, _)| all + "\n" + &template)
 }

@@ -6,6 +6,7 @@
 use super::transfer;
 use crate::facts::power_of_two_in;
 use crate::llvm::{Builder, Module, Opcode, Ordering, Place, Type, Value};
+use rustc_hash::FxHashSet;
 
 pub(super) fn pass_in_place(module: &Module, kernel: Value) {
     let layout = module.layout();
@@ -26,7 +27,7 @@ pub(super) fn pass_in_place(module: &Module, kernel: Value) {
         .map(|(index, parameter)| {
             let stated =
                 kernel.attribute(Place::Parameter(index), "alignstack").map(|align| align.number());
-            (index, parameter.ty(), stated.unwrap_or(layout.align(parameter.ty())))
+            (index, parameter.ty(), stated.unwrap_or(layout.param_align(parameter.ty())))
         })
         .collect();
     let types: Vec<_> = parameters
@@ -35,65 +36,91 @@ pub(super) fn pass_in_place(module: &Module, kernel: Value) {
         .collect();
     let builder = module.builder();
     let mut aligns = converted.iter().map(|entry| entry.2);
+    let mut loads = Vec::new();
     let kernel = module.retype(kernel, &types, |old, address| {
         let first = old.users()[0].block().function().entry_block().first_after_phis();
-        let align = aligns.next().unwrap_or(1);
-        let whole = builder.before(first).load(old.ty(), address, align);
+        let whole = builder.before(first).load(old.ty(), address, aligns.next().unwrap_or(1));
         old.replace_uses_with(whole);
-        read_in_place(module, &builder, whole, address, align);
+        loads.push(whole);
     });
+    read_in_place(module, &builder, loads);
     for (index, ty, align) in converted {
         kernel.add_type_attribute(Place::Parameter(index), "byval", ty);
         kernel.add_number_attribute(Place::Parameter(index), "align", align);
-        if align < layout.align(ty) {
+        if align < layout.param_align(ty) {
             kernel.add_number_attribute(Place::Parameter(index), "alignstack", align);
         }
     }
 }
 
-/// Replaces a load of an aggregate by loads of the members that are used, where they are used.
-fn read_in_place(module: &Module, builder: &Builder, whole: Value, address: Value, align: u64) {
+/// Replaces loads of whole arguments by loads of the members that are used, where they are used.
+/// A choice between such loads becomes a choice between their addresses.
+fn read_in_place(module: &Module, builder: &Builder, mut loads: Vec<Value>) {
     let layout = module.layout();
-    let mut pending = vec![(whole, 0)];
-    while let Some((value, offset)) = pending.pop() {
-        let align_at = |offset: u64| align.min(power_of_two_in(offset as i64) as u64);
-        for user in value.users() {
-            match user.opcode() {
+    let mut known: FxHashSet<_> = loads.iter().copied().collect();
+    let mut done = 0;
+    while let Some(&whole) = loads.get(done) {
+        done += 1;
+        let (address, align) = (whole.operand(0), whole.alignment());
+        let mut seen = FxHashSet::default();
+        for user in whole.users().into_iter().filter(|&user| seen.insert(user)).collect::<Vec<_>>()
+        {
+            let arms = || user.operands().filter(|arm| arm.ty() == user.ty());
+            let is_choice = || arms().all(|arm| known.contains(&arm));
+            let least_align = || arms().map(Value::alignment).min().unwrap_or(1);
+            let load = match user.opcode() {
                 Some(Opcode::ExtractValue) => {
-                    let step = |(ty, offset): (Type, u64), index: u32| {
-                        (ty.member(index.into()), offset + layout.member_offset(ty, index.into()))
-                    };
                     let (ty, offset) =
-                        user.member_indices().into_iter().fold((value.ty(), offset), step);
-                    let member = builder.before(user).load(
+                        (user.ty(), layout.path_offset(whole.ty(), &user.member_indices()));
+                    builder.before(user).load(
                         ty,
                         builder.offset(address, offset as i64),
-                        align_at(offset),
+                        align.min(power_of_two_in(offset as i64) as u64),
+                    )
+                }
+                Some(Opcode::Select) if is_choice() => {
+                    let chosen = builder.before(user).select(
+                        user.operand(0),
+                        user.operand(1).operand(0),
+                        user.operand(2).operand(0),
                     );
-                    user.replace_uses_with(member);
-                    pending.extend(ty.is_aggregate().then_some((member, offset)));
+                    builder.load(user.ty(), chosen, least_align())
+                }
+                Some(Opcode::Phi) if is_choice() => {
+                    let chosen = builder.phi(user.block(), address.ty());
+                    user.incoming()
+                        .for_each(|(arm, from)| chosen.add_incoming(arm.operand(0), from));
+                    builder.before(user.block().first_after_phis()).load(
+                        user.ty(),
+                        chosen,
+                        least_align(),
+                    )
                 }
                 Some(Opcode::Store)
                     if !user.is_volatile()
                         && user.ordering() == Ordering::LLVMAtomicOrderingNotAtomic =>
                 {
-                    let from = builder.before(user).offset(address, offset as i64);
-                    let length = module.int_type(64).constant(layout.store_size(value.ty()) as i64);
+                    let length = module.int_type(64).constant(layout.store_size(whole.ty()) as i64);
                     transfer::call_intrinsic(
                         module,
-                        builder,
+                        builder.before(user),
                         "llvm.memcpy",
-                        [(user.operand(1), user.alignment()), (from, align_at(offset))],
+                        [(user.operand(1), user.alignment()), (address, align)],
                         length,
                         false,
                     );
+                    user.erase();
+                    continue;
                 }
                 _ => continue,
-            }
+            };
+            user.replace_uses_with(load);
             user.erase();
-        }
-        if !value.is_used() {
-            value.erase();
+            if load.ty().is_aggregate() {
+                known.insert(load);
+                loads.push(load);
+            }
         }
     }
+    loads.into_iter().filter(|load| !load.is_used()).for_each(Value::erase);
 }

@@ -69,6 +69,13 @@ impl Lowering<'_> {
         let noncoherent = steps[1].is_some_and(|(_, step)| self.plan.steps[step].op == Op::LdNc);
         let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
         let from_argument = steps[1].is_some_and(|(site, _)| self.reads_argument(site));
+        let [to_space, from_space] = ends.map(|end| {
+            end.0.ty().address_space().filter(|&space| space != Space::Generic.number())
+        });
+        let apart = noncoherent
+            || from_param
+            || to_space.zip(from_space).is_some_and(|(to, from)| to != from);
+        let name = if apart { name.replace("memmove", "memcpy") } else { name };
         let may_spell_out =
             noncoherent || from_param || (from_argument && !name.starts_with("llvm.memmove"));
         let finish = |access: Value, is_load: bool| {

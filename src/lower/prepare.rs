@@ -9,7 +9,7 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
             && !function.is_declaration()
             && !function.has_attribute(Place::Function, "optnone")
     };
-    scoped_atomic::open(module, optimised);
+    scoped_atomic::open(module);
     for function in module.functions().into_iter().filter(optimised) {
         // The back end would run SROA anyway, but too late for us.
         if function.entry_block().instructions().any(is_promotable) {

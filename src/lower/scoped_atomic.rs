@@ -9,8 +9,7 @@ use crate::llvm::{Builder, Module, Opcode, Place, RmwOp, TypeKind, Value};
 /// Metadata on such an atomic, with its scope and mnemonic; and an attribute of its function.
 const MARK: &str = "ptxsat.scoped";
 
-/// Converts the calls in the functions that are `optimised`.
-pub(super) fn open(module: &Module, optimised: impl Fn(&Value) -> bool) {
+pub(super) fn open(module: &Module) {
     let builder = module.builder();
     for intrinsic in module.functions() {
         let name = intrinsic.name();
@@ -20,9 +19,8 @@ pub(super) fn open(module: &Module, optimised: impl Fn(&Value) -> bool) {
             continue;
         };
         let [operation, "gen", _, scope @ ("cta" | "sys"), ..] = words[..] else { continue };
-        for call in intrinsic.users().into_iter().filter(|user| {
-            user.opcode() == Some(Opcode::Call) && optimised(&user.block().function())
-        }) {
+        for call in intrinsic.users().into_iter().filter(|user| user.opcode() == Some(Opcode::Call))
+        {
             let bytes = module.layout().store_size(call.ty());
             let Some((rmw, suffix)) =
                 spelling(operation, call.ty().kind() == TypeKind::Float, bytes)

@@ -1,12 +1,19 @@
 //! Keeps the back end from undoing the plan. It lowers arguments and infers spaces after us.
 
-use super::{READS_ENTRY_PARAMS, scoped_atomic};
+use super::{READS_ENTRY_PARAMS, scoped_atomic, transfer};
 use crate::ir::Space;
 use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
 use crate::target::Target;
 
 pub(crate) fn seal(module: &Module, target: &Target, level: u8) {
     let sealer = Sealer { module, builder: module.builder() };
+    for intrinsic in module
+        .functions()
+        .into_iter()
+        .filter(|function| function.name().starts_with("llvm.memmove.p"))
+    {
+        intrinsic.users().into_iter().for_each(|call| sealer.memmove(call));
+    }
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         scoped_atomic::seal(module, &sealer.builder, function);
         if function.is_kernel() {
@@ -33,6 +40,46 @@ impl Sealer<'_> {
     fn register(&self, space: Space) -> (u32, char) {
         let bits = 8 * self.module.layout().pointer_bytes(space.number());
         (bits, if bits == 64 { 'l' } else { 'r' })
+    }
+
+    /// LLVM silently drops a long memmove whose ends it finds in different spaces, so unless they
+    /// are in one named space, both become generic addresses that it cannot see through.
+    fn memmove(&self, call: Value) {
+        const LONGEST_INLINE: i64 = 64;
+        let (length, generic) =
+            (call.operand(2), self.module.pointer_type(Space::Generic.number()));
+        let in_one_space =
+            call.operand(0).ty() == call.operand(1).ty() && call.operand(0).ty() != generic;
+        if in_one_space
+            || length.as_int().is_some_and(|bytes| (0..=LONGEST_INLINE).contains(&bytes))
+        {
+            return;
+        }
+        let (builder, (bits, register)) =
+            (self.builder.before(call), self.register(Space::Generic));
+        let ends = [0, 1].map(|index| {
+            let address = builder.space_cast(call.operand(index), generic);
+            let hidden = builder.memoryless_asm(
+                generic,
+                &format!("mov.b{bits} $0, $1;"),
+                &format!("={register},{register}"),
+                &[address],
+                false,
+            );
+            (
+                hidden,
+                call.attribute(Place::Parameter(index), "align").map_or(1, |align| align.number()),
+            )
+        });
+        transfer::call_intrinsic(
+            self.module,
+            builder,
+            "llvm.memmove",
+            ends,
+            length,
+            !call.operand(3).is_zero(),
+        );
+        call.erase();
     }
 
     fn kernel(&self, kernel: Value, by_grid_constant: bool) {

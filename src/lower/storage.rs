@@ -223,10 +223,11 @@ impl Lowering<'_> {
     fn allocate(&self, id: ObjectId, group: &Group, entry: Value) -> Part {
         let object = &self.shape.storage.objects[id];
         let needed = |&site: &SiteId| {
-            if self.shape.sites[site].bytes.is_some() {
-                self.shape.sites[site].align
+            let site = &self.shape.sites[site];
+            if matches!(site.kind, SiteKind::Read | SiteKind::Write) {
+                site.align
             } else {
-                object.align
+                site.align.max(object.align)
             }
         };
         let align = group.sites.iter().map(needed).max().unwrap_or(1);

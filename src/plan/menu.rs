@@ -37,7 +37,7 @@ pub(crate) fn operands<'a>(graph: &'a Graph, node: &'a Node) -> impl Iterator<It
     let computed = |&child: &Id| {
         node.op != Op::Mirror
             && matches!(
-                graph[child].data.sort.kind,
+                graph.analysis.fixed(child).sort.kind,
                 Kind::Pointer | Kind::Condition | Kind::Effect(_)
             )
     };
@@ -162,7 +162,7 @@ impl Menu {
         if let Some(site) = node
             .children
             .first()
-            .and_then(|_| node.children.iter().find_map(|&child| graph[child].data.site))
+            .and_then(|_| node.children.iter().find_map(|&child| graph.analysis.fixed(child).site))
         {
             return web.sites[site.index].at;
         }
@@ -185,7 +185,7 @@ impl Menu {
             None
         };
         let atoms = node.children.iter().filter_map(move |&child| {
-            let data = &graph[child].data;
+            let data = graph.analysis.fixed(child);
             match data.sort.kind {
                 Kind::Name => Some(web.names[data.atom]),
                 Kind::Offset => web.offsets[data.atom],

@@ -52,9 +52,9 @@ pub(super) fn node(
     node: &Node,
 ) -> Option<Usage> {
     let graph = &web.graph;
-    let data = &graph[class.id].data;
+    let data = graph.analysis.fixed(class.id);
     let frequency = subject.function.frequency(class.position);
-    let first_space = || graph[node.children[0]].data.sort.space;
+    let first_space = || graph.analysis.fixed(node.children[0]).sort.space;
     if let Some(site) = data.site {
         return effect(subject, web, menu, site, node);
     }
@@ -89,7 +89,8 @@ fn effect(subject: Subject, web: &Web, menu: &Menu, site: SiteRef, node: &Node) 
         _ => facts.size.unwrap_or(0).div_ceil(16).max(1),
     };
     let times = frequency.saturating_mul(accesses);
-    let space = operands(graph, node).next().and_then(|pointer| graph[pointer].data.sort.space);
+    let space =
+        operands(graph, node).next().and_then(|pointer| graph.analysis.fixed(pointer).sort.space);
     let keeps_type = || space == function.space_of(shape.sites[site.index].pointer);
     let key = match (node.op, space) {
         (Op::Ld | Op::St, Some(Space::Local)) if in_registers(subject, site.index) => {
@@ -152,8 +153,9 @@ fn call(subject: Subject, web: &Web, at: ir::ValueId, node: &Node) -> Option<Usa
         let site = &subject.shape.sites[id];
         let passing = target
             .map_or(Passing::AsDeclared, |target| subject.versions[target].passing[site.operand]);
-        web.graph[operand]
-            .data
+        web.graph
+            .analysis
+            .fixed(operand)
             .site
             .filter(|given| given.index == id && given.lent == (passing == Passing::Lent))?;
         copied += site.bytes.filter(|_| passing == Passing::AsDeclared).map_or(0, words);

@@ -56,11 +56,20 @@ pub(super) fn build(
             choices.push(builder.choice(class.id, node, usage.cost(costs)));
             listed.push(Entry { node: Some(id), usage });
             if matches!(node.op, Op::Call | Op::CallSpecialised | Op::CallLending) {
-                // A recursive call is taken to save a little, so that it stays in its version.
+                // A recursive call is taken to save a little more than any other, so that it stays in its version.
                 let assumed =
                     (u64::from(costs.get(Key::Clone)) + 1) * ENTRY_FREQUENCY * ENTRY_FREQUENCY;
-                let saved = price::callee(subject, class.position, node.op)
-                    .map_or(0, |callee| saving(callee).unwrap_or(assumed as i64));
+                let targets = subject.targets(class.position);
+                let others = || {
+                    [targets.specialised, targets.lending]
+                        .into_iter()
+                        .flatten()
+                        .filter_map(saving)
+                        .fold(0, i64::max)
+                };
+                let saved = price::callee(subject, class.position, node.op).map_or(0, |callee| {
+                    saving(callee).unwrap_or_else(|| others() + assumed as i64)
+                });
                 let scaled = i128::from(saved)
                     * i128::from(subject.function.frequency(class.position))
                     / i128::from(ENTRY_FREQUENCY);
@@ -139,9 +148,12 @@ impl Builder<'_> {
             let operand = self.menu.index_of(graph, operand);
             if closes_loop { &mut choice.carried } else { &mut choice.needs }.push(operand);
             let operand = &self.menu.classes[operand];
-            storage |= if graph[operand.id].data.site.is_none() { operand.storage } else { 0 };
+            storage |=
+                if graph.analysis.fixed(operand.id).site.is_none() { operand.storage } else { 0 };
         }
-        let Some(site) = graph[class].data.site.map(|site| site.index) else { return choice };
+        let Some(site) = graph.analysis.fixed(class).site.map(|site| site.index) else {
+            return choice;
+        };
         let role = graph.analysis.facts.sites[site].role;
         if role == Role::Write && self.is_copy(site) && node.op != Op::Drop {
             choice.carried.extend(

@@ -90,7 +90,7 @@ impl Solved<'_> {
             rewritten.push(self.saturation.derivations[usize::from(id)].is_some());
             steps.push(Step {
                 op: node.op,
-                space: graph[id].data.sort.space,
+                space: graph.analysis.fixed(id).sort.space,
                 operands: operands(graph, node).filter_map(step_for).collect(),
                 detail: self.detail(id, node),
                 position: class.position,
@@ -180,7 +180,7 @@ impl Solved<'_> {
             return Detail::Value(web.conditions[index as usize].0);
         }
         let of_atom = |&child: &Id| {
-            let data = &graph[child].data;
+            let data = graph.analysis.fixed(child);
             match data.sort.kind {
                 Kind::Name => Some(Detail::Value(web.names[data.atom])),
                 Kind::Object => Some(Detail::Object(data.atom)),
@@ -192,7 +192,7 @@ impl Solved<'_> {
                 _ => None,
             }
         };
-        let site = graph[id].data.site.map(Detail::Site);
+        let site = graph.analysis.fixed(id).site.map(Detail::Site);
         site.or(block_of(graph, node).map(Detail::Block))
             .or_else(|| node.children.iter().find_map(of_atom))
             .unwrap_or(Detail::None)

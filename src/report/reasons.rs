@@ -197,13 +197,13 @@ impl Study<'_> {
                 "the caller's pointer is a parameter's generic address, or in no one known space",
             )
             .advise("inline the function, or see the caller's findings"),
-            (Op::Load(_) | Op::Extract, Some(cause)) => {
+            (Op::Load(_) | Op::Member { .. }, Some(cause)) => {
                 let reason = self.cause(cause);
                 let because =
                     format!("a pointer from memory may be in any space: {}", reason.because);
                 Reason { because, ..reason }
             }
-            (Op::Load(_) | Op::Extract, None) => {
+            (Op::Load(_) | Op::Member { .. }, None) => {
                 here("the pointer is loaded from memory that may hold addresses of several spaces")
             }
             (Op::Call(_), _) => here("the pointer is the result of a call, in no one known space"),

@@ -152,6 +152,11 @@ fn solve(graph: &Graph, mut goals: Goals, bindings: &mut Bindings, found: &mut V
             solve(graph, goals, bindings, found);
             bindings.set(*variable, None);
         }
+        Some((&Pattern::Node { op: Op::Space(space), .. }, class)) => {
+            if graph.analysis.fixed(class).sort.space == Some(space) {
+                solve(graph, goals, bindings, found);
+            }
+        }
         Some((pattern @ Pattern::Node { op, .. }, class)) => {
             for node in graph[class].iter().filter(|node| node.op == *op) {
                 pattern.fit(graph, node, goals.clone(), bindings, found);

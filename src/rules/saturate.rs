@@ -134,7 +134,7 @@ impl Run<'_> {
         if self.by_op.contains_key(&self.graph.id_to_node(node).op)
             && !std::mem::replace(&mut self.queued[usize::from(node)], true)
         {
-            match self.graph[node].data.sort.kind {
+            match self.graph.analysis.fixed(node).sort.kind {
                 Kind::Effect(_) => self.effects.push(node),
                 _ => self.pointers.push_back(node),
             }
@@ -173,11 +173,19 @@ impl Run<'_> {
     fn wake_users(&mut self) -> Option<()> {
         let mut seen = FxHashSet::default();
         let mut classes = std::mem::take(&mut self.graph.analysis.changed);
-        for _ in 1..self.depth.max(2) {
+        let facts_changed = std::mem::take(&mut self.graph.analysis.facts_changed);
+        for level in 1..self.depth.max(2) {
             classes.retain(|&class| seen.insert(self.graph.find(class)));
             classes = classes.iter().flat_map(|&class| self.graph[class].parents()).collect();
             self.spend(classes.len() / 4)?;
-            classes.iter().for_each(|&node| self.enqueue(node));
+            for &node in &classes {
+                let rewrites =
+                    self.by_op.get(&self.graph.id_to_node(node).op).map_or(&[][..], Vec::as_slice);
+                if facts_changed || rewrites.iter().any(|(_, rewrite)| rewrite.left.depth() > level)
+                {
+                    self.enqueue(node);
+                }
+            }
         }
         Some(())
     }
@@ -222,8 +230,9 @@ impl Run<'_> {
     ) -> Option<Id> {
         // A variable may stand for a pointer in a space that the right side cannot take: no match.
         let built = right.build(self.graph, bindings);
-        let class = built
-            .filter(|&class| self.graph[class].data.can_equal(&self.graph[derivation.from].data));
+        let class = built.filter(|&class| {
+            self.graph.analysis.fixed(class).can_equal(self.graph.analysis.fixed(derivation.from))
+        });
         for node in self.outcome.derivations.len()..self.graph.nodes().len() {
             self.outcome.derivations.push(Some(derivation));
             self.enqueue(node.into());

@@ -8,6 +8,10 @@ pub(crate) struct Sorts {
     pub facts: Facts,
     /// Classes that gained nodes or facts since this was last emptied.
     pub changed: Vec<Id>,
+    /// Whether any of them gained facts.
+    pub facts_changed: bool,
+    /// By node: its data when it was added, of which only the spaces can change.
+    born: Vec<Data>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,13 +46,21 @@ impl Data {
 
 impl Sorts {
     pub fn graph(facts: Facts) -> Graph {
-        Graph::new(Self { facts, changed: Vec::new() })
+        Graph::new(Self { facts, changed: Vec::new(), facts_changed: false, born: Vec::new() })
+    }
+
+    /// A class's sort, site and atom, without the cost of finding the class.
+    pub fn fixed(&self, class: Id) -> &Data {
+        &self.born[usize::from(class)]
     }
 
     /// The data of a new node, or `None` if its children do not fit it.
     pub fn data(graph: &Graph, node: &Node) -> Option<Data> {
         let facts = &graph.analysis.facts;
-        let child = |index: usize| &graph[node.children[index]].data;
+        let child = |index: usize| match graph.analysis.fixed(node.children[index]) {
+            data if data.sort.kind == Kind::Pointer => &graph[node.children[index]].data,
+            data => data,
+        };
         let mut data = Data {
             sort: Kind::Condition.into(),
             points_into: Spaces::default(),
@@ -133,13 +145,18 @@ impl Sorts {
 impl Analysis<Node> for Sorts {
     type Data = Data;
 
-    fn make(graph: &mut Graph, node: &Node, _: Id) -> Data {
-        Self::data(graph, node).expect("only nodes that fit are added")
+    fn make(graph: &mut Graph, node: &Node, id: Id) -> Data {
+        let data = Self::data(graph, node).expect("only nodes that fit are added");
+        if usize::from(id) == graph.analysis.born.len() {
+            graph.analysis.born.push(data);
+        }
+        data
     }
 
     fn merge(&mut self, into: &mut Data, from: Data) -> DidMerge {
         let before = into.points_into;
         into.points_into = before.union(from.points_into);
+        self.facts_changed |= before != from.points_into;
         DidMerge(into.points_into != before, into.points_into != from.points_into)
     }
 

@@ -1,0 +1,14 @@
+; A kernel whose name starts with \01, as an asm label gives, selects between arguments at -O0. Right: the symbols lack the mark.
+; ARGS: -O0
+; RUN: no
+; EXPECT: stack=0
+target triple = "nvptx64-nvidia-cuda"
+
+define ptx_kernel void @"\01k"(ptr %out, ptr byval([8 x i32]) align 4 %a, ptr byval([8 x i32]) align 4 %b, i32 %i) {
+  %c = icmp eq i32 %i, 1
+  %s = select i1 %c, ptr %a, ptr %b
+  %v = load i32, ptr %s
+  store i32 %v, ptr %out
+  ret void
+}
+
