@@ -90,16 +90,22 @@ impl Launch<'_> {
                 operand(0).clone()
             }
             Op::IntToPtr if self.is_word(type_of(0)) => operand(0).clone(),
-            Op::Arith { op: Arith::Sub, .. }
-                if value.args.iter().all(|&arg| comes_from_pointer(function, arg, DEEPEST_SUM)) =>
+            op if matches!(op, Op::Distance)
+                || (matches!(op, Op::Arith { op: Arith::Sub, .. })
+                    && value
+                        .args
+                        .iter()
+                        .all(|&arg| comes_from_pointer(function, arg, DEEPEST_SUM))) =>
             {
+                let both = joined(&value.args);
+                // Added to one address, it gives the other.
+                if both.targets.len() > 1 || both.has(ANONYMOUS | NULL) || both.is_wild() {
+                    self.memory.expose(&both);
+                }
                 // The base of a window cancels out of the distance between two addresses in it.
-                let same_window = [SHARED, LOCAL]
-                    .into_iter()
-                    .any(|window| (operand(0).flags | operand(1).flags) & !WILD == window);
-                Provenance::of(
-                    PLAIN | if same_window { 0 } else { operand(0).taints() | operand(1).taints() },
-                )
+                let same_window =
+                    [SHARED, LOCAL].into_iter().any(|window| both.flags & !WILD == window);
+                Provenance::of(PLAIN | if same_window { 0 } else { both.taints() })
             }
             Op::Arith { .. }
                 if self.is_word(value.ty) && comes_from_pointer(function, at, DEEPEST_SUM) =>

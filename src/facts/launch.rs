@@ -110,7 +110,13 @@ impl<'a> Launch<'a> {
                 {
                     LOCAL
                 }
-                Op::Param if function.params[at].byval.is_some() => LOCAL | PARAM,
+                Op::Param if function.params[at].byval.is_some() => {
+                    if function.kernel {
+                        LOCAL | PARAM
+                    } else {
+                        LOCAL
+                    }
+                }
                 _ => continue,
             };
             let target = self.memory.add(Kind::Private);
@@ -246,6 +252,13 @@ impl<'a> Launch<'a> {
         for (index, argument) in arguments.iter().enumerate() {
             if let Some(bytes) = callee.params[index].byval {
                 self.memory.copy(&self.instances[child].values[index], argument, Some(bytes));
+                // A version that only reads it may share its caller's bytes.
+                let shared = Provenance::of(argument.flags & PARAM);
+                if self.shapes[id].usage[index].only_reads()
+                    && self.instances[child].values[index].widen(&shared)
+                {
+                    self.memory.stale.insert(child);
+                }
             } else if self.instances[child].values[index].widen(argument) {
                 self.memory.stale.insert(child);
             }

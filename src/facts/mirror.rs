@@ -93,6 +93,11 @@ impl Mirror {
         self.filled.iter().filter(move |filled| context.function.dominates(filled.ready, at))
     }
 
+    /// Whether the source has one value for the whole call.
+    pub(super) fn is_steady(&self, context: &Context) -> bool {
+        !context.in_cycle(self.source_ready)
+    }
+
     /// Whether `read` would find in the source what the fills put in the slot. Bytes that no fill
     /// has reached are undefined, so the source will do for them too, if it can be read.
     pub(super) fn serves(&self, context: &Context, slot: &Object, read: &Event) -> bool {
@@ -101,7 +106,7 @@ impl Mirror {
         if site.kind == SiteKind::Pass && self.align < slot.align {
             return false;
         }
-        if context.in_cycle(self.source_ready) {
+        if !self.is_steady(context) {
             // The source changes from trip to trip. Only this trip's bytes, through an address
             // that no phi carried over from the last, are the source's.
             let fresh = |filled: &Filled| {

@@ -21,6 +21,7 @@ mod version;
 pub(crate) use conclude::{Cause, Knowledge};
 pub(crate) use mirror::Source;
 pub(crate) use offsets::power_of_two_in;
+pub(crate) use range::is_multiple;
 pub(crate) use site::{Site, SiteId, SiteKind};
 pub(crate) use storage::{Need, ObjectId, ObjectKind, Storage, overlap};
 pub(crate) use version::{CallTargets, Passing, Version, VersionId};
@@ -71,7 +72,7 @@ pub(crate) struct Facts {
 pub(crate) fn analyse(program: &Program, settings: &Settings) -> Facts {
     let local = |function: &Function| {
         let origins = Origins::new(function, program.pointer_bytes);
-        (site::find(function), origins)
+        (site::find(function, &origins), origins)
     };
     let mut found: Vec<_> = program.functions.par_iter().map(local).collect();
     let usage = summary::summarise(program, &mut found);

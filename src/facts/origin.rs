@@ -111,7 +111,40 @@ impl Origins {
         &self.origins[pointer]
     }
 
+    /// Whether two pointers are sure to point into the same object, whichever that is.
+    pub fn in_one_object(&self, function: &Function, pointers: &[ValueId]) -> bool {
+        let agree = |key: &dyn Fn(ValueId) -> Option<ValueId>| {
+            key(pointers[0]).is_some() && key(pointers[0]) == key(pointers[1])
+        };
+        agree(&|pointer| Some(self.of(pointer).only()?.0))
+            || [false, true]
+                .into_iter()
+                .any(|joins| agree(&|pointer| base(function, pointer, joins)))
+    }
+
     pub fn step(&self, gep: ValueId) -> Offsets {
         self.steps[gep]
     }
+}
+
+/// The one pointer that `pointer` is an offset from, through loop phis, and others if `joins`.
+fn base(function: &Function, pointer: ValueId, joins: bool) -> Option<ValueId> {
+    const MOST_STEPS: usize = 64;
+    let (mut seen, mut found) = (vec![pointer], None);
+    for index in 0..MOST_STEPS {
+        let Some(&at) = seen.get(index) else { return found };
+        let value = &function.values[at];
+        let passes = match &value.op {
+            Op::Phi(from) => joins || from.iter().any(|&from| from >= value.block),
+            op => !matches!(op, Op::Select),
+        };
+        match function.pointer_sources(at).filter(|_| passes) {
+            Some(sources) => sources
+                .iter()
+                .for_each(|&source| seen.extend((!seen.contains(&source)).then_some(source))),
+            None if found.replace(at).is_some() => return None,
+            None => {}
+        }
+    }
+    None
 }

@@ -53,6 +53,11 @@ pub(super) fn bounds(function: &Function, value: ValueId, block: BlockId) -> Bou
     Search { function, steps: Cell::new(STEPS) }.bounds(value, block)
 }
 
+/// Whether a value is a multiple of `factor`, a power of two.
+pub(crate) fn is_multiple(function: &Function, value: ValueId, factor: u64) -> bool {
+    trailing_zeros(function, value, 6) >= factor.ilog2()
+}
+
 fn trailing_zeros(function: &Function, value: ValueId, depth: u32) -> u32 {
     let value = &function.values[value];
     let of = |index: usize| trailing_zeros(function, value.args[index], depth - 1);
@@ -92,7 +97,7 @@ impl Search<'_> {
             _ => self.steps.set(self.steps.get() - 1),
         }
         let fits = |&(low, high): &Bounds| whole.0 <= low && high <= whole.1;
-        let mut found = self.from_definition(value, block).filter(fits).unwrap_or(whole);
+        let mut found = self.by_definition(value, block).filter(fits).unwrap_or(whole);
         let cfg = &self.function.cfg;
         for below in cfg.dominators(block).take(BRANCHES) {
             if let [above] = cfg.predecessors[below][..] {
@@ -103,7 +108,7 @@ impl Search<'_> {
         if found.0 <= found.1 { found } else { whole }
     }
 
-    fn from_definition(&self, id: ValueId, block: BlockId) -> Option<Bounds> {
+    fn by_definition(&self, id: ValueId, block: BlockId) -> Option<Bounds> {
         let value = &self.function.values[id];
         let operand = |index: usize| self.bounds(value.args[index], block);
         let hull = |a: Bounds, b: Bounds| (a.0.min(b.0), a.1.max(b.1));

@@ -1,5 +1,6 @@
 //! Sites: the places where a pointer is used for something other than making another pointer.
 
+use super::origin::Origins;
 use crate::ir::{Callee, Function, Op, Relation, Space, ValueId};
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ pub(crate) enum SiteKind {
     Write,
     /// An argument of a call.
     Pass,
-    /// A comparison. The site stands for both pointers.
+    /// A comparison or a distance. The site stands for both pointers.
     Compare,
     /// Any other use: the address becomes data.
     Escape,
@@ -44,6 +45,14 @@ impl Site {
         &function.values[self.at].args[self.operand..][..count]
     }
 
+    /// Whether a comparison comes out the same wherever the objects are.
+    pub fn compares_alike_anywhere(&self, function: &Function, origins: &Origins) -> bool {
+        let pointers = self.pointers(function);
+        let with_null =
+            pointers.iter().any(|&pointer| matches!(function.values[pointer].op, Op::Zero));
+        !self.captures && (with_null || origins.in_one_object(function, pointers))
+    }
+
     /// Whether it is a call operand whose pointee is passed by value.
     pub fn by_value(&self) -> bool {
         self.kind == SiteKind::Pass && self.bytes.is_some()
@@ -55,7 +64,7 @@ pub(super) fn range_at(sites: &[Site], at: ValueId) -> Range<SiteId> {
 }
 
 /// What a defined callee does with an argument is left for the summaries to fill in.
-pub(super) fn find(function: &Function) -> Vec<Site> {
+pub(super) fn find(function: &Function, origins: &Origins) -> Vec<Site> {
     let mut sites = Vec::new();
     for at in function.instructions().filter(|&at| function.pointer_sources(at).is_none()) {
         let value = &function.values[at];
@@ -83,7 +92,18 @@ pub(super) fn find(function: &Function) -> Vec<Site> {
                 ..bare
             };
             let mut site = match (&value.op, operand) {
-                (Op::Marker, _) | (Op::Compare(_), 1) => continue,
+                (Op::Marker, _) | (Op::Compare(_) | Op::Distance, 1) => continue,
+                // Across objects, a distance can lead from one to the other.
+                (Op::Distance, _) => {
+                    let apart = !origins.in_one_object(function, &value.args);
+                    Site {
+                        kind: SiteKind::Compare,
+                        reads: apart,
+                        writes: apart,
+                        captures: apart,
+                        ..bare
+                    }
+                }
                 (Op::Load(how), 0) | (Op::Store(how), 1) => {
                     access(operand == 1, Some(how.bytes), how.align, !how.volatile && !how.atomic)
                 }

@@ -90,8 +90,8 @@ pub(crate) struct Touch {
     pub optional: bool,
     /// A write that no read can see.
     pub dead: bool,
-    /// For a load: all the stores that it may see, each whole or not at all, latest last.
-    pub forwards: Option<Vec<SiteId>>,
+    /// For a load: each store that it may see, latest last, with where a piece of the load's size starts in it.
+    pub forwards: Option<Vec<(SiteId, i64)>>,
 }
 
 pub(crate) struct Storage {
@@ -156,7 +156,7 @@ struct Finding {
     event: Event,
     pristine: bool,
     spoiled_by: Option<SiteId>,
-    forwards: Option<Vec<SiteId>>,
+    forwards: Option<Vec<(SiteId, i64)>>,
 }
 
 impl Storage {
@@ -279,15 +279,12 @@ impl Storage {
                     .as_ref()
                     .is_some_and(|mirror| mirrored.is_none() || mirror.may_refill(context, write))
             };
-            let forwardable = tractable
-                && !reaching.is_empty()
-                && !reaching.iter().any(refilled)
-                && can_forward(context, &read, &reaching);
+            let forwardable = tractable && !reaching.iter().any(refilled);
             findings.push(Finding {
                 event: read,
                 pristine: starts_launched && reaching.is_empty() && site(&read).plain,
                 spoiled_by: reaching.first().map(|write| write.site),
-                forwards: forwardable.then(|| reaching.iter().map(|write| write.site).collect()),
+                forwards: forwardable.then(|| forwards(context, &read, &reaching)).flatten(),
             });
         }
         let worthwhile = match object.kind {
@@ -322,7 +319,7 @@ impl Storage {
             };
             let need = match () {
                 _ if is_fill(event) => Need::Nothing,
-                _ if pristine || compares => Need::Whole,
+                _ if pristine || (compares && !site(event).captures) => Need::Whole,
                 _ => Need::Slice(
                     object.slices.partition_point(|slice| slice.bytes.end <= event.span().start),
                 ),
@@ -417,12 +414,10 @@ fn candidates(context: &Context) -> Vec<(Object, Vec<Event>)> {
     found
 }
 
-/// Whether patching the starting bytes with each store, in program order, gives what `read` sees.
-fn can_forward(context: &Context, read: &Event, reaching: &[Event]) -> bool {
-    let whole_or_nothing = |write: &Event| {
-        context.is_simple(write.site)
-            && write.bytes == read.bytes
-            && write.offsets.never_straddles(read.offsets, read.bytes)
+/// The pieces of stores that, patched in order over the starting bytes, give what `read` sees.
+fn forwards(context: &Context, read: &Event, reaching: &[Event]) -> Option<Vec<(SiteId, i64)>> {
+    let is_whole = |event: &Event| {
+        context.is_simple(event.site) && context.sites[event.site].bytes == Some(event.bytes as u64)
     };
     // Only a store's last run is remembered, and in a loop it may come after a later store's.
     let ordered = |write: &Event| {
@@ -431,25 +426,47 @@ fn can_forward(context: &Context, read: &Event, reaching: &[Event]) -> bool {
         !context.in_cycle(context.sites[write.site].at)
             || (write.offsets.fixed().is_some() && alone())
     };
-    let sized = |event: &Event| context.sites[event.site].bytes == Some(read.bytes as u64);
-    context.function.optimise
-        && reaching.len() <= MOST_FORWARDED
-        && context.is_simple(read.site)
-        && sized(read)
-        && reaching.iter().all(|write| sized(write) && whole_or_nothing(write) && ordered(write))
+    if !context.function.optimise
+        || !is_whole(read)
+        || !(1..=MOST_FORWARDED).contains(&reaching.len())
+    {
+        return None;
+    }
+    let mut pieces = Vec::new();
+    for write in reaching {
+        if !is_whole(write) || !ordered(write) || write.bytes % read.bytes != 0 {
+            return None;
+        }
+        for start in (0..write.bytes).step_by(read.bytes as usize) {
+            let piece = write.offsets.plus(Offsets::exactly(start));
+            if !piece.never_straddles(read.offsets, read.bytes) || pieces.len() == MOST_FORWARDED {
+                return None;
+            }
+            pieces.extend(
+                piece
+                    .may_overlap(read.bytes, read.offsets, read.bytes)
+                    .then_some((write.site, start)),
+            );
+        }
+    }
+    Some(pieces)
 }
 
 /// Whether a comparison comes out the same with the parameter's address as with the copy's.
 fn compares_alike(context: &Context, object: &Object, site: &Site) -> bool {
-    let ordered =
-        matches!(context.function.values[site.at].op, Op::Compare(Relation::Below { .. }));
-    let within = |&pointer: &ValueId| {
-        context.origins.of(pointer).only().is_some_and(|root| root.0 == object.value)
-    };
-    object.kind == ObjectKind::Argument
-        && site.plain
-        && (site.pointers(context.function).iter().all(within)
-            || (!ordered && object.captured_at.is_none()))
+    let anywhere = site.compares_alike_anywhere(context.function, context.origins);
+    let tests_equality = matches!(
+        context.function.values[site.at].op,
+        Op::Compare(Relation::Equal | Relation::Unequal)
+    );
+    site.plain
+        && match &object.mirror {
+            Some(mirror) => anywhere && mirror.is_steady(context),
+            None => {
+                object.kind == ObjectKind::Argument
+                    && (anywhere || (tests_equality && object.captured_at.is_none()))
+            }
+        }
 }
 
 /// Groups events that share bytes.

@@ -44,11 +44,8 @@ pub(super) fn summarise(program: &Program, found: &mut [(Vec<Site>, Origins)]) -
         let function = &program.functions[id];
         let (site, origins) = (&found[id].0[index], &found[id].1);
         let pointers = site.pointers(function);
-        // Two addresses in one object compare alike wherever that object is.
-        let sole_root = |index: usize| origins.of(pointers[index]).only().map(|root| root.0);
-        let observes = site.kind == SiteKind::Compare
-            && (sole_root(0).is_none() || sole_root(0) != sole_root(1))
-            && !pointers.iter().any(|&pointer| matches!(function.values[pointer].op, Op::Zero));
+        let observes =
+            site.kind == SiteKind::Compare && !site.compares_alike_anywhere(function, origins);
         let (writes, captures) = (site.writes, site.captures || observes);
         let roots = pointers.iter().flat_map(|&pointer| &origins.of(pointer).roots);
         let params: Vec<_> = roots

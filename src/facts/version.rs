@@ -1,7 +1,7 @@
 //! Versions: the distinct things that callers know about a function, and how they may call it.
 
 use super::conclude::{Cause, Conclusion, Knowledge};
-use super::{Shape, SiteId, spread};
+use super::{Shape, Site, SiteId, spread};
 use crate::ir::{Function, FunctionId, Op, Program, Space, ValueId};
 use crate::target::Target;
 use rayon::prelude::*;
@@ -19,7 +19,7 @@ pub(crate) type VersionId = usize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Passing {
     AsDeclared,
-    /// As the generic address of launched bytes that stay as they are. A byval shares them.
+    /// As the generic address of bytes that stay as they are during the call. A byval shares them.
     Borrowed,
     /// As the address of those bytes in parameter space.
     Lent,
@@ -167,7 +167,7 @@ fn variants(
                 let operand = shape.sites[site].operand;
                 let aligned = callee.params[operand].byval.is_none()
                     || callee.params[operand].align <= Some(shape.sites[site].align);
-                let Some(in_param_space) = stays_launched(function, shape, &passing, site)
+                let Some(in_param_space) = stays_unchanged(function, shape, &passing, site)
                     .filter(|_| aligned && shapes[id].usage[operand].only_reads())
                 else {
                     continue;
@@ -217,30 +217,46 @@ fn variants(
     variants
 }
 
-/// Whether a call operand points only to launched bytes that nothing writes during the call, and
-/// if so, whether their address in parameter space is at hand.
-fn stays_launched(
+/// Whether a call operand points only to bytes that nothing writes during the call, and if so,
+/// whether their address in parameter space is at hand.
+fn stays_unchanged(
     function: &Function,
     shape: &Shape,
     passing: &[Passing],
-    site: SiteId,
+    id: SiteId,
 ) -> Option<bool> {
-    let pointer = shape.sites[site].pointer;
-    let origin = shape.origins.of(pointer);
-    if function.space_of(pointer) != Some(Space::Generic)
+    let site = &shape.sites[id];
+    let origin = shape.origins.of(site.pointer);
+    if function.space_of(site.pointer) != Some(Space::Generic)
         || origin.other
         || origin.roots.is_empty()
-        || !shape.storage.touches[site].pristine
     {
         return None;
     }
-    origin.roots.iter().try_fold(true, |at_hand, &(root, _)| {
-        match (shape.storage.object_at(root), passing.get(root)) {
-            (Some(object), _) => shape.storage.objects[object].launched().then_some(at_hand),
-            (None, Some(Passing::Lent)) => Some(at_hand),
-            (None, Some(Passing::Borrowed)) => Some(false),
-            _ => None,
-        }
+    let is_private =
+        |root: ValueId| function.params.get(root).is_none_or(|param| param.byval.is_some());
+    let may_change = |root: ValueId| {
+        let acts = |other: &&Site| other.captures || (other.writes && other.at == site.at);
+        shape
+            .sites
+            .iter()
+            .filter(acts)
+            .flat_map(|other| other.pointers(function))
+            .any(|&pointer| shape.origins.of(pointer).roots.iter().any(|other| other.0 == root))
+    };
+    let launched = |root| {
+        shape.storage.touches[id].pristine
+            && shape
+                .storage
+                .object_at(root)
+                .is_some_and(|object| shape.storage.objects[object].launched())
+    };
+    origin.roots.iter().try_fold(true, |at_hand, &(root, _)| match passing.get(root) {
+        _ if launched(root) => Some(at_hand),
+        Some(Passing::Lent) => Some(at_hand),
+        Some(Passing::Borrowed) => Some(false),
+        // The caller's own bytes are worth sharing only where they would be copied.
+        _ => (site.by_value() && is_private(root) && !may_change(root)).then_some(false),
     })
 }
 

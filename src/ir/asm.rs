@@ -68,7 +68,8 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
                 effects.loads |= root == "atom";
                 effects.synchronises |= has(SYNCHRONISING);
                 if space != Some("shared") {
-                    let numbers: Vec<_> = operand_numbers(addresses[0]).collect();
+                    let base = addresses[0].split('+').next().unwrap_or("");
+                    let numbers: Vec<_> = operand_numbers(base).collect();
                     // An address from a register or a symbol that the text names could be any.
                     effects.writes_blindly |= numbers.is_empty();
                     written.extend(numbers);
@@ -84,6 +85,7 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
     let computed = |number: &usize| {
         data.contains(number) || !arguments.iter().any(|numbers| numbers[0] == *number)
     };
+    effects.writes_blindly |= effects.loads && written.iter().any(computed);
     let any_address = effects.unknown || effects.writes_blindly || written.iter().any(computed);
     effects.writes_blindly |=
         written.iter().any(|number| !arguments.iter().any(|numbers| numbers.contains(number)));

@@ -86,8 +86,9 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
     let callee = call.callee();
     let count = call.argument_count();
     let all = |operand: Operand| vec![operand; count as usize];
+    let by_attributes = || (0..count).map(|index| operand_by_attributes(call, index)).collect();
     if !callee.is_function() || !callee.is_declaration() {
-        return (Effects::UNKNOWN, all(Operand::EXPOSED));
+        return (Effects::UNKNOWN, by_attributes());
     }
     let name = callee.name();
     let nvvm_among = |prefixes: &[&str]| {
@@ -96,7 +97,6 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
     };
     let quiet = Effects::default();
     let used_as_data = Operand { captured: true, ..Operand::default() };
-    let by_attributes = || (0..count).map(|index| operand_by_attributes(call, index)).collect();
     let gives_pointer = call.ty().address_space().is_some();
     match name.as_str() {
         "vprintf" | "__assertfail" | "__nvvm_reflect" | "free" => (quiet, all(Operand::default())),
@@ -160,6 +160,12 @@ struct Memory {
     writes_other: bool,
 }
 
+/// What speaks for a call. A body that another may replace does not.
+fn holders(call: Value) -> impl Iterator<Item = Value> {
+    let callee = call.callee();
+    [call].into_iter().chain((callee.is_function() && callee.is_declaration()).then_some(callee))
+}
+
 /// Decodes `memory(...)`: two bits, read and write, for each kind of location.
 fn memory(call: Value) -> Memory {
     const ARGUMENTS: u32 = 0;
@@ -167,7 +173,7 @@ fn memory(call: Value) -> Memory {
     let bits = |holder: Value| {
         holder.attribute(Place::Function, "memory").map_or(u64::MAX, |memory| memory.number())
     };
-    let bits = bits(call) & bits(call.callee());
+    let bits = holders(call).map(bits).fold(u64::MAX, |all, bits| all & bits);
     Memory {
         reads: (bits >> ARGUMENTS | bits >> OTHER) & 1 != 0,
         writes_arguments: bits >> ARGUMENTS & 2 != 0,
@@ -176,10 +182,8 @@ fn memory(call: Value) -> Memory {
 }
 
 fn operand_by_attributes(call: Value, index: u32) -> Operand {
-    let attribute = |name| {
-        call.attribute(Place::Parameter(index), name)
-            .or(call.callee().attribute(Place::Parameter(index), name))
-    };
+    let attribute =
+        |name| holders(call).find_map(|holder| holder.attribute(Place::Parameter(index), name));
     let memory = memory(call);
     let pointer = call.operand(index).ty().address_space().is_some();
     // LLVM says that `mapa` captures nothing, yet its result comes from its operand.

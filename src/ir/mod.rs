@@ -154,6 +154,8 @@ pub(crate) enum Op {
     /// With the block that each operand comes from.
     Phi(Box<[BlockId]>),
     Compare(Relation),
+    /// `[end, start]`: the difference of two pointers, whose `ptrtoint`s serve nothing else.
+    Distance,
     Arith {
         op: Arith,
         no_signed_wrap: bool,
@@ -182,7 +184,7 @@ pub(crate) enum Op {
     },
     /// `[arguments...]`
     Call(Box<Call>),
-    /// A lifetime marker or an assumption: it names pointers but does not use them.
+    /// A lifetime marker, an assumption or half of a distance: it names pointers but does not use them.
     Marker,
     Fence,
     Return,

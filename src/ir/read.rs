@@ -338,6 +338,11 @@ impl Reader<'_> {
             Opcode::Gep if scalar => self.gep(value, &mut operands),
             Opcode::AddrSpaceCast if scalar => Op::SpaceCast,
             Opcode::BitCast => Op::BitCast,
+            Opcode::PtrToInt if is_half_of_distance(value) => Op::Marker,
+            Opcode::Sub if operands.iter().all(|&half| is_half_of_distance(half)) => {
+                operands.iter_mut().for_each(|half| *half = half.operand(0));
+                Op::Distance
+            }
             Opcode::PtrToInt if scalar => Op::PtrToInt,
             Opcode::IntToPtr if scalar => Op::IntToPtr,
             Opcode::Select => Op::Select,
@@ -491,7 +496,7 @@ impl Reader<'_> {
                     operands.truncate(3);
                     return Op::Fill(transfer());
                 }
-                ("lifetime" | "assume", _) | ("experimental", "noalias") => {
+                ("lifetime" | "assume" | "invariant", _) | ("experimental", "noalias") => {
                     *operands = call
                         .operands()
                         .filter(|&operand| {
@@ -558,6 +563,32 @@ impl Reader<'_> {
             redirectable: call.operand_count() == count + 1 && !call.is_must_tail(),
         }))
     }
+}
+
+/// Whether a value is a generic pointer made an integer, only to be subtracted from another such
+/// or to have one subtracted from it, and the same holds for all that it is so tied to.
+fn is_half_of_distance(value: llvm::Value) -> bool {
+    const MOST_HALVES: usize = 16;
+    let converts = |half: llvm::Value| {
+        half.is_instruction()
+            && half.opcode() == Some(Opcode::PtrToInt)
+            && half.operand(0).ty().address_space() == Some(0)
+    };
+    let mut halves: SmallVec<[_; 4]> = SmallVec::from_slice(&[value]);
+    for index in 0..=MOST_HALVES {
+        let Some(&half) = halves.get(index) else { return true };
+        if !converts(half) {
+            return false;
+        }
+        for user in half.users() {
+            if user.opcode() != Some(Opcode::Sub) {
+                return false;
+            }
+            user.operands()
+                .for_each(|half| halves.extend((!halves.contains(&half)).then_some(half)));
+        }
+    }
+    false
 }
 
 fn special_register(name: &str) -> Op {

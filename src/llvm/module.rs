@@ -81,6 +81,10 @@ impl Module {
         Value::chain(ffi!(LLVMGetFirstFunction(self.raw)), LLVMGetNextFunction).collect()
     }
 
+    pub fn aliases(&self) -> Vec<Value> {
+        Value::chain(ffi!(LLVMGetFirstGlobalAlias(self.raw)), LLVMGetNextGlobalAlias).collect()
+    }
+
     pub fn variables(&self) -> Vec<Value> {
         Value::chain(ffi!(LLVMGetFirstGlobal(self.raw)), LLVMGetNextGlobal).collect()
     }

@@ -55,6 +55,15 @@ pub(super) fn link(
             None => {}
         }
     }
+    // PTX has no link-once alias.
+    for alias in module
+        .aliases()
+        .into_iter()
+        .filter(|alias| alias.linkage() == Linkage::LLVMLinkOnceODRLinkage)
+    {
+        alias.replace_uses_with(alias.operand(0));
+        alias.set_linkage(Linkage::LLVMInternalLinkage);
+    }
     super::verify(module).map_err(|cause| format!("{names}: after linking, {cause}"))?;
     retarget_functions(module, target);
     inline_library_calls(module, machine, &own)?;

@@ -5,21 +5,30 @@
 
 use super::transfer;
 use crate::facts::power_of_two_in;
-use crate::llvm::{Builder, Module, Opcode, Ordering, Place, Type, Value};
+use crate::llvm::{Builder, Module, Opcode, Ordering, Place, Type, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
-pub(super) fn pass_in_place(module: &Module, kernel: Value) {
+/// Returns the kernel, which may be a new function.
+pub(super) fn pass_in_place(module: &Module, kernel: Value) -> Value {
     let layout = module.layout();
     let parameters = kernel.parameters();
     let converts = |parameter: &Value| {
-        parameter.ty().is_aggregate() && layout.size(parameter.ty()) > 0 && parameter.is_used()
+        let ty = parameter.ty();
+        // A vector that stays in registers is better off as it is.
+        let spilled_vector = || {
+            ty.kind() == TypeKind::Vector
+                && layout.bits(ty) == 8 * layout.size(ty)
+                && layout.size(ty) > 16
+                && parameter.users().into_iter().any(is_plain_store)
+        };
+        (ty.is_aggregate() || spilled_vector()) && layout.size(ty) > 0 && parameter.is_used()
     };
     let is_called = kernel
         .users()
         .iter()
         .any(|user| user.opcode() == Some(Opcode::Call) && user.callee() == kernel);
     if !parameters.iter().any(converts) || is_called || kernel.value_type().is_variadic() {
-        return;
+        return kernel;
     }
     let converted: Vec<(u32, Type, u64)> = (0..)
         .zip(&parameters)
@@ -51,6 +60,38 @@ pub(super) fn pass_in_place(module: &Module, kernel: Value) {
             kernel.add_number_attribute(Place::Parameter(index), "alignstack", align);
         }
     }
+    kernel
+}
+
+fn is_plain_store(user: Value) -> bool {
+    user.opcode() == Some(Opcode::Store)
+        && !user.is_volatile()
+        && user.ordering() == Ordering::LLVMAtomicOrderingNotAtomic
+}
+
+/// Turns a store of `whole` with some members replaced into a store of it, then stores of those.
+fn store_members_apart(module: &Module, builder: &Builder, whole: Value) {
+    let mut chain = vec![whole];
+    for index in 0.. {
+        let Some(&base) = chain.get(index) else { break };
+        chain.extend(
+            base.users().into_iter().filter(|user| {
+                user.opcode() == Some(Opcode::InsertValue) && user.operand(0) == base
+            }),
+        );
+    }
+    for &changed in chain[1..].iter().rev() {
+        let offset = module.layout().path_offset(changed.ty(), &changed.member_indices()) as i64;
+        for store in changed.users().into_iter().filter(|&user| is_plain_store(user)) {
+            store.set_operand(0, changed.operand(0));
+            let builder = builder.before(store.next().unwrap_or(store));
+            builder.store(
+                changed.operand(1),
+                builder.offset(store.operand(1), offset),
+                store.alignment().min(power_of_two_in(offset) as u64),
+            );
+        }
+    }
 }
 
 /// Replaces loads of whole arguments by loads of the members that are used, where they are used.
@@ -62,6 +103,7 @@ fn read_in_place(module: &Module, builder: &Builder, mut loads: Vec<Value>) {
     while let Some(&whole) = loads.get(done) {
         done += 1;
         let (address, align) = (whole.operand(0), whole.alignment());
+        store_members_apart(module, builder, whole);
         let mut seen = FxHashSet::default();
         for user in whole.users().into_iter().filter(|&user| seen.insert(user)).collect::<Vec<_>>()
         {
@@ -96,10 +138,7 @@ fn read_in_place(module: &Module, builder: &Builder, mut loads: Vec<Value>) {
                         least_align(),
                     )
                 }
-                Some(Opcode::Store)
-                    if !user.is_volatile()
-                        && user.ordering() == Ordering::LLVMAtomicOrderingNotAtomic =>
-                {
+                Some(Opcode::Store) if is_plain_store(user) => {
                     let length = module.int_type(64).constant(layout.store_size(whole.ty()) as i64);
                     transfer::call_intrinsic(
                         module,

@@ -60,6 +60,7 @@ impl<'a> Lowering<'a> {
         self.place_storage();
         self.build_pointers();
         // Only from here on are blocks split.
+        self.fill_storage();
         let mut first = 0;
         for sites in self.shape.sites.chunk_by(|left, right| left.at == right.at) {
             match self.function.values[sites[0].at].op {
@@ -136,8 +137,16 @@ impl<'a> Lowering<'a> {
             SitePlan::Step(step) => {
                 self.builder.before(instruction);
                 for (index, &pointer) in self.plan.steps[step].operands.iter().enumerate() {
-                    instruction
-                        .set_operand((site.operand + index) as u32, self.address(id, pointer));
+                    let address = self.address(id, pointer);
+                    let is_distance = matches!(self.function.values[site.at].op, ir::Op::Distance);
+                    instruction.set_operand(
+                        (site.operand + index) as u32,
+                        if is_distance {
+                            self.builder.ptr_to_int(address, instruction.ty())
+                        } else {
+                            address
+                        },
+                    );
                 }
                 if site.kind == SiteKind::Write {
                     self.annotate(instruction, step);

@@ -2,14 +2,11 @@
 
 use super::function::Lowering;
 use super::transfer::{self, End};
-use crate::facts::{Passing, SiteId, power_of_two_in};
+use crate::facts::{Passing, SiteId, is_multiple, power_of_two_in};
 use crate::ir::{self, Space, Transfer, ValueId};
 use crate::llvm::Value;
 use crate::plan::{SitePlan, StepId};
 use crate::term::Op;
-
-/// A longer copy stays a call of the intrinsic.
-const LONGEST_SPELLED_OUT: u64 = 1 << 15;
 
 /// The site and the step of the destination and of the source, where they were planned.
 type Steps = [Option<(SiteId, StepId)>; 2];
@@ -31,12 +28,13 @@ impl Lowering<'_> {
             }
         }
         if steps != [None; 2] {
-            self.build_transfer(instruction, transfer, steps, instruction);
+            self.build_transfer(at, transfer, steps, instruction);
             self.retired.push((instruction, None));
         }
     }
 
-    fn build_transfer(&self, original: Value, transfer: Transfer, steps: Steps, landmark: Value) {
+    fn build_transfer(&self, at: ValueId, transfer: Transfer, steps: Steps, landmark: Value) {
+        let original = self.value(at);
         if let Some((site, split)) = steps[1]
             .map(|(site, step)| (site, &self.plan.steps[step]))
             .filter(|(_, step)| step.op == Op::Split)
@@ -44,7 +42,7 @@ impl Lowering<'_> {
             let arms = self.builder.fork_before(landmark, self.built(split.operands[0]));
             return (0..2).for_each(|arm| {
                 self.build_transfer(
-                    original,
+                    at,
                     transfer,
                     [steps[0], Some((site, split.operands[arm + 1]))],
                     arms[arm],
@@ -62,13 +60,16 @@ impl Lowering<'_> {
                         self.read_alignment(site, pointer)
                     },
                 ),
+                None if original.operand(end as u32).ty().address_space().is_none() => {
+                    (original.operand(end as u32), transfer::WIDEST)
+                }
                 None => (original.operand(end as u32), transfer.align[end]),
             }
         });
         let name = original.callee().name();
         let noncoherent = steps[1].is_some_and(|(_, step)| self.plan.steps[step].op == Op::LdNc);
         let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
-        let from_argument = steps[1].is_some_and(|(site, _)| self.reads_argument(site));
+        let of_argument = steps.into_iter().flatten().any(|(site, _)| self.touches_argument(site));
         let [to_space, from_space] = ends.map(|end| {
             end.0.ty().address_space().filter(|&space| space != Space::Generic.number())
         });
@@ -77,7 +78,7 @@ impl Lowering<'_> {
             || to_space.zip(from_space).is_some_and(|(to, from)| to != from);
         let name = if apart { name.replace("memmove", "memcpy") } else { name };
         let may_spell_out =
-            noncoherent || from_param || (from_argument && !name.starts_with("llvm.memmove"));
+            noncoherent || from_param || (of_argument && !name.starts_with("llvm.memmove"));
         let finish = |access: Value, is_load: bool| {
             access.set_volatile(transfer.volatile);
             if is_load {
@@ -93,26 +94,41 @@ impl Lowering<'_> {
                     self.builder.offset(ends[1].0, bytes.start),
                     ends[1].1.min(power_of_two_in(bytes.start) as u64),
                 );
-                transfer::spell_out(
+                transfer::copy(
                     self.module,
                     &self.builder,
+                    landmark,
                     [home.end(&self.builder), from],
                     (bytes.end - bytes.start) as u64,
-                    finish,
+                    &finish,
                 );
             }
-        } else if let Some(bytes) =
-            transfer.bytes.filter(|&bytes| may_spell_out && bytes <= LONGEST_SPELLED_OUT)
-        {
-            transfer::spell_out(self.module, &self.builder, ends, bytes, finish);
+        } else if let Some(bytes) = transfer.bytes.filter(|_| may_spell_out) {
+            transfer::copy(self.module, &self.builder, landmark, ends, bytes, &finish);
         } else {
+            let (mut ends, mut length) = (ends, original.operand(2));
+            if may_spell_out && !transfer.volatile {
+                let word = transfer::word_bytes(ends);
+                (ends, length) = transfer::loop_over(
+                    self.module,
+                    &self.builder,
+                    landmark,
+                    ends,
+                    length,
+                    word,
+                    &finish,
+                );
+                if is_multiple(self.function, self.function.values[at].args[2], word) {
+                    return;
+                }
+            }
             let base = &name[..name.find(".p").unwrap_or(name.len())];
             let call = transfer::call_intrinsic(
                 self.module,
                 &self.builder,
                 base,
                 ends,
-                original.operand(2),
+                length,
                 transfer.volatile,
             );
             for kind in ["tbaa", "tbaa.struct", "alias.scope", "noalias"]
@@ -124,8 +140,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether a site may read a kernel's by-value argument, or a copy or mirror of one.
-    fn reads_argument(&self, site: SiteId) -> bool {
+    /// Whether a site may touch a kernel's by-value argument, or a copy or mirror of one.
+    fn touches_argument(&self, site: SiteId) -> bool {
         let storage = &self.shape.storage;
         let is_argument = |root: ValueId| match storage.object_at(root) {
             Some(object) => storage.objects[object].launched(),

@@ -95,19 +95,19 @@ impl Lowering<'_> {
 
     /// Each store leaves its offset and value in two slots, which LLVM turns into registers.
     fn forward(&mut self, site: SiteId, mut value: Value, landmark: Value) -> Value {
-        for &store in self.shape.storage.touches[site].forwards.iter().flatten() {
+        for &(store, piece) in self.shape.storage.touches[site].forwards.iter().flatten() {
             let [offset_slot, value_slot] =
                 self.remembered.get(&store).copied().unwrap_or_else(|| self.remember(store));
             let builder = self.builder.before(landmark);
             let offset = self.offset_of(site);
-            let hit = builder.compare(
-                Predicate::LLVMIntEQ,
+            let stored_at = builder.add(
                 builder.load(offset.ty(), offset_slot, offset_slot.alignment()),
-                offset,
+                offset.ty().constant(piece),
             );
+            let stored = builder.load(value.ty(), builder.offset(value_slot, piece), 1);
             value = builder.select(
-                hit,
-                builder.load(value.ty(), value_slot, value_slot.alignment()),
+                builder.compare(Predicate::LLVMIntEQ, stored_at, offset),
+                stored,
                 value,
             );
         }
@@ -118,17 +118,16 @@ impl Lowering<'_> {
         let store = self.value(self.shape.sites[site].at);
         self.builder.before(store);
         let (offset, value) = (self.offset_of(site), store.operand(0));
-        // No access is at offset -1, so a store that has not run matches no load.
-        let slots = [(offset, offset.ty().constant(-1)), (value, value.ty().zero())].map(
-            |(kept, initial)| {
+        // No access is so far below its object, so a store that has not run matches no load.
+        let slots = [(offset, offset.ty().constant(i32::MIN.into())), (value, value.ty().zero())]
+            .map(|(kept, initial)| {
                 let builder =
                     self.builder.before(self.handles.function.entry_block().first_after_phis());
                 let slot = builder.alloca(kept.ty(), self.module.layout().align(kept.ty()));
                 builder.store(initial, slot, slot.alignment());
                 self.builder.before(store).store(kept, slot, slot.alignment());
                 slot
-            },
-        );
+            });
         self.remembered.insert(site, slots);
         slots
     }

@@ -107,7 +107,7 @@ impl Sealer<'_> {
 
     /// Takes a parameter's address from its symbol, so that LLVM sees no use and makes no copy.
     fn address_by_name(&self, kernel: Value, index: u32, parameter: Value) {
-        // LLVM spells other characters of an internal name this way, and refuses them in any other.
+        // LLVM spells other bytes of an internal name this way, and refuses them in any other.
         let spell = |c: char| match c {
             '$' => "$$".into(),
             _ if c.is_ascii_alphanumeric() || c == '_' => c.to_string(),
@@ -119,7 +119,13 @@ impl Sealer<'_> {
         let (bits, register) = self.register(Space::Param);
         let template = format!(
             "mov.b{bits} $0, {}_param_{index};",
-            kernel.name().chars().map(spell).collect::<String>()
+            kernel
+                .name()
+                .trim_start_matches('\u{1}')
+                .bytes()
+                .map(char::from)
+                .map(spell)
+                .collect::<String>()
         );
         for cast in parameter.users().into_iter().filter(|&user| in_param_space(user)) {
             cast.replace_uses_with(self.builder.before(cast).memoryless_asm(
@@ -138,6 +144,19 @@ impl Sealer<'_> {
             match instruction.opcode() {
                 Some(Opcode::AddrSpaceCast) if in_param_space(instruction.operand(0)) => {
                     self.convert(instruction, function.is_kernel())
+                }
+                // LLVM overlooks a comparison, and would erase its operands from under it.
+                Some(Opcode::ICmp) if in_param_space(instruction.operand(0)) => {
+                    let (builder, word) = (
+                        self.builder.before(instruction),
+                        self.module.int_type(self.register(Space::Param).0),
+                    );
+                    (0..2).for_each(|index| {
+                        instruction.set_operand(
+                            index,
+                            builder.ptr_to_int(instruction.operand(index), word),
+                        )
+                    });
                 }
                 Some(Opcode::Load)
                     if in_param_space(instruction.operand(0)) && !function.is_kernel() =>

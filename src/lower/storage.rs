@@ -16,6 +16,8 @@ pub(super) struct Homes {
     objects: Vec<Home>,
     /// The sites that go to a part of their own, each with the base that it adds its offset to.
     own_bases: FxHashMap<SiteId, Value>,
+    /// The parts of arguments, each with its parameter and the place where it is to be filled.
+    unfilled: Vec<(ObjectId, Value, Part, ir::ValueId)>,
 }
 
 #[derive(Default)]
@@ -125,6 +127,24 @@ impl Lowering<'_> {
         self.release_markers_and_bounds();
     }
 
+    /// Copies the parts of arguments from parameter space. This may split blocks.
+    pub fn fill_storage(&mut self) {
+        for (id, param, part, at) in std::mem::take(&mut self.homes.unfilled) {
+            let (object, landmark) = (&self.shape.storage.objects[id], self.value(at));
+            let builder = self.builder.before(landmark);
+            let to = (
+                builder.space_cast(part.alloca, self.pointer_type(Space::Local)),
+                part.alloca.alignment(),
+            );
+            let from = (
+                builder.offset(param, part.bytes.start),
+                object.align.min(power_of_two_in(part.bytes.start) as u64),
+            );
+            let bytes = part.bytes.end.min(object.size) - part.bytes.start;
+            transfer::copy(self.module, builder, landmark, [to, from], bytes as u64, &|_, _| {});
+        }
+    }
+
     /// Whether the site's address can be worked out afresh from its offset.
     fn can_rebase(&self, site: SiteId) -> bool {
         let site = &self.shape.sites[site];
@@ -188,22 +208,8 @@ impl Lowering<'_> {
                     .sites
                     .iter()
                     .map(|&site| self.function.values[self.shape.sites[site].at].block);
-                let builder =
-                    self.builder.before(self.value(
-                        self.function.first_after_phis(self.function.cfg.once_before(blocks)),
-                    ));
-                let from = (
-                    builder.offset(param, part.bytes.start),
-                    object.align.min(power_of_two_in(part.bytes.start) as u64),
-                );
-                let bytes = part.bytes.end.min(object.size) - part.bytes.start;
-                transfer::spell_out(
-                    self.module,
-                    builder,
-                    [(part.alloca, part.alloca.alignment()), from],
-                    bytes as u64,
-                    |_, _| {},
-                );
+                let at = self.function.first_after_phis(self.function.cfg.once_before(blocks));
+                self.homes.unfilled.push((id, param, part.clone(), at));
             }
             home.parts.get_or_insert_default().push(part);
         }
@@ -232,9 +238,18 @@ impl Lowering<'_> {
         };
         let align = group.sites.iter().map(needed).max().unwrap_or(1);
         let bytes = group.bytes.start - group.bytes.start % align as i64..group.bytes.end;
-        // More alignment makes the copy wider, and adds no padding if it divides the size.
+        // More alignment makes the copy wider, and pads nothing if it divides the whole frame.
         let size = bytes.end - bytes.start;
-        let align = align.max(power_of_two_in(size).min(16) as u64);
+        let is_untracked_slot = |at: ir::ValueId| {
+            matches!(self.function.values[at].op, ir::Op::Alloca { .. })
+                && self.shape.storage.object_at(at).is_none()
+        };
+        let widest = if self.function.blocks[0].values.clone().any(is_untracked_slot) {
+            object.align.max(8)
+        } else {
+            16
+        };
+        let align = align.max((power_of_two_in(size) as u64).min(widest).min(16));
         Part {
             alloca: self
                 .builder

@@ -15,7 +15,8 @@ pub(super) fn dead_addresses(function: Value) {
                     | Opcode::BitCast
             )
         );
-        pure && instruction.ty().address_space().is_some()
+        (pure && instruction.ty().address_space().is_some())
+            || instruction.opcode() == Some(Opcode::PtrToInt)
     };
     let candidates: Vec<_> = function.instructions().into_iter().filter(computes_address).collect();
     let mut dead: FxHashSet<_> = candidates.iter().copied().collect();

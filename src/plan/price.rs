@@ -104,7 +104,7 @@ fn effect(subject: Subject, web: &Web, menu: &Menu, site: SiteRef, node: &Node) 
                 (Key::LdParamIndexed, times * u64::from(indexed)),
                 (Key::LdParamPerLane, times.saturating_mul(lanes))
             ];
-            // A device function reads kernel parameters by inline asm, one word at a time.
+            // A device function reads kernel parameters by inline asm, which no memcpy can be.
             return (function.kernel || facts.size.is_some() || keeps_type())
                 .then_some(Usage(usage));
         }

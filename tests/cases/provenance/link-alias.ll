@@ -1,6 +1,6 @@
 ; A library supplies a function through an alias. Right: it links.
 ; RUN: no
-; ARGS: --link /tmp/wt/bugs/B-link-alias.lib
+; ARGS: --link tests/cases/provenance/link-alias.lib
 target triple = "nvptx64-nvidia-cuda"
 declare i32 @a(ptr)
 declare i32 @c(ptr)

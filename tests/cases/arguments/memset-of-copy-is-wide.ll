@@ -1,0 +1,13 @@
+; Clears half of an argument and indexes it. Right: wide stores, no byte loop.
+; LACKS: st\S*\.[bu]8\s
+target triple = "nvptx64-nvidia-cuda"
+
+define ptx_kernel void @k(ptr %out, ptr byval([64 x i64]) align 8 %a, i32 %n) {
+  call void @llvm.memset.p0.i64(ptr align 8 %a, i8 0, i64 256, i1 false)
+  %p = getelementptr inbounds i64, ptr %a, i32 %n
+  %v = load i64, ptr %p
+  store i64 %v, ptr %out
+  ret void
+}
+
+declare void @llvm.memset.p0.i64(ptr,i8,i64,i1)
