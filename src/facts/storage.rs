@@ -183,7 +183,20 @@ impl Storage {
         let context = Context { function, sites, origins, has_cvta_param: target.has_cvta_param() };
         let mut seen = vec![false; sites.len()];
         for (object, events) in candidates(&context) {
-            storage.track(&context, object, &events, &mut seen);
+            let mirror = (object.kind == ObjectKind::Slot)
+                .then(|| mirror::find(&context, &storage, &object, &events))
+                .flatten();
+            // A mirror that serves no read may still be an array whose stores can be forwarded.
+            let tracked = mirror.is_some()
+                && storage.track(
+                    &context,
+                    Object { mirror, slices: Vec::new(), ..object },
+                    &events,
+                    &mut seen,
+                );
+            if !tracked {
+                storage.track(&context, Object { mirror: None, ..object }, &events, &mut seen);
+            }
         }
         for (id, site) in sites.iter().enumerate() {
             let origin = origins.of(site.pointer);
@@ -213,14 +226,14 @@ impl Storage {
         self.by_value.get(&value).copied()
     }
 
-    /// Adds an object, unless it is a slot about which nothing useful is known.
+    /// Adds an object, unless it is a slot about which nothing useful is known. Returns whether it did.
     fn track(
         &mut self,
         context: &Context,
         mut object: Object,
         events: &[Event],
         seen: &mut [bool],
-    ) {
+    ) -> bool {
         let site = |event: &Event| &context.sites[event.site];
         object.captured_at =
             events.iter().find(|event| site(event).captures).map(|event| event.site);
@@ -230,10 +243,8 @@ impl Storage {
         if object.kind == ObjectKind::GridConstant
             || (readonly && object.captured_at.is_some() && context.has_cvta_param)
         {
-            return self.add(Object { kind: ObjectKind::GridConstant, ..object });
-        }
-        if object.kind == ObjectKind::Slot {
-            object.mirror = mirror::find(context, self, &object, events);
+            self.add(Object { kind: ObjectKind::GridConstant, ..object });
+            return true;
         }
         let is_fill = |event: &Event| {
             object
@@ -246,7 +257,7 @@ impl Storage {
             .filter(|event| site(event).writes || site(event).captures)
             .partition(|event| is_fill(event));
         if !object.launched() && (writes.len() > MOST_FORWARDED || object.captured_at.is_some()) {
-            return;
+            return false;
         }
         let reads: Vec<_> = events.iter().filter(|event| site(event).reads).collect();
         let tractable = reads.len() * writes.len() <= MOST_PAIRS;
@@ -298,7 +309,7 @@ impl Storage {
             _ => true,
         };
         if !worthwhile {
-            return;
+            return false;
         }
         visible.into_iter().for_each(|write| seen[write] = true);
         let dirty = findings.iter().filter(|found| !found.pristine).map(|found| found.event);
@@ -333,6 +344,7 @@ impl Storage {
             touch.forwards = found.and_then(|found| found.forwards);
         }
         self.add(object);
+        true
     }
 
     fn add(&mut self, object: Object) {

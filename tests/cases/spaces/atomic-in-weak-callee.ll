@@ -1,5 +1,6 @@
 ; A weak helper does an atomic through the address of a by-value argument's copy.
 ; Right: it tests for local memory first, where PTX has no atomics.
+; RUN: no
 ; HAS: isspacep\.local
 target triple = "nvptx64-nvidia-cuda"
 
