@@ -119,7 +119,8 @@ fn solve<'a>(
                 seed.wrapping_add((id as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)),
             ),
         };
-        Some((priced, selection?))
+        let selection = selection.filter(|selection| priced.can_unfold(&web.graph, selection))?;
+        Some((priced, selection))
     };
     let mut chosen = choose(&web);
     if chosen.is_none() {

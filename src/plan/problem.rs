@@ -6,10 +6,10 @@
 use super::menu::{COPY_STORAGE, Menu, SLOT_STORAGE, block_of, operands};
 use super::price::{self, Usage};
 use crate::cost::{CostModel, Key};
-use crate::extract::{Choice, Problem};
+use crate::extract::{Choice, Problem, Selection};
 use crate::facts::{Need, ObjectId, SiteId, SiteKind, VersionId};
 use crate::ir::{self, ENTRY_FREQUENCY};
-use crate::term::{Node, Op, Role, Subject, Web};
+use crate::term::{Graph, Node, Op, Role, Subject, Web};
 use egg::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -30,6 +30,26 @@ pub(crate) struct Entry {
     /// `None` for storage.
     pub node: Option<Id>,
     pub usage: Usage,
+}
+
+impl Priced {
+    /// A split is built as a tree, so splits that share their arms could make code without end.
+    pub fn can_unfold(&self, graph: &Graph, selection: &Selection) -> bool {
+        const MOST_SPLITS: usize = 64;
+        let reads_below = |class: usize| {
+            let pick = selection.picks[class]?;
+            let op = graph.id_to_node(self.entries[class][pick].node?).op;
+            matches!(op, Op::Split | Op::Forward).then(|| &self.problem.classes[class][pick].needs)
+        };
+        (0..self.menu.classes.len()).filter_map(reads_below).all(|first| {
+            let mut pending = vec![first];
+            (0..=MOST_SPLITS).any(|_| {
+                let next = pending.pop();
+                pending.extend(next.into_iter().flatten().filter_map(|&class| reads_below(class)));
+                next.is_none()
+            })
+        })
+    }
 }
 
 pub(super) fn build(

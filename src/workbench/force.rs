@@ -124,7 +124,9 @@ pub(super) fn force(solved: &mut Solved, matches: &[Match], rules: &[usize], rng
             choice.cost = if passes_over { PENALTY } else { rng.u64(..NOISE) };
         }
     }
-    if let Some(selection) = extract::cheapest(&problem) {
+    if let Some(selection) = extract::cheapest(&problem)
+        && solved.priced.can_unfold(&solved.web.graph, &selection)
+    {
         solved.selection = selection;
     }
 }

@@ -119,7 +119,7 @@ fn removing_any_soundness_guard_fails_a_test() {
 #[test]
 fn no_rule_needs_its_try_to_be_right() {
     let mutants = Mutant::all(|rewrite| vec![rewrite.worth_trying.span.clone()]);
-    let verdicts = |mutant: &Mutant| Vec::from_iter(mutant.verdicts(2));
+    let verdicts = |mutant: &Mutant| Vec::from_iter(mutant.verdicts(8).take(2));
     let verdicts: Vec<_> = mutants.par_iter().map(verdicts).collect();
     let mut wrong = Vec::new();
     for (mutant, verdicts) in mutants.iter().zip(&verdicts) {

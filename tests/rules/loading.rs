@@ -66,6 +66,22 @@ fn endless_rules_are_stopped_and_named_and_the_result_is_right() {
 }
 
 #[test]
+fn splits_that_share_their_arms_do_not_unfold_without_end() {
+    let mut kernel = "define ptx_kernel void @k(ptr %p0, ptr %q0, i1 %c) {\n".to_owned();
+    for (last, next) in (0..40).zip(1..) {
+        kernel += &format!("%p{next} = select i1 %c, ptr %p{last}, ptr %q{last}\n");
+        kernel += &format!("%q{next} = select i1 %c, ptr %q{last}, ptr %p{last}\n");
+    }
+    kernel += "%v = load i32, ptr %p40 \n store i32 %v, ptr %p0 \n ret void }";
+    let rule =
+        "(rule branch (load ?s (select ?c ?p ?q)) => (split ?s ?c (load ?s ?p) (load ?s ?q)))";
+    let folder = tempdir().unwrap();
+    let flags =
+        ["--rules", &write(&folder, "branch.rules", rule), "--set=select=1000", "--set=branch=0"];
+    ptxsat(&flags, &kernel).fails(0, &["no plan that can be placed"]);
+}
+
+#[test]
 #[cfg_attr(not(has_ptxas), ignore = "needs ptxas")]
 fn the_experiment_assembles_with_no_stack() {
     let run = ptxsat(&[KERNEL, "--rules", EXPERIMENT], "");
