@@ -13,7 +13,7 @@ pub(crate) use rule_test::RuleTest;
 pub(crate) use saturate::{Saturation, Watcher, saturate};
 pub(crate) use trace::{Match, Outcome, Trace, canonical};
 
-use crate::diagnostic;
+use crate::{diagnostic, ir::Space, term::Op};
 use guard::Guard;
 use pattern::Pattern;
 use std::{ops::Range, sync::Arc};
@@ -72,12 +72,23 @@ pub(crate) struct Rewrite {
     pub variables: Vec<String>,
 }
 
+impl Rewrite {
+    /// Whether it gives a load or a store in global or shared memory.
+    fn accesses_common_space(&self) -> bool {
+        let Pattern::Node { op: Op::Ld | Op::St, operands, .. } = &self.right else { return false };
+        matches!(operands[0], Pattern::Node { op: Op::Space(Space::Global | Space::Shared), .. })
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct RuleSet {
     /// In the order in which they were loaded.
     pub rules: Vec<Arc<Rule>>,
     /// The tests that stood in the same files. Only `ptxsat rules test` runs them.
     pub tests: Vec<Arc<RuleTest>>,
+    /// Whether each load and store demands a global and a shared address, whatever `:try` says.
+    /// Such demands mostly go unanswered, unless a rule that answers them is wrong.
+    pub demand_widely: bool,
     disabled: Vec<String>,
 }
 

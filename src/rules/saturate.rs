@@ -66,14 +66,21 @@ pub(crate) fn saturate(
     for (index, rule) in rules.rules.iter().enumerate() {
         for rewrite in &rule.rewrites {
             if let Pattern::Node { op, .. } = rewrite.left {
-                by_op.entry(op).or_default().push((index, rewrite));
+                let prunes =
+                    !(rules.demand_widely && rewrite.accesses_common_space() && rule.is_shipped());
+                by_op.entry(op).or_default().push((index, rewrite, prunes));
             }
         }
     }
     let size = graph.nodes().len();
     graph.analysis.changed.clear();
     let mut run = Run {
-        depth: by_op.values().flatten().map(|(_, rewrite)| rewrite.left.depth()).max().unwrap_or(0),
+        depth: by_op
+            .values()
+            .flatten()
+            .map(|(_, rewrite, _)| rewrite.left.depth())
+            .max()
+            .unwrap_or(0),
         by_op: &by_op,
         graph,
         watcher: watcher.map(|watcher| watcher as _),
@@ -113,7 +120,8 @@ pub(crate) fn saturate(
 
 struct Run<'a> {
     graph: &'a mut Graph,
-    by_op: &'a FxHashMap<Op, Vec<(usize, &'a Rewrite)>>,
+    /// Each rewrite with its rule, and whether its `:try` is asked.
+    by_op: &'a FxHashMap<Op, Vec<(usize, &'a Rewrite, bool)>>,
     /// Of the deepest left side.
     depth: usize,
     watcher: Option<&'a mut dyn Watcher>,
@@ -181,7 +189,8 @@ impl Run<'_> {
             for &node in &classes {
                 let rewrites =
                     self.by_op.get(&self.graph.id_to_node(node).op).map_or(&[][..], Vec::as_slice);
-                if facts_changed || rewrites.iter().any(|(_, rewrite)| rewrite.left.depth() > level)
+                if facts_changed
+                    || rewrites.iter().any(|(_, rewrite, _)| rewrite.left.depth() > level)
                 {
                     self.enqueue(node);
                 }
@@ -194,13 +203,14 @@ impl Run<'_> {
         self.queued[usize::from(id)] = false;
         let node = self.graph.id_to_node(id).clone();
         let mut matches = Vec::new();
-        for &(rule, rewrite) in &self.by_op[&node.op] {
+        for &(rule, rewrite, prunes) in &self.by_op[&node.op] {
             let started = self.watcher.is_some().then(Instant::now);
             rewrite.left.find(self.graph, &node, &mut matches);
             self.spend(matches.len())?;
             for mut bindings in matches.drain(..) {
                 let refusal = [&rewrite.worth_trying, &rewrite.when]
                     .into_iter()
+                    .skip(usize::from(!prunes))
                     .find_map(|guard| guard.refusal(self.graph, &bindings));
                 let result = match refusal {
                     Some(guard) => Err(Some(guard)),

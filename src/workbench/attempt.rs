@@ -5,7 +5,7 @@ use crate::check::{self, Failure, Verdict};
 use crate::compile::Unit;
 use crate::ir::Space;
 use crate::llvm::{Module, Stage};
-use crate::optimise::{self, Analysis, Outcome, Pick};
+use crate::optimise::{self, Analysis, Outcome, Pick, Settings};
 use crate::{Emit, lower, plan};
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
@@ -63,8 +63,7 @@ impl Attempt {
         seed: u64,
     ) -> Result<Option<Verdict>, String> {
         let _stage = Stage::Optimise.enter(&unit.name);
-        // This stands in the functions where no forced rule fires.
-        unit.settings.pick = Pick::Random(seed);
+        vary(&mut unit.settings, seed);
         let (module, settings, rules) = (&unit.module, &unit.settings, &unit.settings.rules);
         let original = module.to_bitcode();
         let mut outcome = Outcome::default();
@@ -106,6 +105,12 @@ impl Attempt {
         }
         Ok(Some(verdict))
     }
+}
+
+/// The pick stands in the functions where no forced rule fires.
+pub(super) fn vary(settings: &mut Settings, seed: u64) {
+    settings.pick = Pick::Random(seed);
+    settings.rules.demand_widely = seed % 2 == 1;
 }
 
 /// LLVM's back end dies on some right modules with short pointers, with `--stock` too.

@@ -1,7 +1,11 @@
 //! Takes the guards out of the shipped rules, one at a time. `--nocapture` shows what catches each.
 
-use super::{Suite, attempt::Attempt, force};
-use crate::optimise::{self, Pick};
+use super::{
+    Suite,
+    attempt::{self, Attempt},
+    force,
+};
+use crate::optimise;
 use crate::rules::guard::{Guard, Test};
 use crate::rules::{Outcome, Rewrite, RuleSet};
 use crate::{check::Verdict, plan, random};
@@ -20,11 +24,11 @@ static REFUSALS: LazyLock<BTreeMap<Place, BTreeSet<(usize, u64)>>> = LazyLock::n
     let refusals = |seed| {
         let kernel = random::generate(seed);
         let (mut unit, key) = (kernel.load(&rules).unwrap(), (kernel.text.len(), seed));
-        unit.settings.pick = Pick::Random(seed);
+        attempt::vary(&mut unit.settings, seed);
         let analysis =
             optimise::analyse(&unit.module, &unit.settings, &mut <_>::default()).unwrap();
         let traces = plan::all(&analysis.program, &analysis.facts, &unit.settings, |solved| {
-            force::retrace(&solved, &rules).matches
+            force::retrace(&solved, &unit.settings.rules).matches
         });
         let matches = traces.unwrap().into_iter().flatten().flatten();
         Vec::from_iter(matches.filter_map(|found| match found.outcome {

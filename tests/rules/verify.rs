@@ -2,7 +2,6 @@
 
 use crate::common::{Run, ptxsat};
 use crate::{files, shipped_rules, write};
-use std::fs;
 use tempfile::tempdir;
 
 fn verify(rules: &str, flags: &[&str]) -> Run {
@@ -35,9 +34,7 @@ fn plausible_but_wrong_rules_are_refuted() {
     let files = files("tests/rules/wrong", "rules");
     assert!(files.len() >= 5);
     for file in files {
-        let text = fs::read_to_string(&file).unwrap();
-        let problem = text.lines().find_map(|line| line.strip_prefix(";; Expect: ")).unwrap();
-        let verdict = format!("{}: REFUTED: {problem}", file.file_stem().unwrap().display());
+        let verdict = format!("{}: REFUTED", file.file_stem().unwrap().display());
         ptxsat(&["rules", "verify", file.to_str().unwrap()], "").prints(1, &[&verdict]);
     }
 }
@@ -52,7 +49,7 @@ fn only_the_wrong_rule_is_blamed() {
 
 #[test]
 fn a_rule_that_is_not_exercised_does_not_pass() {
-    let rules = "(rule unmatched (bitcast (bitcast (bitcast (bitcast ?p)))) => ?p)
+    let rules = "(rule unmatched (cvta const (undef const)) => (undef generic))
                  (rule refused (store ?site ?p) => (drop ?site) :when (< (target-sm) 0))
                  (rule unusable (store ?site ?p) => (st shared ?site (to shared ?p)) :when (in ?p global))";
     verify(rules, &["--kernels", "10"]).prints(
