@@ -16,7 +16,6 @@
 //! assert!(error.to_string().contains("bad.ll:1:8"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![allow(dead_code, unused_imports)]
 
 mod check;
 #[doc(hidden)]

@@ -46,8 +46,6 @@ pub(crate) struct Expectation {
     pub param_conversions: usize,
     /// Whether it is a device function that reads kernel parameters.
     pub reads_entry_params: bool,
-    /// Whether a kernel that reaches it can reach a grid wait.
-    pub near_grid_wait: bool,
     /// Kernel parameters that are known global and state an alignment: index and alignment.
     pub global_pointers: Vec<(u32, u64)>,
 }
@@ -85,8 +83,18 @@ pub(crate) fn analyse(
 ) -> Result<Analysis, String> {
     outcome.stage("prepare", || lower::prepare(module, settings.level))?;
     Ok(outcome.stage("analyse", || {
-        let (program, handles) = ir::read(module, settings.level);
-        Analysis { facts: facts::analyse(&program, settings), program, handles }
+        let read = || {
+            let (program, handles) = ir::read(module, settings.level);
+            (facts::shapes(&program, settings), program, handles)
+        };
+        let (mut shapes, mut program, mut handles) = read();
+        let cut = |id: &usize| {
+            lower::cut_slots(module, &program.functions[*id], &shapes[*id], &handles[*id])
+        };
+        if (0..shapes.len()).filter(cut).count() > 0 {
+            (shapes, program, handles) = read();
+        }
+        Analysis { facts: facts::analyse(&program, shapes, settings), program, handles }
     }))
 }
 

@@ -4,7 +4,9 @@
 //! follows each kernel through its callees, and each distinct result is a [`Version`].
 
 mod conclude;
+mod cut;
 mod flow;
+mod forward;
 mod launch;
 mod memory;
 mod mirror;
@@ -18,7 +20,8 @@ mod storage;
 mod summary;
 mod version;
 
-pub(crate) use conclude::{Cause, Knowledge};
+pub(crate) use conclude::Cause;
+pub(crate) use cut::{Cut, cuts};
 pub(crate) use mirror::Source;
 pub(crate) use offsets::power_of_two_in;
 pub(crate) use range::is_multiple;
@@ -69,20 +72,24 @@ pub(crate) struct Facts {
     pub near_grid_wait: Vec<bool>,
 }
 
-pub(crate) fn analyse(program: &Program, settings: &Settings) -> Facts {
+/// By function.
+pub(crate) fn shapes(program: &Program, settings: &Settings) -> Vec<Shape> {
     let local = |function: &Function| {
         let origins = Origins::new(function, program.pointer_bytes);
         (site::find(function, &origins), origins)
     };
     let mut found: Vec<_> = program.functions.par_iter().map(local).collect();
     let usage = summary::summarise(program, &mut found);
-    let shapes: Vec<_> = (found, usage, &program.functions)
+    (found, usage, &program.functions)
         .into_par_iter()
         .map(|((sites, origins), usage, function)| {
             let storage = Storage::new(function, &sites, &origins, &settings.target);
             Shape { origins, sites, usage, storage }
         })
-        .collect();
+        .collect()
+}
+
+pub(crate) fn analyse(program: &Program, shapes: Vec<Shape>, settings: &Settings) -> Facts {
     let near_grid_wait = summary::near_grid_wait(program, &settings.target);
     let launches = conclude::all(program, &shapes, settings);
     let mut local_atomics = vec![Vec::new(); shapes.len()];

@@ -1,6 +1,7 @@
 //! Private memory by byte range: which bytes of a kernel's by-value arguments and stack slots each
 //! site touches, which writes it can see, and so what storage it needs.
 
+use super::forward::{MOST_FORWARDED, forwards};
 use super::{
     Site, SiteId, SiteKind,
     mirror::{self, Mirror},
@@ -15,8 +16,6 @@ use std::ops::Range;
 
 /// Past this many pairs of reads and writes of one object, every read may see every write.
 const MOST_PAIRS: usize = 1 << 22;
-/// The most stores that are tracked one by one for a load.
-const MOST_FORWARDED: usize = 32;
 
 pub(crate) type ObjectId = usize;
 
@@ -114,7 +113,7 @@ impl Event {
         self.offsets.span(self.bytes)
     }
 
-    fn may_overlap(&self, other: &Self) -> bool {
+    pub fn may_overlap(&self, other: &Self) -> bool {
         self.offsets.may_overlap(self.bytes, other.offsets, other.bytes)
     }
 }
@@ -142,7 +141,7 @@ impl Context<'_> {
     }
 
     /// A plain load or store of one value at a root plus offsets.
-    fn is_simple(&self, site: SiteId) -> bool {
+    pub fn is_simple(&self, site: SiteId) -> bool {
         let Site { at, plain, kind, .. } = self.sites[site];
         plain
             && kind != SiteKind::Escape
@@ -424,44 +423,6 @@ fn candidates(context: &Context) -> Vec<(Object, Vec<Event>)> {
         }
     }
     found
-}
-
-/// The pieces of stores that, patched in order over the starting bytes, give what `read` sees.
-fn forwards(context: &Context, read: &Event, reaching: &[Event]) -> Option<Vec<(SiteId, i64)>> {
-    let is_whole = |event: &Event| {
-        context.is_simple(event.site) && context.sites[event.site].bytes == Some(event.bytes as u64)
-    };
-    // Only a store's last run is remembered, and in a loop it may come after a later store's.
-    let ordered = |write: &Event| {
-        let alone =
-            || reaching.iter().all(|other| other.site == write.site || !other.may_overlap(write));
-        !context.in_cycle(context.sites[write.site].at)
-            || (write.offsets.fixed().is_some() && alone())
-    };
-    if !context.function.optimise
-        || !is_whole(read)
-        || !(1..=MOST_FORWARDED).contains(&reaching.len())
-    {
-        return None;
-    }
-    let mut pieces = Vec::new();
-    for write in reaching {
-        if !is_whole(write) || !ordered(write) || write.bytes % read.bytes != 0 {
-            return None;
-        }
-        for start in (0..write.bytes).step_by(read.bytes as usize) {
-            let piece = write.offsets.plus(Offsets::exactly(start));
-            if !piece.never_straddles(read.offsets, read.bytes) || pieces.len() == MOST_FORWARDED {
-                return None;
-            }
-            pieces.extend(
-                piece
-                    .may_overlap(read.bytes, read.offsets, read.bytes)
-                    .then_some((write.site, start)),
-            );
-        }
-    }
-    Some(pieces)
 }
 
 /// Whether a comparison comes out the same with the parameter's address as with the copy's.

@@ -5,6 +5,7 @@
 mod asm;
 mod cfg;
 mod effects;
+mod operation;
 mod read;
 
 pub(crate) use cfg::{Cfg, ENTRY_FREQUENCY};

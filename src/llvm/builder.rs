@@ -54,10 +54,6 @@ impl Builder {
         Value(ffi!(LLVMBuildIntCast2(self.0, value.0, to.0, signed.into(), UNNAMED)))
     }
 
-    pub fn freeze(&self, value: Value) -> Value {
-        Value(ffi!(LLVMBuildFreeze(self.0, value.0, UNNAMED)))
-    }
-
     pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value {
         Value(ffi!(LLVMBuildICmp(self.0, predicate, left.0, right.0, UNNAMED)))
     }

@@ -113,10 +113,6 @@ impl Value {
         ffi!(LLVMGetICmpPredicate(self.0))
     }
 
-    pub fn has_no_unsigned_wrap(self) -> bool {
-        ffi!(LLVMGetNUW(self.0)) != 0
-    }
-
     pub fn has_no_signed_wrap(self) -> bool {
         ffi!(LLVMGetNSW(self.0)) != 0
     }

@@ -20,7 +20,7 @@ mod retarget;
 mod types;
 mod value;
 
-pub(crate) use attribute::{Attribute, Place};
+pub(crate) use attribute::Place;
 pub(crate) use builder::Builder;
 pub(crate) use diagnostics::take_diagnostics;
 pub(crate) use fatal::{Stage, exit_on_death, survive_fatal_errors};

@@ -81,17 +81,6 @@ impl Type {
         Type(ffi!(LLVMVectorType(self.0, length)))
     }
 
-    /// A struct of `count` fields of this type.
-    pub fn tuple(self, count: usize) -> Type {
-        let mut fields = vec![self.0; count];
-        Type(ffi!(LLVMStructTypeInContext(
-            LLVMGetTypeContext(self.0),
-            fields.as_mut_ptr(),
-            count as u32,
-            0
-        )))
-    }
-
     /// The type of a function that returns this type.
     pub fn function(self, parameters: &[Type]) -> Type {
         let mut parameters: Vec<_> = parameters.iter().map(|ty| ty.0).collect();

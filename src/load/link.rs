@@ -1,7 +1,7 @@
 //! `--link` and `--whole-program`.
 
 use super::{Source, choose, retarget_functions, source::BUFFER_NAME};
-use crate::llvm::{self, Library, Linkage, Machine, Module, Opcode, Stage, Value};
+use crate::llvm::{self, Library, Linkage, Machine, Module, Stage, Value};
 use crate::target::Target;
 use rustc_hash::FxHashSet;
 

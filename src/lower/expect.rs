@@ -11,7 +11,6 @@ pub(super) fn of(
     lowered: Value,
     function: &Function,
     version: &Version,
-    near_grid_wait: bool,
 ) -> Expectation {
     let invariant = module.metadata_kind("invariant.load");
     let is_in = |value: Value, space: Space| value.ty().address_space() == Some(space.number());
@@ -36,7 +35,6 @@ pub(super) fn of(
         function: lowered.name(),
         uses_stack: !function.kernel && has_byval(lowered, function.params.len() as u32),
         reads_entry_params: lowered.has_attribute(Place::Function, READS_ENTRY_PARAMS),
-        near_grid_wait,
         global_pointers: pointers
             .filter_map(|(index, param)| Some((index as u32, param.align?)))
             .collect(),

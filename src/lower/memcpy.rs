@@ -122,7 +122,7 @@ impl Lowering<'_> {
                     return;
                 }
             }
-            let base = &name[..name.find(".p").unwrap_or(name.len())];
+            let base = transfer::base_name(&name);
             let call = transfer::call_intrinsic(
                 self.module,
                 &self.builder,

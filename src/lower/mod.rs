@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod atomic;
+mod cut;
 mod expect;
 mod function;
 mod memcpy;
@@ -14,6 +15,7 @@ mod storage;
 mod sweep;
 mod transfer;
 
+pub(crate) use cut::cut_slots;
 pub(crate) use prepare::prepare;
 pub(crate) use seal::seal;
 
@@ -78,7 +80,6 @@ pub(crate) fn module(
             function,
             &program.functions[version.function],
             version,
-            facts.near_grid_wait[version.function],
         ));
     }
     let orphans: Vec<_> = originals

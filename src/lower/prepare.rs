@@ -1,6 +1,7 @@
 //! Exposes pointers before they are analysed. Nothing here is a choice of lowering.
 
-use super::{aggregate, scoped_atomic};
+use super::{aggregate, scoped_atomic, transfer};
+use crate::ir::Space;
 use crate::llvm::{Module, Opcode, Place, Value};
 
 pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
@@ -16,10 +17,63 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
             module.run_passes("sroa,instsimplify", Some(function), None)?;
         }
         if function.is_kernel() {
-            gather_by_words(module, aggregate::pass_in_place(module, function));
+            let kernel = aggregate::pass_in_place(module, function);
+            assign_to_slots(module, kernel);
+            gather_by_words(module, kernel);
         }
     }
     Ok(())
+}
+
+/// An argument that is assigned to as a whole becomes a slot, which can mirror a choice.
+fn assign_to_slots(module: &Module, kernel: Value) {
+    let (builder, layout) = (module.builder(), module.layout());
+    for (index, argument) in (0..).zip(kernel.parameters()) {
+        let attribute = |name| kernel.attribute(Place::Parameter(index), name);
+        let Some(ty) = attribute("byval").map(|byval| byval.ty()).filter(|_| {
+            attribute("nvvm.grid_constant").is_none() && argument.ty().address_space() == Some(0)
+        }) else {
+            continue;
+        };
+        let size = module.int_type(64).constant(layout.size(ty) as i64);
+        let assigns = |user: &Value| {
+            is_memcpy(*user)
+                && user.operand(0) == argument
+                && user.operand(2).as_int() == size.as_int()
+        };
+        let users = argument.users();
+        // A cast to parameter space names the parameter itself.
+        let names_parameter = || {
+            kernel
+                .instructions()
+                .iter()
+                .any(|instruction| instruction.ty().address_space() == Some(Space::Param.number()))
+        };
+        if users.iter().any(assigns) && !names_parameter() {
+            let align = attribute("align").map_or(layout.param_align(ty), |align| align.number());
+            let slot = builder.before(kernel.entry_block().first_after_phis()).alloca(ty, align);
+            argument.replace_uses_with(slot);
+            transfer::call_intrinsic(
+                module,
+                &builder,
+                "llvm.memcpy",
+                [(slot, align), (argument, align)],
+                size,
+                false,
+            );
+            users
+                .into_iter()
+                .filter(|user| user.opcode() == Some(Opcode::Call) && !user.is_must_tail())
+                .for_each(Value::clear_tail);
+        }
+    }
+}
+
+/// Between generic addresses, and not volatile.
+fn is_memcpy(call: Value) -> bool {
+    call.opcode() == Some(Opcode::Call)
+        && call.callee().name().starts_with("llvm.memcpy.p0.p0")
+        && call.operand(3).is_zero()
 }
 
 /// Where a slot gathers several small arguments, copies each as one load and one store, which can
@@ -34,10 +88,7 @@ fn gather_by_words(module: &Module, kernel: Value) {
         pointer
     };
     let is_small_copy = |call: &Value| {
-        let is_memcpy = call.opcode() == Some(Opcode::Call)
-            && call.callee().name().starts_with("llvm.memcpy.p0.p0")
-            && call.operand(3).is_zero();
-        is_memcpy
+        is_memcpy(*call)
             && call
                 .operand(2)
                 .as_int()
@@ -59,7 +110,9 @@ fn gather_by_words(module: &Module, kernel: Value) {
         .map(|call| (call, root(call.operand(0)), root(call.operand(1))))
         .collect();
     for &(call, slot, source) in &copies {
-        if copies.iter().any(|other| other.1 == slot && other.2 != source) {
+        if copies.iter().any(|other| {
+            other.1 == slot && other.2 != source && other.0.operand(0) != call.operand(0)
+        }) {
             let bytes = call.operand(2).as_int().unwrap_or(0) as u64;
             let word = if bytes.is_multiple_of(8) { 8 } else { 4 };
             let align = |index| {

@@ -12,6 +12,11 @@ const WORDS_PER_TRIP: u64 = 8;
 /// An address and its alignment. The source of a memset is its byte, aligned to [`WIDEST`].
 pub(super) type End = (Value, u64);
 
+/// `llvm.memcpy` for `llvm.memcpy.p0.p0.i64`.
+pub(super) fn base_name(intrinsic: &str) -> &str {
+    &intrinsic[..intrinsic.find(".p").unwrap_or(intrinsic.len())]
+}
+
 /// Calls memcpy, memmove or memset. The second end of a memset is its byte.
 pub(super) fn call_intrinsic(
     module: &Module,

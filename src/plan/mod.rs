@@ -8,7 +8,6 @@ mod steps;
 mod tests;
 
 pub(crate) use menu::{COPY_STORAGE, SLOT_STORAGE};
-pub(crate) use price::Usage;
 pub(crate) use problem::{Entry, Priced};
 pub(crate) use steps::{Detail, Plan, SitePlan, Step, StepId};
 
@@ -22,7 +21,7 @@ use rayon::prelude::*;
 use tracing::{debug, debug_span, info_span};
 
 /// Savings are capped, so that deep nests of calls in loops cannot overflow.
-const LARGEST_SAVING: i128 = 1 << 36;
+const LARGEST_SAVING: i128 = 1 << 55;
 
 /// One version, with all that its plan was chosen from.
 pub(crate) struct Solved<'a> {

@@ -92,6 +92,12 @@ fn effect(subject: Subject, web: &Web, menu: &Menu, site: SiteRef, node: &Node) 
     let space =
         operands(graph, node).next().and_then(|pointer| graph.analysis.fixed(pointer).sort.space);
     let keeps_type = || space == function.space_of(shape.sites[site.index].pointer);
+    // A callee that shares the bytes takes their generic address.
+    let is_shared = || {
+        subject.targets(at).specialised.is_some_and(|callee| {
+            subject.versions[callee].passing[shape.sites[site.index].operand] != Passing::AsDeclared
+        })
+    };
     let key = match (node.op, space) {
         (Op::Ld | Op::St, Some(Space::Local)) if in_registers(subject, site.index) => {
             return Some(Usage::default());
@@ -132,6 +138,7 @@ fn effect(subject: Subject, web: &Web, menu: &Menu, site: SiteRef, node: &Node) 
         (Op::Unset, _) if facts.single => return Some(Usage::default()),
         (Op::Drop, _) if !matches!(instruction, ir::Op::Atomic(_)) => return Some(Usage::default()),
         (Op::Pass | Op::Escape, _) if keeps_type() => return Some(Usage::default()),
+        (Op::PassBytes, _) if is_shared() => return Some(Usage::of(Key::CvtaParam, frequency)),
         (Op::Compare | Op::PassBytes | Op::Lent, _) => return Some(Usage::default()),
         (Op::Call | Op::CallSpecialised | Op::CallLending, _) => {
             return call(subject, web, at, node);
