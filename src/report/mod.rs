@@ -121,7 +121,7 @@ pub(crate) fn explain(mut unit: Unit, request: &Request) -> Result<Explanation, 
         Format::Text => in_full && asked.is_empty(),
         format => matches!(format, Format::Json | Format::Html),
     };
-    let module = Setting { program: &program, settings, listings: &listings };
+    let module = Setting { settings, listings: &listings };
     let bar = crate::cli::progress::bar("explaining", versions.len() as u64);
     let mut gathered: Vec<_> = (versions.par_iter())
         .map(|version| gather(&Study::new(module, version), request, &asked, next_best))

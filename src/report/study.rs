@@ -5,7 +5,7 @@ use super::model::Place;
 use super::what_if::Parts;
 use crate::cost::Key;
 use crate::facts::{ObjectId, SiteId};
-use crate::ir::{ENTRY_FREQUENCY, Program, Space, ValueId};
+use crate::ir::{ENTRY_FREQUENCY, Space, ValueId};
 use crate::optimise::Settings;
 use crate::plan::{Entry, Solved};
 use crate::term::{Graph, Node, Op};
@@ -18,7 +18,6 @@ pub(super) type Picks = [Option<usize>];
 /// What all versions share.
 #[derive(Clone, Copy)]
 pub(super) struct Setting<'a> {
-    pub program: &'a Program,
     pub settings: &'a Settings,
     /// By function.
     pub listings: &'a [Listing],
