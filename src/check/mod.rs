@@ -19,15 +19,13 @@ mod site;
 mod tests;
 mod verdict;
 
-pub(crate) use address::Space;
 pub(crate) use full::{FullLaunch, find_full_launch};
 pub(crate) use given::GivenInputs;
-pub(crate) use launch::{Launch, Pointer, Region, RegionKind};
+pub(crate) use launch::{Launch, Region, RegionKind};
 pub(crate) use verdict::{Counts, Failure, KernelVerdict, Verdict};
 
 use crate::{
     llvm::{Child, Module, Stage},
-    load::{self, Source},
     optimise::{Pick, Settings, optimise},
 };
 use compare::Trial;
@@ -70,24 +68,6 @@ struct Plan {
     lowered: Result<Rc<[u8]>, String>,
 }
 
-/// Lowers IR and checks all its kernels. The error is for bad IR or bad given inputs.
-pub(crate) fn check_text(
-    text: &str,
-    settings: &Settings,
-    options: &Options,
-) -> Result<Verdict, String> {
-    check_module(&parse(text, settings)?, settings, options).map(Verdict::overall)
-}
-
-/// Reads IR as the main command would, for the target of `settings`.
-pub(crate) fn parse(text: &str, settings: &Settings) -> Result<Module, String> {
-    let target = &settings.target;
-    let (arch, ptx) = (Some(target.arch.clone()), Some(target.ptx));
-    let options = crate::Options { arch, ptx, ..<_>::default() };
-    let source = Source::new("kernel", text.into())?;
-    Ok(load::load(&source, &[], &options).map_err(|error| error.to_string())?.module)
-}
-
 /// Lowers copies of a module, which has its data layout, and checks each kernel.
 pub(crate) fn check_module(
     original: &Module,
@@ -127,20 +107,6 @@ pub(crate) fn pick(settings: &Settings, seed: u64, plan: usize) -> Pick {
         0 => settings.pick,
         _ => Pick::Random(fastrand::Rng::with_seed(seed).u64(..).wrapping_add(plan as u64)),
     }
-}
-
-/// Launches on which a kernel is defined. The error says why there are none.
-pub(crate) fn find_launches(
-    module: &Module,
-    kernel: &str,
-    settings: &Settings,
-    options: &Options,
-) -> Result<Vec<Launch>, String> {
-    let bitcode = module.to_bitcode().into();
-    let original = Program::compile(bitcode, kernel, Role::Original, Symbols::default())?;
-    let given = options.inputs.launches(kernel, &original, options.seed)?;
-    let (trials, _) = trials(&original, given, settings, options)?;
-    Ok(trials.into_iter().map(|trial| trial.launch).collect())
 }
 
 fn verified_bitcode(module: &Module) -> Result<Rc<[u8]>, String> {

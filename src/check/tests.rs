@@ -1,7 +1,36 @@
 //! Pairs of an original and a lowering, each right or wrong for one reason.
 
 use super::*;
+use crate::load::{self, Source};
 use crate::{cost::CostModel, optimise::Assumptions, rules::RuleSet, target::Target};
+
+/// Lowers IR and checks all its kernels. The error is for bad IR or bad given inputs.
+fn check_text(text: &str, settings: &Settings, options: &Options) -> Result<Verdict, String> {
+    check_module(&parse(text, settings)?, settings, options).map(Verdict::overall)
+}
+
+/// Reads IR as the main command would, for the target of `settings`.
+fn parse(text: &str, settings: &Settings) -> Result<Module, String> {
+    let target = &settings.target;
+    let (arch, ptx) = (Some(target.arch.clone()), Some(target.ptx));
+    let options = crate::Options { arch, ptx, ..<_>::default() };
+    let source = Source::new("kernel", text.into())?;
+    Ok(load::load(&source, &[], &options).map_err(|error| error.to_string())?.module)
+}
+
+/// Launches on which a kernel is defined. The error says why there are none.
+fn find_launches(
+    module: &Module,
+    kernel: &str,
+    settings: &Settings,
+    options: &Options,
+) -> Result<Vec<Launch>, String> {
+    let bitcode = module.to_bitcode().into();
+    let original = Program::compile(bitcode, kernel, Role::Original, Symbols::default())?;
+    let given = options.inputs.launches(kernel, &original, options.seed)?;
+    let (trials, _) = trials(&original, given, settings, options)?;
+    Ok(trials.into_iter().map(|trial| trial.launch).collect())
+}
 
 const PRELUDE: &str = "
 @shared = addrspace(3) global [64 x i32] undef

@@ -1,7 +1,7 @@
 //! The parameters and stack slots that each pointer is derived from within its function.
 
 use super::{offsets::Offsets, range};
-use crate::ir::{Function, Op, ValueId};
+use crate::ir::{Function, Op, Ty, ValueId};
 use smallvec::SmallVec;
 
 #[derive(Clone, Default, PartialEq)]
@@ -67,9 +67,22 @@ pub(crate) struct Origins {
 
 impl Origins {
     pub(super) fn new(function: &Function, pointer_bytes: u64) -> Self {
-        let steps: Vec<_> = (0..function.values.len())
-            .map(|at| range::gep_offsets(function, at, pointer_bytes))
-            .collect();
+        // Bounds matter in private memory only. Elsewhere the stride, which gives alignment, will do.
+        let mut in_buffer = vec![false; function.values.len()];
+        let mut steps = vec![Offsets::ZERO; in_buffer.len()];
+        for at in function
+            .in_order()
+            .filter(|&at| matches!(function.values[at].ty, Ty::Pointer(_) | Ty::ForeignPointer))
+        {
+            let is_argument = function.kernel
+                && function.params.get(at).is_some_and(|param| param.byval.is_none());
+            let derived = function
+                .pointer_sources(at)
+                .is_some_and(|sources| sources.iter().all(|&source| in_buffer[source]));
+            in_buffer[at] =
+                is_argument || derived || matches!(function.values[at].op, Op::Variable(_));
+            steps[at] = range::gep_offsets(function, at, pointer_bytes, !in_buffer[at]);
+        }
         let mut origins = vec![Origin::default(); steps.len()];
         let pointers: Vec<_> =
             function.in_order().filter(|&at| function.space_of(at).is_some()).collect();

@@ -13,13 +13,22 @@ const BRANCHES: usize = 24;
 pub(crate) type Bounds = (i128, i128);
 
 /// The bytes that the GEP `at` can add.
-pub(super) fn gep_offsets(function: &Function, at: ValueId, pointer_bytes: u64) -> Offsets {
+pub(super) fn gep_offsets(
+    function: &Function,
+    at: ValueId,
+    pointer_bytes: u64,
+    find_bounds: bool,
+) -> Offsets {
     let value = &function.values[at];
     let Op::Gep(gep) = &value.op else { return Offsets::ZERO };
     let (mut low, mut high, mut stride) = (i128::from(gep.fixed), i128::from(gep.fixed), 0);
     let mut exact = true;
     for (&index, &scale) in value.args[1..].iter().zip(&gep.scales) {
-        let (mut least, most) = bounds(function, index, value.block);
+        let (mut least, most) = if find_bounds {
+            bounds(function, index, value.block)
+        } else {
+            (i64::MIN.into(), i64::MAX.into())
+        };
         if gep.no_signed_wrap && gep.no_unsigned_wrap {
             least = least.max(0);
         }

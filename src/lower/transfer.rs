@@ -85,7 +85,7 @@ fn spell_out(
         let (count, piece_type) = ((chunk / piece) as u32, module.int_type(8 * piece as u32));
         let load = |ty, offset| {
             if is_fill {
-                return repeat_byte(module, builder, from.0, ty);
+                return repeat_byte(builder, from.0, ty);
             }
             let load =
                 builder.load(ty, builder.offset(from.0, offset as i64), align_at(from, offset));
@@ -117,11 +117,11 @@ fn spell_out(
 }
 
 /// An integer, or a vector of them, all of whose bytes are `byte`.
-fn repeat_byte(module: &Module, builder: &Builder, byte: Value, ty: Type) -> Value {
+fn repeat_byte(builder: &Builder, byte: Value, ty: Type) -> Value {
     match ty.member_count() {
         0 => builder.mul(builder.resize(byte, ty, false), ty.constant(0x0101_0101_0101_0101)),
         count => {
-            let member = repeat_byte(module, builder, byte, ty.member(0));
+            let member = repeat_byte(builder, byte, ty.member(0));
             (0..count as u32).fold(ty.poison(), |whole, index| builder.insert(whole, member, index))
         }
     }

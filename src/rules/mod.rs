@@ -10,7 +10,7 @@ mod syntax;
 mod trace;
 
 pub(crate) use rule_test::RuleTest;
-pub(crate) use saturate::{Saturation, Watcher, saturate};
+pub(crate) use saturate::{Saturation, saturate};
 pub(crate) use trace::{Match, Outcome, Trace, canonical};
 
 use crate::{diagnostic, ir::Space, term::Op};

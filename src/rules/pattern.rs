@@ -81,6 +81,11 @@ impl Pattern {
         if let Some(&Self::Variable(variable)) = repeated.as_deref() {
             bindings.repeated = Some((variable, node.children[operands.len()..].into()));
         }
+        // Most rules name a space, and most nodes are turned away by that alone.
+        let differs = |(operand, &child): (&Self, &Id)| matches!(operand, &Self::Node { op: Op::Space(space), .. } if graph.analysis.fixed(child).sort.space != Some(space));
+        if operands.iter().zip(&node.children).any(differs) {
+            return;
+        }
         goals.extend(operands.iter().zip(node.children.iter().copied()).rev());
         solve(graph, goals, bindings, found);
     }
@@ -152,10 +157,10 @@ fn solve(graph: &Graph, mut goals: Goals, bindings: &mut Bindings, found: &mut V
             solve(graph, goals, bindings, found);
             bindings.set(*variable, None);
         }
-        Some((&Pattern::Node { op: Op::Space(space), .. }, class)) => {
-            if graph.analysis.fixed(class).sort.space == Some(space) {
-                solve(graph, goals, bindings, found);
-            }
+        Some((&Pattern::Node { op: Op::Space(space), .. }, class))
+            if graph.analysis.fixed(class).sort.space == Some(space) =>
+        {
+            solve(graph, goals, bindings, found)
         }
         Some((pattern @ Pattern::Node { op, .. }, class)) => {
             for node in graph[class].iter().filter(|node| node.op == *op) {

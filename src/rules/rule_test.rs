@@ -189,7 +189,7 @@ impl RuleTest {
         }
         let start = self.start.build(&mut graph, &mut bindings);
         let start = start.ok_or("the spaces or sites in this term do not fit together")?;
-        graph.rebuild();
+        crate::term::rebuild(&mut graph);
         Ok(Scene { graph, bindings, start })
     }
 

@@ -7,7 +7,7 @@
 use super::guard::Guard;
 use super::pattern::{Bindings, Pattern};
 use super::{Rewrite, RuleSet};
-use crate::term::{Graph, Kind, Op};
+use crate::term::{Graph, Kind, Op, rebuild};
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -94,7 +94,7 @@ pub(crate) fn saturate(
     };
     (0..size).for_each(|node| run.enqueue(node.into()));
     let finished = run.until_stable();
-    run.graph.rebuild();
+    rebuild(run.graph);
     let steps = run.most_nodes * STEPS_PER_NODE - run.steps_left;
     tracing::debug!(size, nodes = run.graph.nodes().len(), rounds = run.rounds, steps);
     if finished.is_none() {
@@ -166,7 +166,7 @@ impl Run<'_> {
                 }
             }
             self.spend(self.graph.nodes().len() / 4)?;
-            self.graph.rebuild();
+            rebuild(self.graph);
             self.wake_users()?;
         }
         Some(())

@@ -85,11 +85,14 @@ pub(crate) fn lift(subject: Subject) -> Web {
     for (at, _) in function.calls() {
         lifter.call(at);
     }
+    let has_placeholders = !lifter.pending.is_empty();
     while let Some((key, placeholder)) = lifter.pending.pop() {
         let class = lifter.define(key);
         lifter.web.graph.union(placeholder, class);
     }
-    lifter.web.graph.rebuild();
+    if has_placeholders {
+        super::rebuild(&mut lifter.web.graph);
+    }
     lifter.web
 }
 

@@ -14,8 +14,18 @@ pub(crate) use operator::{Kind, Op, Role, Slot, Sort};
 
 use egg::{Id, Language};
 use smallvec::SmallVec;
+use std::sync::LazyLock;
 
 pub(crate) type Graph = egg::EGraph<Node, Sorts>;
+
+/// Restores the graph's invariants.
+pub(crate) fn rebuild(graph: &mut Graph) {
+    // egg times each rebuild for its log, and its clock spins for up to 200 ms on first use.
+    static STOPPED: LazyLock<quanta::Clock> = LazyLock::new(|| quanta::Clock::mock().0);
+    if !graph.clean {
+        quanta::with_clock(&STOPPED, || graph.rebuild());
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Node {

@@ -139,7 +139,8 @@ fn compile(rules: &RuleSet, seed: u64) -> Result<(), String> {
     let rules = rules.clone();
     let work = move || {
         let mut unit = random::generate(seed).load(&rules).unwrap();
-        unit.settings.pick = if seed % 4 == 0 { Pick::Cheapest } else { Pick::Random(seed) };
+        unit.settings.pick =
+            if seed.is_multiple_of(4) { Pick::Cheapest } else { Pick::Random(seed) };
         let outcome = unit.optimise(false)?;
         let emit = super::attempt::furthest_output(&unit);
         unit.finish(&outcome, emit)
