@@ -90,7 +90,7 @@ impl Writer<'_> {
     }
 
     /// Some value of a type, unlikely to be what memory holds already.
-    fn datum(&mut self, ty: &str, size: u64) -> String {
+    pub fn datum(&mut self, ty: &str, size: u64) -> String {
         let (number, bits) = (self.number(), size * 8);
         let number = value!(self, "xor i32 {number}, {}", self.rng.i32(..));
         let integer = match bits {
@@ -239,7 +239,7 @@ impl Writer<'_> {
     }
 
     /// A pointer that may be put in a table.
-    fn pointee_for(&mut self, table: &View) -> Option<String> {
+    pub fn pointee_for(&mut self, table: &View) -> Option<String> {
         let fits = |view: &View| {
             view.leak == Leak::Anywhere
                 && view.data_size() >= POINTEE_BYTES
@@ -280,7 +280,16 @@ impl Writer<'_> {
         let _ = writeln!(self.body.allocas, "  {name} = alloca {ty}, align {}", shape.align);
         let leak = if self.body.is_kernel { Leak::Anywhere } else { Leak::Compared };
         let (objects, writable) = (self.new_object(), self.may_write());
-        View { name, leak, objects, writable, frozen: false, space: Some(5), ..shape }
+        View {
+            name,
+            leak,
+            objects,
+            writable,
+            frozen: false,
+            in_argument: false,
+            space: Some(5),
+            ..shape
+        }
     }
 
     /// A few pointers in local memory, or in a thread's own row of shared memory.
@@ -312,7 +321,11 @@ impl Writer<'_> {
     }
 
     pub fn extract(&mut self, aggregate: &Aggregate, member: &Member) -> String {
-        value!(self, "extractvalue {} {}, {}", aggregate.ty, aggregate.name, member.path)
+        let (Aggregate { ty, name, .. }, path) = (aggregate, &member.path);
+        match ty.starts_with('<') {
+            true => value!(self, "extractelement {ty} {name}, i32 {path}"),
+            false => value!(self, "extractvalue {ty} {name}, {path}"),
+        }
     }
 
     pub fn use_aggregate(&mut self, aggregate: &Aggregate) -> Option<()> {

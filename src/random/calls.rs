@@ -42,12 +42,27 @@ impl Writer<'_> {
         }
         let count = self.any(&[1, 1, 2, 2, 3]);
         let arguments: Vec<_> = (0..count).map(|_| self.pick(|_| true)).collect::<Option<_>>()?;
-        let helper = self.helper(&arguments);
+        let helper = self.helper(&arguments, false);
         self.part(|writer| writer.call_with(&helper, &arguments, "2"));
         if self.rng.bool() {
             self.part(|writer| writer.call_with_any(&helper, "1"));
         }
         self.helpers.push(helper);
+        Some(())
+    }
+
+    /// Passes a stack slot by value to a helper, which may write its own copy.
+    pub fn pass_slot(&mut self) -> Option<()> {
+        let source = self.prefer_argument(|_| true).filter(|_| self.body.sees_variables)?;
+        let slot = self.copy_of(&source);
+        let arguments = [slot.clone()];
+        let helper = self.helper(&arguments, true);
+        for _ in 0..self.rng.u8(1..=2) {
+            self.part(|writer| writer.one_in(3).then(|| writer.store(&slot)));
+            self.part(|writer| writer.call_with(&helper, &arguments, "1"));
+        }
+        self.helpers.push(helper);
+        self.keep(slot);
         Some(())
     }
 
@@ -83,14 +98,19 @@ impl Writer<'_> {
     }
 
     /// Returns the parameter, its view inside the helper, and its declaration.
-    fn parameter_for(&mut self, argument: &View, alone: bool) -> (Parameter, View, String) {
+    fn parameter_for(
+        &mut self,
+        argument: &View,
+        alone: bool,
+        by_value: bool,
+    ) -> (Parameter, View, String) {
         let (name, id) = (self.fresh("%a"), self.rng.u64(..));
         let mut wanted = View { name, id, weight: 4, ..argument.loosened() };
         if !wanted.has_table() && self.rng.bool() {
             (wanted.size, wanted.align) = (wanted.size.min(16), wanted.align.min(4));
         }
         wanted.writable &= self.rng.bool();
-        let by_value = self.one_in(4);
+        let by_value = by_value || self.one_in(4);
         let mut inside = wanted.clone();
         let mut attributes = String::new();
         if by_value {
@@ -115,12 +135,12 @@ impl Writer<'_> {
         (parameter, inside, declaration)
     }
 
-    fn helper(&mut self, arguments: &[View]) -> Helper {
+    fn helper(&mut self, arguments: &[View], by_value: bool) -> Helper {
         let mut helper = Helper { name: self.fresh("@f"), parameters: Vec::new(), result: None };
         let (mut body, mut declarations) = (Body::default(), String::new());
         for argument in arguments {
             let (parameter, inside, declaration) =
-                self.parameter_for(argument, arguments.len() == 1);
+                self.parameter_for(argument, arguments.len() == 1, by_value);
             helper.parameters.push(parameter);
             body.scope.views.push(inside);
             declarations += &declaration;

@@ -12,7 +12,7 @@ const LARGEST_MIRROR: u64 = 48;
 
 impl Writer<'_> {
     /// A slot for a copy of `shape`, which may have been written already.
-    fn slot_for(&mut self, shape: &View, ty: Option<&str>) -> View {
+    pub fn slot_for(&mut self, shape: &View, ty: Option<&str>) -> View {
         let least = if shape.has_table() { self.word } else { 1 };
         let align = self.any(&[shape.align, shape.align, 4, 8, 16]).max(least);
         let bytes = format!("[{} x i8]", shape.size);
@@ -150,7 +150,7 @@ impl Writer<'_> {
         self.store_words(slot, words, values);
     }
 
-    fn fill_from(&mut self, slot: &View, source: &View) {
+    pub fn fill_from(&mut self, slot: &View, source: &View) {
         let (word, size) = (self.word, slot.size);
         let unit = if slot.has_table() { word } else { 4 };
         match self.rng.u8(..10) {
@@ -190,13 +190,7 @@ impl Writer<'_> {
 
     /// Puts a first-class aggregate, or a choice of two, in a stack slot.
     pub fn spill(&mut self, aggregate: &Aggregate) -> Option<()> {
-        let mut others = self.body.scope.aggregates.iter();
-        let other = others.find(|other| {
-            other.name != aggregate.name
-                && other.ty == aggregate.ty
-                && other.shape.table == aggregate.shape.table
-        });
-        let other = other.cloned().filter(|_| !self.one_in(4));
+        let other = self.twin_of(aggregate).filter(|_| !self.one_in(4));
         let shape = aggregate.shape.either(&other.as_ref().unwrap_or(aggregate).shape, "".into());
         let (ty, typed) = (&aggregate.ty, self.rng.bool());
         let slot = self.slot_for(&shape, typed.then_some(ty));

@@ -4,13 +4,16 @@
 //! may race on global and shared data, which `check` runs in one fixed order.
 
 mod accesses;
+mod addresses;
 mod calls;
+mod copies;
 mod mirrors;
 mod signature;
 mod statements;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod values;
 mod view;
 mod writer;
 

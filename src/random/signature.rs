@@ -12,7 +12,7 @@ const SHARED_BUFFERS: u64 = 1;
 const FEW_THREADS: u32 = 4;
 const OWN_SLOTS: &str = "getelementptr inbounds [2 x ptr]";
 
-/// A first-class aggregate with no padding.
+/// A first-class aggregate or vector with no padding.
 #[derive(Clone)]
 pub(super) struct Aggregate {
     pub name: String,
@@ -115,7 +115,7 @@ impl Writer<'_> {
             _ => (format!("[{} x i32]", size / 4), 4),
         };
         view.align = align.max(self.any(&[1, 4, 4, 8, 16]));
-        view.objects = self.new_object();
+        (view.objects, view.in_argument) = (self.new_object(), true);
         let mut attributes = format!("byval({ty}) align {}", view.align);
         if self.one_in(5) && self.target.has_cvta_param() {
             attributes += " \"nvvm.grid_constant\"";
@@ -144,7 +144,17 @@ impl Writer<'_> {
     }
 
     fn aggregate(&mut self, name: String) -> String {
-        let mut shape = self.shape(name.clone());
+        let earlier = self.pick_aggregate().filter(|_| !self.one_in(3));
+        let mut aggregate = earlier.unwrap_or_else(|| self.aggregate_type());
+        (aggregate.name, aggregate.shape.id) = (name, self.rng.u64(..));
+        self.body.scope.aggregates.push(aggregate.clone());
+        self.part(|writer| writer.use_aggregate(&aggregate));
+        format!("{} {}", aggregate.ty, aggregate.name)
+    }
+
+    /// An aggregate that has no name yet.
+    fn aggregate_type(&mut self) -> Aggregate {
+        let mut shape = self.shape(String::new());
         shape.size = shape.size.min(48);
         let (word, word_type) = (self.word, self.word_type());
         let (mut members, nested) = (Vec::new(), self.rng.bool());
@@ -168,12 +178,12 @@ impl Writer<'_> {
         }
         let ty = match nested {
             true => format!("{{ {} }}", groups.join(", ")),
+            false if shape.size == 32 && !shape.has_table() => {
+                format!("<{} x {word_type}>", members.len())
+            }
             false => format!("[{} x {word_type}]", members.len()),
         };
-        let aggregate = Aggregate { name: name.clone(), ty: ty.clone(), members, shape };
-        self.body.scope.aggregates.push(aggregate.clone());
-        self.part(|writer| writer.use_aggregate(&aggregate));
-        format!("{ty} {name}")
+        Aggregate { name: String::new(), ty, members, shape }
     }
 
     /// Returns the attributes of a pointer parameter, and fills in what follows from them.

@@ -31,11 +31,23 @@ pub(super) enum Kind {
     Call,
     Synchronise,
     Leave,
+    Distance,
+    Leap,
+    MoveAsInteger,
+    Gather,
+    PatchAndCopy,
+    Assign,
+    Refill,
+    TransferSome,
+    WideStores,
+    DeriveAggregate,
+    CallWithBundle,
+    PassSlot,
 }
 
 impl Kind {
     /// Each kind, with how often it comes up in a kernel that has it at all.
-    pub const WEIGHTS: [(Kind, usize); 22] = [
+    pub const WEIGHTS: [(Kind, usize); 34] = [
         (Self::Load, 4),
         (Self::Store, 5),
         (Self::Atomic, 1),
@@ -58,6 +70,18 @@ impl Kind {
         (Self::Call, 4),
         (Self::Synchronise, 1),
         (Self::Leave, 1),
+        (Self::Distance, 2),
+        (Self::Leap, 1),
+        (Self::MoveAsInteger, 1),
+        (Self::Gather, 2),
+        (Self::PatchAndCopy, 1),
+        (Self::Assign, 2),
+        (Self::Refill, 1),
+        (Self::TransferSome, 1),
+        (Self::WideStores, 1),
+        (Self::DeriveAggregate, 2),
+        (Self::CallWithBundle, 1),
+        (Self::PassSlot, 1),
     ];
 }
 
@@ -93,6 +117,18 @@ impl Writer<'_> {
             Kind::Aggregate => self.pick_aggregate().and_then(|it| self.use_aggregate(&it)),
             Kind::Mirror => self.mirror(),
             Kind::Call if can_nest => self.call(),
+            Kind::Distance => self.distance(),
+            Kind::Leap => self.leap(),
+            Kind::MoveAsInteger => self.move_as_integer(),
+            Kind::Gather => self.gather(),
+            Kind::PatchAndCopy => self.patch_and_copy(),
+            Kind::Assign => self.assign(),
+            Kind::Refill => self.refill(),
+            Kind::TransferSome => self.transfer_some(),
+            Kind::WideStores => self.wide_stores(),
+            Kind::DeriveAggregate => self.derive_aggregate(),
+            Kind::CallWithBundle if can_nest => self.call_with_bundle(),
+            Kind::PassSlot if can_nest => self.pass_slot(),
             Kind::Synchronise => self.synchronise(),
             Kind::Leave if self.body.is_kernel && self.depth > 0 => {
                 let condition = self.condition();
@@ -105,7 +141,12 @@ impl Writer<'_> {
                 });
                 Some(())
             }
-            Kind::Branch | Kind::Loop | Kind::Call | Kind::Leave => None,
+            Kind::Branch
+            | Kind::Loop
+            | Kind::Call
+            | Kind::CallWithBundle
+            | Kind::PassSlot
+            | Kind::Leave => None,
         }
     }
 

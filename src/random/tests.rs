@@ -16,8 +16,8 @@ fn random_kernels_pass() {
 #[test]
 fn seeds_repeat_and_cover_every_shape() {
     assert_eq!(generate(7).text, generate(7).text);
-    let kernels: Vec<_> = (0..1000).map(generate).collect();
-    assert_eq!(BTreeSet::from_iter(kernels.iter().map(|kernel| &kernel.text)).len(), 1000);
+    let kernels: Vec<_> = (0..2000).map(generate).collect();
+    assert_eq!(BTreeSet::from_iter(kernels.iter().map(|kernel| &kernel.text)).len(), 2000);
     let shapes = [
         "nvvm.grid_constant",
         "to ptr addrspace(101)",
@@ -31,6 +31,13 @@ fn seeds_repeat_and_cover_every_shape() {
         "extractvalue [",
         "llvm.memcpy",
         "llvm.memset",
+        "llvm.memmove",
+        "llvm.ptrmask",
+        "store <8 x i16>",
+        "extractelement",
+        "insertvalue [",
+        "phi {",
+        "ret { ptr,",
         "atomicrmw",
         "cmpxchg",
         "load volatile",

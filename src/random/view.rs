@@ -35,6 +35,8 @@ pub(super) struct View {
     /// Whether nothing writes it during the launch.
     pub frozen: bool,
     pub leak: Leak,
+    /// Whether it points into a by-value argument of the kernel.
+    pub in_argument: bool,
     /// The address space, where the kernel may cast to it.
     pub space: Option<u32>,
     /// A bit for each object that it may point into.
@@ -56,6 +58,7 @@ impl View {
             writable: false,
             frozen: false,
             leak: Leak::Anywhere,
+            in_argument: false,
             space: None,
             objects: ANY_OBJECT,
             weight: 2,
@@ -102,6 +105,7 @@ impl View {
             writable: self.writable && other.writable,
             frozen: self.frozen && other.frozen,
             leak: self.leak.min(other.leak),
+            in_argument: self.in_argument && other.in_argument,
             space: self.space.filter(|_| self.space == other.space),
             objects: self.objects | other.objects,
             weight: 2,
@@ -123,7 +127,7 @@ impl View {
 
     /// Forgets what holds only of this very pointer.
     pub fn loosened(&self) -> Self {
-        Self { space: None, frozen: false, objects: ANY_OBJECT, ..self.clone() }
+        Self { space: None, frozen: false, in_argument: false, objects: ANY_OBJECT, ..self.clone() }
     }
 }
 

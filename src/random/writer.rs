@@ -145,6 +145,12 @@ impl Writer<'_> {
         self.body.scope.views.iter().filter(|view| fits(view)).max_by_key(score).cloned()
     }
 
+    /// Mostly a view of a by-value argument, if one fits.
+    pub fn prefer_argument(&mut self, fits: impl Fn(&View) -> bool) -> Option<View> {
+        let argument = self.pick(|view| view.in_argument && fits(view));
+        argument.filter(|_| !self.one_in(4)).or_else(|| self.pick(fits))
+    }
+
     /// Brings a view into scope, and mostly reads through it at once.
     pub fn keep(&mut self, view: View) {
         let view = View { id: self.rng.u64(..), weight: 4, ..view };
