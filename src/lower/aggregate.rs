@@ -120,7 +120,9 @@ fn read_in_place(module: &Module, builder: &Builder, mut loads: Vec<Value>) {
                         align.min(power_of_two_in(offset as i64) as u64),
                     )
                 }
-                Some(Opcode::Select) if is_choice() => {
+                Some(Opcode::Select)
+                    if is_choice() && user.operand(0).ty().kind() != TypeKind::Vector =>
+                {
                     let chosen = builder.before(user).select(
                         user.operand(0),
                         user.operand(1).operand(0),

@@ -2,8 +2,8 @@
 
 use super::{atomic, storage::Homes, sweep};
 use crate::facts::{Facts, Passing, Shape, SiteId, SiteKind, Version, VersionId};
-use crate::ir::{self, Function, Handles, Program, Space, ValueId};
-use crate::llvm::{Builder, Module, Ordering, Place, Type, Value};
+use crate::ir::{self, Function, Handles, Program, Relation, Space, ValueId};
+use crate::llvm::{Builder, Module, Ordering, Place, Predicate, Type, Value};
 use crate::plan::{Plan, SitePlan, StepId};
 use crate::rules::RuleSet;
 use crate::term::Op;
@@ -134,20 +134,15 @@ impl<'a> Lowering<'a> {
                 return self.retired.push((instruction, None));
             }
             SitePlan::Step(step) if site.kind == SiteKind::Read => return self.load(id, step),
+            SitePlan::Step(step) if site.kind == SiteKind::Compare => {
+                return self.compare(id, step);
+            }
             SitePlan::Step(step) => {
                 self.builder.before(instruction);
-                for (index, &pointer) in self.plan.steps[step].operands.iter().enumerate() {
-                    let address = self.address(id, pointer);
-                    let is_distance = matches!(self.function.values[site.at].op, ir::Op::Distance);
-                    instruction.set_operand(
-                        (site.operand + index) as u32,
-                        if is_distance {
-                            self.builder.ptr_to_int(address, instruction.ty())
-                        } else {
-                            address
-                        },
-                    );
-                }
+                instruction.set_operand(
+                    site.operand as u32,
+                    self.address(id, self.plan.steps[step].operands[0]),
+                );
                 if site.kind == SiteKind::Write {
                     self.annotate(instruction, step);
                 }
@@ -178,6 +173,37 @@ impl<'a> Lowering<'a> {
             }
             _ => {}
         }
+    }
+
+    fn compare(&mut self, id: SiteId, step: StepId) {
+        let at = self.shape.sites[id].at;
+        let (instruction, op) = (self.value(at), &self.function.values[at].op);
+        let builder = self.builder.before(instruction);
+        let [left, right] =
+            [0, 1].map(|side| self.address(id, self.plan.steps[step].operands[side]));
+        let in_param_space = left.ty() == self.pointer_type(Space::Param)
+            && instruction.operand(0).ty() != left.ty();
+        let new = match *op {
+            ir::Op::Distance => builder.sub(
+                builder.ptr_to_int(left, instruction.ty()),
+                builder.ptr_to_int(right, instruction.ty()),
+            ),
+            // A parameter may start at offset 0, below which an unsigned address wraps round.
+            ir::Op::Compare(Relation::Below { or_equal, swapped, .. }) if in_param_space => {
+                let (low, high) = if swapped { (right, left) } else { (left, right) };
+                builder.compare(
+                    if or_equal { Predicate::LLVMIntSLE } else { Predicate::LLVMIntSLT },
+                    low,
+                    high,
+                )
+            }
+            _ => {
+                return (0..)
+                    .zip([left, right])
+                    .for_each(|(side, pointer)| instruction.set_operand(side, pointer));
+            }
+        };
+        self.retired.push((instruction, Some(new)));
     }
 
     fn call(&mut self, at: ValueId, target: Option<(VersionId, Value)>) {

@@ -109,23 +109,24 @@ fn gather_by_words(module: &Module, kernel: Value) {
         .filter(is_small_copy)
         .map(|call| (call, root(call.operand(0)), root(call.operand(1))))
         .collect();
-    for &(call, slot, source) in &copies {
-        if copies.iter().any(|other| {
+    let is_gathered = |&&(call, slot, source): &&(Value, Value, Value)| {
+        copies.iter().any(|other| {
             other.1 == slot && other.2 != source && other.0.operand(0) != call.operand(0)
-        }) {
-            let bytes = call.operand(2).as_int().unwrap_or(0) as u64;
-            let word = if bytes.is_multiple_of(8) { 8 } else { 4 };
-            let align = |index| {
-                call.attribute(Place::Parameter(index), "align").map_or(1, |align| align.number())
-            };
-            let words = builder.before(call).load(
-                module.int_type(8 * word).array(bytes / u64::from(word)),
-                call.operand(1),
-                align(1),
-            );
-            builder.store(words, call.operand(0), align(0));
-            call.erase();
-        }
+        })
+    };
+    for &(call, ..) in copies.iter().filter(is_gathered).collect::<Vec<_>>() {
+        let bytes = call.operand(2).as_int().unwrap_or(0) as u64;
+        let word = if bytes.is_multiple_of(8) { 8 } else { 4 };
+        let align = |index| {
+            call.attribute(Place::Parameter(index), "align").map_or(1, |align| align.number())
+        };
+        let words = builder.before(call).load(
+            module.int_type(8 * word).array(bytes / u64::from(word)),
+            call.operand(1),
+            align(1),
+        );
+        builder.store(words, call.operand(0), align(0));
+        call.erase();
     }
 }
 

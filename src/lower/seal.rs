@@ -95,9 +95,14 @@ impl Sealer<'_> {
                 ["readonly", "readnone"]
                     .into_iter()
                     .for_each(|name| kernel.remove_attribute(place, name));
-            } else if only_loads(parameter) {
+                continue;
+            }
+            let uses = direct_uses(parameter);
+            // LLVM overlooks a comparison, and would erase its operands from under it.
+            let is_compared = uses.contains(&Some(Opcode::ICmp));
+            if uses.iter().all(|&used| used == Some(Opcode::Load)) {
                 // LLVM reads it in place, on any target.
-            } else if by_grid_constant {
+            } else if by_grid_constant && !is_compared {
                 kernel.add_text_attribute(place, "nvvm.grid_constant", "");
             } else {
                 self.address_by_name(kernel, index, parameter);
@@ -144,19 +149,6 @@ impl Sealer<'_> {
             match instruction.opcode() {
                 Some(Opcode::AddrSpaceCast) if in_param_space(instruction.operand(0)) => {
                     self.convert(instruction, function.is_kernel())
-                }
-                // LLVM overlooks a comparison, and would erase its operands from under it.
-                Some(Opcode::ICmp) if in_param_space(instruction.operand(0)) => {
-                    let (builder, word) = (
-                        self.builder.before(instruction),
-                        self.module.int_type(self.register(Space::Param).0),
-                    );
-                    (0..2).for_each(|index| {
-                        instruction.set_operand(
-                            index,
-                            builder.ptr_to_int(instruction.operand(index), word),
-                        )
-                    });
                 }
                 Some(Opcode::Load)
                     if in_param_space(instruction.operand(0)) && !function.is_kernel() =>
@@ -264,17 +256,16 @@ impl Sealer<'_> {
     }
 }
 
-/// Whether a parameter's address goes through nothing but offsets to loads.
-fn only_loads(parameter: Value) -> bool {
-    let mut pending = parameter.users();
+/// What a parameter's address reaches through nothing but offsets.
+fn direct_uses(parameter: Value) -> Vec<Option<Opcode>> {
+    let (mut pending, mut uses) = (parameter.users(), Vec::new());
     while let Some(user) = pending.pop() {
         match user.opcode() {
-            Some(Opcode::Load) => {}
             Some(Opcode::Gep | Opcode::AddrSpaceCast) if in_param_space(user) => {
                 pending.extend(user.users())
             }
-            _ => return false,
+            opcode => uses.push(opcode),
         }
     }
-    true
+    uses
 }

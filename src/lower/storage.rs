@@ -132,8 +132,10 @@ impl Lowering<'_> {
         for (id, param, part, at) in std::mem::take(&mut self.homes.unfilled) {
             let (object, landmark) = (&self.shape.storage.objects[id], self.value(at));
             let builder = self.builder.before(landmark);
+            // Above -O0 LLVM names the space itself, also for what its SROA makes of the copy.
+            let space = if self.function.optimise { Space::Generic } else { Space::Local };
             let to = (
-                builder.space_cast(part.alloca, self.pointer_type(Space::Local)),
+                builder.space_cast(part.alloca, self.pointer_type(space)),
                 part.alloca.alignment(),
             );
             let from = (

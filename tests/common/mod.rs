@@ -51,6 +51,8 @@ pub fn repository(path: &str) -> PathBuf {
 pub fn command() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ptxsat"));
     command.current_dir(repository("")).env_remove("RUST_LOG");
+    // glibc then spoils freed memory, so that a handle which outlives its value fails at once.
+    command.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0").env("MALLOC_PERTURB_", "165");
     command
 }
 
