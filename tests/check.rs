@@ -101,3 +101,12 @@ fn ptxas_takes_random_kernels() {
     prints(&run, 0, &["24 executed and passed", "assembled"]);
     assert!(!run.stdout.contains(" 0 assembled"));
 }
+
+#[test]
+fn a_word_that_is_never_followed_keeps_its_bits() {
+    prints(
+        &ptxsat(&["check", "--plans", "20", "tests/check/unfollowed-word.ll"], ""),
+        0,
+        &["passed"],
+    );
+}

@@ -128,7 +128,11 @@ impl AddressMap {
         let generic = match self.resolve(pointer, from) {
             Ok(generic) => generic,
             Err(Misuse::Wild | Misuse::Miscast(_)) => return pointer,
-            Err(Misuse::Unconverted(_)) if from == Space::Generic && to == Space::Global => {
+            Err(Misuse::Unconverted(_))
+                if [from, to]
+                    .iter()
+                    .all(|space| matches!(space, Space::Generic | Space::Global)) =>
+            {
                 return pointer;
             }
             // A conversion too many must not cancel a missing one.

@@ -1,6 +1,8 @@
 //! Puts one random kernel through the checker and the assembler, and shrinks it if it fails.
 
 use super::{Kernel, Recipe};
+use crate::ir::Space;
+use crate::llvm::{Place, Value};
 use crate::{
     Emit, Error, Options,
     check::{self, Failure, Verdict},
@@ -36,7 +38,8 @@ impl Kernel {
     }
 
     /// Compiles the same plans to PTX, and has `ptxas` assemble those that it can: it takes no
-    /// 32-bit code. Returns whether it ran.
+    /// 32-bit code. Returns whether it ran. LLVM 22 itself dies on a device function's byval under
+    /// short pointers, so such a kernel is left out.
     pub fn assemble(&self, rules: &RuleSet, plans: usize, ptxas: &Path) -> Result<bool, Failure> {
         let mut assembled = Vec::new();
         for plan in 0..=plans {
@@ -44,7 +47,18 @@ impl Kernel {
             let mut unit = self.load(rules).map_err(|error| failed(error.to_string()))?;
             unit.settings.pick = check::pick(&unit.settings, self.seed, plan);
             let sm = unit.settings.target.sm.max(OLDEST_ASSEMBLED);
-            let is_wide = unit.module.layout().pointer_bytes(0) == 8;
+            let layout = unit.module.layout();
+            let is_wide = layout.pointer_bytes(0) == 8;
+            let takes_byval = |function: &Value| {
+                !function.is_kernel()
+                    && (0..function.parameters().len() as u32)
+                        .any(|index| function.has_attribute(Place::Parameter(index), "byval"))
+            };
+            if layout.pointer_bytes(Space::Local.number()) < layout.pointer_bytes(0)
+                && unit.module.functions().iter().any(takes_byval)
+            {
+                return Ok(false);
+            }
             let output = unit.optimise(false).and_then(|outcome| unit.finish(&outcome, Emit::Ptx));
             let ptx = output.map_err(|error| failed(error.to_string()))?.bytes;
             if is_wide && !assembled.contains(&ptx) {
