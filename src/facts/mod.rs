@@ -50,6 +50,11 @@ impl Shape {
         site::range_at(&self.sites, at)
     }
 
+    /// The tracked objects that a pointer may point into.
+    pub fn objects_of(&self, pointer: ValueId) -> impl Iterator<Item = ObjectId> {
+        self.origins.of(pointer).roots.iter().filter_map(|root| self.storage.object_at(root.0))
+    }
+
     /// Whether the load `at` may read what its own thread wrote to a stack slot or an argument.
     fn reads_thread_private_data(&self, at: ValueId) -> bool {
         self.sites_at(at).any(|site| {

@@ -93,14 +93,9 @@ impl Lowering<'_> {
     }
 
     fn may_lie_in_mirror(&self, pointer: ValueId) -> bool {
-        let storage = &self.shape.storage;
         self.shape
-            .origins
-            .of(pointer)
-            .roots
-            .iter()
-            .filter_map(|root| storage.object_at(root.0))
-            .any(|object| storage.objects[object].mirror.is_some())
+            .objects_of(pointer)
+            .any(|object| self.shape.storage.objects[object].mirror.is_some())
     }
 
     /// The address that a site uses, given its step. The builder must stand at the site.

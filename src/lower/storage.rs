@@ -290,11 +290,7 @@ impl Lowering<'_> {
         }
         let parts = |pointer| {
             self.shape
-                .origins
-                .of(pointer)
-                .roots
-                .iter()
-                .filter_map(|root| storage.object_at(root.0))
+                .objects_of(pointer)
                 .filter_map(|id| Some((id, self.homes.objects[id].parts.as_ref()?)))
         };
         let mut markers = Vec::new();

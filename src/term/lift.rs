@@ -160,8 +160,7 @@ impl Lifter<'_> {
 
     /// Whether a pointer may come from one of the kernel's by-value arguments or a tracked slot.
     fn is_tracked(&self, pointer: ValueId) -> bool {
-        let shape = self.subject.shape;
-        shape.origins.of(pointer).roots.iter().any(|root| shape.storage.object_at(root.0).is_some())
+        self.subject.shape.objects_of(pointer).next().is_some()
     }
 
     fn site(&mut self, id: SiteId, site: &Site) -> Option<Id> {
