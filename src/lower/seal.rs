@@ -7,13 +7,15 @@ use crate::target::Target;
 
 pub(crate) fn seal(module: &Module, target: &Target, level: u8) {
     let sealer = Sealer { module, builder: module.builder() };
-    for intrinsic in module
-        .functions()
-        .into_iter()
-        .filter(|function| function.name().starts_with("llvm.memmove.p"))
-    {
-        intrinsic.users().into_iter().for_each(|call| sealer.memmove(call));
-    }
+    let calls_of = |prefix| {
+        module
+            .functions()
+            .into_iter()
+            .filter(move |function| function.name().starts_with(prefix))
+            .flat_map(Value::users)
+    };
+    calls_of("llvm.memmove.p").for_each(|call| sealer.memmove(call));
+    calls_of("llvm.ptrmask.p0.").for_each(|call| sealer.mask(call));
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         scoped_atomic::seal(module, &sealer.builder, function);
         if function.is_kernel() {
@@ -40,6 +42,17 @@ impl Sealer<'_> {
     fn register(&self, space: Space) -> (u32, char) {
         let bits = 8 * self.module.layout().pointer_bytes(space.number());
         (bits, if bits == 64 { 'l' } else { 'r' })
+    }
+
+    /// LLVM 22 crashes when it infers a space through `llvm.ptrmask`, so that becomes an offset.
+    fn mask(&self, call: Value) {
+        let (builder, pointer, mask) =
+            (self.builder.before(call), call.operand(0), call.operand(1));
+        let bits = builder.ptr_to_int(pointer, mask.ty());
+        call.replace_uses_with(
+            builder.offset_by(pointer, builder.sub(builder.and(bits, mask), bits)),
+        );
+        call.erase();
     }
 
     /// LLVM silently drops a long memmove whose ends it finds in different spaces, so unless they
