@@ -238,12 +238,14 @@ impl Verifier<'_> {
     /// as the wrong one, so those that are just as shipped are blamed last.
     fn culprits(&self, specimen: Specimen, attempt: &Attempt) -> Vec<String> {
         let used = Vec::from_iter(attempt.reach.keys().filter(|it| attempt.uses(it)).cloned());
-        let passes_without = |names: &[String]| {
-            let rest = Vec::from_iter(used.iter().filter(|it| !names.contains(it)).cloned());
-            specimen.attempt_alone(&self.rules.without(names), &rest).failure().is_none()
-        };
         let is_new = |name: &String| {
             self.rules.rules.iter().any(|rule| rule.name == *name && !rule.is_shipped())
+        };
+        let passes_without = |names: &[String]| {
+            let mut rest = Vec::from_iter(used.iter().filter(|it| !names.contains(it)).cloned());
+            // The first rules are forced first, and a shipped one must not crowd a suspect out.
+            rest.sort_by_key(|name| !is_new(name));
+            specimen.attempt_alone(&self.rules.without(names), &rest).failure().is_none()
         };
         // An equality that is wrong can do harm from outside the plan.
         let fired = |name: &&String| attempt.reach.get(*name) >= Some(&Reach::Fired);
