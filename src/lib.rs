@@ -17,33 +17,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod check;
+mod base;
 #[doc(hidden)]
 pub mod cli;
-mod compile;
-mod cost;
-mod demangle;
-mod diagnostic;
-mod error;
-mod extract;
-mod facts;
-mod input;
-mod ir;
+mod compiler;
 mod llvm;
-mod load;
-mod lower;
-mod optimise;
-mod options;
-mod plan;
-mod ptx;
-mod random;
-mod report;
-mod rules;
-mod target;
-mod term;
-mod tune;
-mod workbench;
+mod tools;
 
-pub use compile::{Output, compile};
-pub use error::Error;
-pub use options::{Assumption, Emit, Options};
+pub use base::Error;
+pub use compiler::options::{Assumption, Emit, Options};
+pub use compiler::session::{Output, compile};

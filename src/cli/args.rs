@@ -1,6 +1,11 @@
 //! The flags of every command that reads a module.
 
-use crate::{Assumption, Error, Options, compile::Job, load::Source};
+use crate::base::Error;
+use crate::compiler::{
+    load::Source,
+    options::{Assumption, Options},
+    session::Job,
+};
 use clap::ArgAction;
 use std::{
     io::{self, IsTerminal},

@@ -1,11 +1,8 @@
 //! `ptxsat check`.
 
 use super::{CommonArgs, Status, print, warn};
-use crate::{
-    Error,
-    check::{self, GivenInputs, Options, Verdict},
-    input,
-};
+use crate::base::{Error, files};
+use crate::tools::check::{self, GivenInputs, Options, Verdict};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -36,7 +33,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
         return Err(Error::Input("--stock lowers nothing, so there is nothing to check".into()));
     }
     let inputs = match &args.inputs {
-        Some(path) => GivenInputs::parse(&path.display().to_string(), &input::read_text(path)?)?,
+        Some(path) => GivenInputs::parse(&path.display().to_string(), &files::read_text(path)?)?,
         None => GivenInputs::default(),
     };
     let options = Options {

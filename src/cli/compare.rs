@@ -1,16 +1,14 @@
 //! `ptxsat compare`: each kernel's static figures, beside stock LLVM's.
 
-use super::{CommonArgs, Status, print, progress, warn};
-use crate::{
-    Emit, Error,
-    demangle::demangle,
-    llvm,
-    ptx::{
-        ptxas,
-        scan::{self, Function, Space},
-    },
+use super::{CommonArgs, Status, print, warn};
+use crate::base::{Error, demangle::demangle};
+use crate::compiler::{
+    emit::scan::{self, Function, Space},
+    options::Emit,
     target::Version,
 };
+use crate::llvm;
+use crate::tools::shared::{progress, ptxas};
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use serde::Serialize;
 use std::collections::HashMap;

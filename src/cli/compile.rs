@@ -1,7 +1,8 @@
 //! The main command.
 
 use super::{CommonArgs, Status, warn, write_output};
-use crate::{Emit, Error, Options};
+use crate::base::Error;
+use crate::compiler::options::{Emit, Options};
 use std::{
     io::{self, IsTerminal, Write},
     path::PathBuf,

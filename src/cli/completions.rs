@@ -1,7 +1,7 @@
 //! `ptxsat completions`.
 
 use super::{Cli, Status, write_output};
-use crate::Error;
+use crate::base::Error;
 use clap::CommandFactory;
 use std::path::Path;
 

@@ -1,8 +1,8 @@
 //! `ptxsat explain`.
 
 use super::{CommonArgs, Status, warn, write_output};
-use crate::Error;
-use crate::report::{self, Format, Request};
+use crate::base::Error;
+use crate::tools::explain::{self, Format, Request};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
         steps: args.steps,
         all: args.all,
     };
-    let explanation = report::explain(args.common.job()?.load()?, &request)?;
+    let explanation = explain::explain(args.common.job()?.load()?, &request)?;
     explanation.warnings.iter().for_each(|warning| warn(warning));
     write_output(&args.output, explanation.text.as_bytes())?;
     Ok(Status::Done)

@@ -1,13 +1,12 @@
 //! `ptxsat fuzz`: random kernels through `check`.
 
 use super::{Status, print};
-use crate::{
-    Error, Options,
+use crate::base::Error;
+use crate::compiler::{options::Options, rules::RuleSet, session::load_rules};
+use crate::llvm::host::Child;
+use crate::tools::{
     check::{Failure, Verdict},
-    compile::load_rules,
-    llvm::Child,
-    random::{self, Kernel},
-    rules::RuleSet,
+    fuzz::{self, Kernel},
 };
 use serde::{Deserialize, Serialize};
 use std::{collections::VecDeque, ops::Range, path::PathBuf, process::Command, thread};
@@ -81,7 +80,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     let seeds = args.seed..args.seed + u64::from(args.count);
     if args.print {
         return seeds
-            .map(random::generate)
+            .map(fuzz::generate)
             .try_for_each(|it| print(&listing(&it)))
             .map(|()| Status::Done);
     }
@@ -126,8 +125,7 @@ impl Fuzzer<'_> {
         let mut running = VecDeque::new();
         while self.tally.failed < self.args.failures {
             for batch in batches.by_ref().take(jobs - running.len()) {
-                let work =
-                    || batch.clone().map(|seed| self.test(&random::generate(seed))).collect();
+                let work = || batch.clone().map(|seed| self.test(&fuzz::generate(seed))).collect();
                 let child = Child::<Vec<Outcome>>::start(SECONDS_PER_KERNEL * size as u32, work);
                 running.push_back((batch, child.map_err(|error| format!("cannot fork: {error}"))?));
             }
@@ -138,7 +136,7 @@ impl Fuzzer<'_> {
                 if self.tally.failed < self.args.failures {
                     let outcome = outcomes.next();
                     self.record(
-                        outcome.unwrap_or_else(|| self.test_alone(&random::generate(seed))),
+                        outcome.unwrap_or_else(|| self.test_alone(&fuzz::generate(seed))),
                         seed,
                     )?;
                 }
@@ -192,7 +190,7 @@ impl Fuzzer<'_> {
     /// Prints a module that `ptxsat check` can read, with the failure in comments.
     fn report(&self, seed: u64, failure: Failure) -> Result<(), Error> {
         let (kernel, failure) =
-            random::shrink(seed, failure, |kernel| match self.test_alone(kernel).verdict {
+            fuzz::shrink(seed, failure, |kernel| match self.test_alone(kernel).verdict {
                 Verdict::Failed(failure) => Some(failure),
                 _ => None,
             });

@@ -8,17 +8,15 @@ mod completions;
 mod cost;
 mod explain;
 mod fuzz;
-mod kit;
 mod llc;
 mod output;
-pub(crate) mod progress;
 mod rules;
-mod sweep;
 
 pub(crate) use args::CommonArgs;
 pub(crate) use output::{print, warn, write_output};
 
-use crate::{Error, llvm};
+use crate::base::Error;
+use crate::llvm;
 use clap::{Parser, Subcommand};
 use std::{
     io::{self, Write},

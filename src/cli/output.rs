@@ -1,6 +1,6 @@
 //! Writing results: whole or not at all, and quietly when the reader has gone.
 
-use crate::Error;
+use crate::base::Error;
 use std::{
     fs::{self, File, Permissions},
     io::{self, ErrorKind, Write},

@@ -5,7 +5,7 @@
 mod contents;
 mod cuda;
 #[allow(dead_code, reason = "the library compiles this module too, and uses the rest")]
-#[path = "../../tune/format/mod.rs"]
+#[path = "../../tools/tune/format/mod.rs"]
 mod format;
 mod group;
 mod worker;

@@ -1,11 +1,19 @@
 //! `ptxsat rules list`.
 
-use crate::cli::{Status, args::Flags, print, progress, warn};
-use crate::rules::RuleSet;
-use crate::rules::guard::{COMPARISONS, FACTS, FEATURES, Fact, MEASURES};
-use crate::term::{Kind, Op, Slot, Sort};
-use crate::workbench::{self, Tally};
-use crate::{Error, compile::load_rules};
+use crate::base::Error;
+use crate::cli::{Status, args::Flags, print, warn};
+use crate::compiler::{
+    rules::{
+        RuleSet,
+        guard::{COMPARISONS, FACTS, FEATURES, Fact, MEASURES},
+    },
+    session::load_rules,
+    terms::{Kind, Op, Slot, Sort},
+};
+use crate::tools::{
+    shared::progress,
+    verify::{self, Tally},
+};
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use std::path::PathBuf;
 
@@ -33,7 +41,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     let bar = progress::bar("planning", args.inputs.len() as u64);
     for input in &args.inputs {
         let unit = args.flags.job_for(input, options.clone())?.load()?;
-        let warnings = workbench::tally(&unit, &mut tallies)?;
+        let warnings = verify::tally(&unit, &mut tallies)?;
         bar.suspend(|| unit.warnings.iter().chain(&warnings).for_each(|warning| warn(warning)));
         bar.inc(1);
     }

@@ -1,9 +1,13 @@
 //! `ptxsat rules verify`.
 
 use super::{SuiteArgs, count};
-use crate::cli::{Status, print, progress};
-use crate::workbench::{self, Budget, Counterexample, Finding, Report};
-use crate::{Error, Options, compile::Job, load::Source};
+use crate::base::Error;
+use crate::cli::{Status, print};
+use crate::compiler::{load::Source, options::Options, session::Job};
+use crate::tools::{
+    shared::progress,
+    verify::{self, Budget, Counterexample, Finding, Report},
+};
 use std::{fmt::Write, path::PathBuf, thread};
 
 #[derive(clap::Args)]
@@ -58,7 +62,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     };
     let bar = progress::bar("verifying", 1000);
     bar.tick();
-    let report = workbench::verify(&suite, &inputs, &budget, |done| bar.set_position(done))?;
+    let report = verify::verify(&suite, &inputs, &budget, |done| bar.set_position(done))?;
     drop(bar);
     print(&describe(&suite.subjects, &report))?;
     let is_open = |finding: &Finding| matches!(finding, Finding::NotExercised(_));

@@ -1,0 +1,8 @@
+//! Errors, diagnostics, files and byte ranges. Nothing here knows of GPUs.
+
+pub(crate) mod demangle;
+pub(crate) mod diagnostic;
+mod error;
+pub(crate) mod files;
+
+pub use error::Error;

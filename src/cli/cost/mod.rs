@@ -1,0 +1,117 @@
+//! `ptxsat cost`: shows the cost model, and tunes it.
+
+mod kit;
+mod sweep;
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use super::{Status, print, write_output};
+use crate::base::{Error, files::read_text};
+use crate::compiler::{
+    cost::Profile,
+    target::{self, Target},
+};
+use crate::tools::tune::{
+    self,
+    fit::{self, Data, Regime},
+};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Print the profile in force, as TOML that --cost reads
+    Show {
+        /// The GPU
+        #[arg(long, value_name = "sm_NN", alias = "mcpu", default_value = "sm_90")]
+        arch: String,
+        #[command(flatten)]
+        profile: ProfileArgs,
+    },
+    /// Find the values of a cost at which the plan changes
+    Sweep(Box<sweep::Args>),
+    /// Write kernels for ptxsat-gpu to time
+    Kit(Box<kit::Args>),
+    /// Fit a profile to the timings from ptxsat-gpu
+    ///
+    /// The report goes to standard error. Costs that the timings do not determine are those of the
+    /// card's built-in profile, or of --cost and --set.
+    Fit {
+        /// Files from ptxsat-gpu, or the kits that hold them
+        #[arg(required = true)]
+        measurements: Vec<PathBuf>,
+        /// Where to write the profile; - is standard output
+        #[arg(short, long, value_name = "FILE", default_value = "-")]
+        output: PathBuf,
+        /// Which timings to fit
+        #[arg(long, default_value = "throughput")]
+        by: Regime,
+        #[command(flatten)]
+        profile: ProfileArgs,
+    },
+}
+
+/// With the oldest PTX that the probes can use, which the most drivers accept.
+pub(super) fn probe_target(arch: &str) -> Result<Target, String> {
+    let ptx = target::oldest_ptx(arch)?.max(tune::LEAST_PTX);
+    let sm = target::sm_of(arch).unwrap_or_default();
+    Ok(Target { arch: arch.into(), sm, ptx, cuda: true })
+}
+
+#[derive(clap::Args)]
+struct ProfileArgs {
+    /// Start from this cost profile
+    #[arg(long, value_name = "FILE")]
+    cost: Option<PathBuf>,
+    /// Override one cost
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl ProfileArgs {
+    fn load(&self, sm: u32) -> Result<Profile, String> {
+        let mut profile = match &self.cost {
+            Some(path) => Profile::load(path, sm)?,
+            None => Profile::for_sm(sm),
+        };
+        self.set.iter().try_for_each(|setting| profile.apply(setting))?;
+        Ok(profile)
+    }
+}
+
+pub(super) fn run(args: &Args) -> Result<Status, Error> {
+    match &args.command {
+        Command::Show { arch, profile } => {
+            print(&profile.load(probe_target(arch)?.sm)?.to_string())?
+        }
+        Command::Sweep(args) => sweep::run(args)?,
+        Command::Kit(args) => kit::run(args)?,
+        Command::Fit { measurements, output, by, profile } => {
+            let files = measurements.iter().map(|path| read_measurements(path, output));
+            let data = Data::parse(&files.collect::<Result<Vec<_>, _>>()?)?;
+            let fit = fit::fit(&data, *by, &profile.load(data.sm)?)?;
+            let _ = write!(io::stderr(), "{fit}");
+            write_output(output, fit.profile.to_string().as_bytes())?;
+        }
+    }
+    Ok(Status::Done)
+}
+
+/// The file's name and text. It may have cost a trip to a GPU, so `output` must not replace it.
+fn read_measurements(path: &Path, output: &Path) -> Result<(String, String), String> {
+    let path = if path.is_dir() { &path.join(tune::format::measurements::FILE_NAME) } else { path };
+    let (name, text) = (path.display().to_string(), read_text(path)?);
+    if fs::canonicalize(path).is_ok_and(|path| fs::canonicalize(output).is_ok_and(|it| it == path))
+    {
+        return Err(format!("the profile would overwrite {name}; give -o another file"));
+    }
+    Ok((name, text))
+}

@@ -1,0 +1,93 @@
+//! `ptxsat cost sweep`.
+
+use std::path::PathBuf;
+
+use crate::base::Error;
+use crate::cli::{args::Flags, warn, write_output};
+use crate::compiler::cost::{Key, parse_key};
+use crate::tools::{
+    shared::progress,
+    tune::sweep::{self, Report, Request},
+};
+
+#[derive(clap::Args)]
+#[command(args_override_self = true)]
+pub(super) struct Args {
+    /// The cost to vary, or two as KEY,KEY
+    key: String,
+    /// LLVM IR or bitcode; - is standard input
+    #[arg(value_name = "INPUT", default_value = "-")]
+    inputs: Vec<PathBuf>,
+    /// What to print
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Where to write; - is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// The largest value of each key [default: no limit; for a map, one that shows the changes]
+    #[arg(long, value_name = "N[,N]", value_delimiter = ',')]
+    max: Vec<u32>,
+    /// Sweep only this function
+    #[arg(long, value_name = "NAME")]
+    kernel: Vec<String>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Svg,
+}
+
+impl Args {
+    /// A second key may also stand where the first input would, unless a file has its name.
+    fn keys_and_inputs(&self) -> Result<(Vec<Key>, &[PathBuf]), String> {
+        let mut keys = self.key.split(',').map(parse_key).collect::<Result<Vec<_>, _>>()?;
+        if let [first, rest @ ..] = &self.inputs[..]
+            && let Some(key) = first.to_str().and_then(Key::from_name)
+            && !rest.is_empty()
+            && !first.exists()
+        {
+            keys.push(key);
+            return Ok((keys, rest));
+        }
+        Ok((keys, &self.inputs))
+    }
+}
+
+pub(super) fn run(args: &Args) -> Result<(), Error> {
+    if args.flags.stock {
+        return Err(Error::Input("--stock uses no costs, so there is nothing to sweep".into()));
+    }
+    let (keys, inputs) = args.keys_and_inputs()?;
+    let request = Request::new(&keys, &args.max)?;
+    let (mut report, mut names) = (Report::default(), Vec::new());
+    for input in inputs {
+        let unit = args.flags.job_for(input, args.flags.options()?)?.load()?;
+        unit.warnings.iter().for_each(|warning| warn(warning));
+        let analysis = unit.analyse()?;
+        let name = |&root: &usize| analysis.program.functions[root].name.clone();
+        let mut roots = sweep::roots(&analysis);
+        names.extend(roots.iter().map(name));
+        roots.retain(|root| args.kernel.is_empty() || args.kernel.contains(&name(root)));
+        let progress = progress::bar("sweeping", roots.len() as u64);
+        for root in progress.wrap_iter(roots.into_iter()) {
+            let found = sweep::sweep(&unit.name, &analysis, &unit.settings, root, &request);
+            report.functions.push(found.map_err(|cause| unit.internal(&cause))?);
+        }
+    }
+    if names.is_empty() {
+        Err("there is no function to sweep".to_owned())?;
+    }
+    if let Some(name) = args.kernel.iter().find(|name| !names.contains(name)) {
+        Err(format!("there is no kernel @{name}; there are: {}", names.join(", ")))?;
+    }
+    let text = match args.format {
+        Format::Text => report.to_string().trim_end().to_owned() + "\n",
+        Format::Json => serde_json::to_string_pretty(&report).expect("a report is JSON") + "\n",
+        Format::Svg => report.svg(),
+    };
+    write_output(&args.output, text.as_bytes())
+}

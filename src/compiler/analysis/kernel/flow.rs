@@ -1,0 +1,284 @@
+//! How one instruction moves addresses: the transfer function of the launch analysis.
+//!
+//! An aggregate value is tracked as a pointer to a private object that holds its members, so each
+//! member keeps its own provenance. Its flags apply to all of its members.
+
+use super::{launch::Launch, memory::Kind, provenance::*};
+use crate::compiler::{
+    analysis::function::offsets::Offsets,
+    ir::{Arith, Function, Op, Space, Ty, ValueId},
+};
+use smallvec::SmallVec;
+
+/// Past this many, a launch's variables are not told apart.
+const MOST_VARIABLES: usize = 16;
+
+impl Launch<'_> {
+    pub(super) fn evaluate(
+        &mut self,
+        instance: usize,
+        function: &Function,
+        at: ValueId,
+    ) -> Provenance {
+        let value = &function.values[at];
+        let makes_aggregate = value.ty == Ty::Aggregate
+            && matches!(value.op, Op::Load(_) | Op::Member { .. } | Op::Insert { .. });
+        let holder = makes_aggregate.then(|| {
+            let memory = &mut self.memory;
+            Provenance::pointing_to(
+                *self.instances[instance]
+                    .holders
+                    .entry(at)
+                    .or_insert_with(|| memory.add(Kind::Private)),
+                0,
+            )
+        });
+        let values = &self.instances[instance].values;
+        let operand = |index: usize| &values[value.args[index]];
+        let type_of = |index: usize| function.values[value.args[index]].ty;
+        let joined = |operands: &[ValueId]| {
+            let mut all = Provenance::default();
+            operands.iter().for_each(|&operand| all.join(&values[operand]));
+            all
+        };
+        let result = match &value.op {
+            Op::Param | Op::Alloca { .. } | Op::Undefined | Op::Marker | Op::Fence | Op::Branch => {
+                return Provenance::default();
+            }
+            Op::Int(0) | Op::Zero => Provenance::of(NULL),
+            Op::Int(_) | Op::Register { .. } | Op::Compare(_) => Provenance::of(PLAIN),
+            &Op::Variable(variable)
+                if matches!(value.ty, Ty::Pointer(Space::Generic | Space::Global)) =>
+            {
+                let constant = self.program.variables[variable].constant;
+                let apart = !constant
+                    && (self.variables.len() < MOST_VARIABLES
+                        || self.variables.contains_key(&(Some(variable), false)));
+                let key = (apart.then_some(variable), constant);
+                Provenance::pointing_to(
+                    *self
+                        .variables
+                        .entry(key)
+                        .or_insert_with(|| self.memory.add(Kind::Variable { constant })),
+                    GLOBAL,
+                )
+            }
+            Op::Variable(_) => Provenance::of(WILD),
+            Op::Gep(gep) if function.pointer_sources(at).is_some() => {
+                let mut moved = operand(0)
+                    .clone()
+                    .moved_by(self.shapes[self.instances[instance].function].origins.step(at));
+                moved.flags |= value.args[1..]
+                    .iter()
+                    .fold(0, |taints, &index| taints | values[index].taints());
+                // Null plus a whole word may be that word, used as an address.
+                if moved.has(NULL) && !gep.no_signed_wrap && gep.scales.contains(&1) {
+                    moved.join(&Provenance::of(PLAIN));
+                }
+                moved
+            }
+            Op::Realign => operand(0).clone().moved_by(Offsets::ANY),
+            Op::SpaceCast if value.ty == Ty::Pointer(Space::Generic) => {
+                operand(0).clone().made_generic(type_of(0))
+            }
+            Op::SpaceCast | Op::Freeze => operand(0).clone(),
+            Op::Select => joined(&value.args[1..]),
+            Op::Phi(_) => joined(&value.args),
+            Op::BitCast | Op::Lane if matches!(value.ty, Ty::Pointer(_)) => operand(0).clone(),
+            Op::PtrToInt if self.is_word(value.ty) && is_address(type_of(0)) => {
+                self.memory.expose(operand(0));
+                operand(0).clone()
+            }
+            Op::IntToPtr if self.is_word(type_of(0)) => operand(0).clone(),
+            op if matches!(op, Op::Distance)
+                || (matches!(op, Op::Arith { op: Arith::Sub, .. })
+                    && value
+                        .args
+                        .iter()
+                        .all(|&arg| comes_from_pointer(function, arg, DEEPEST_SUM))) =>
+            {
+                let both = joined(&value.args);
+                // Added to one address, it gives the other.
+                if both.targets.len() > 1 || both.has(ANONYMOUS | NULL) || both.is_wild() {
+                    self.memory.expose(&both);
+                }
+                // The base of a window cancels out of the distance between two addresses in it.
+                let same_window =
+                    [SHARED, LOCAL].into_iter().any(|window| both.flags & !WILD == window);
+                Provenance::of(PLAIN | if same_window { 0 } else { both.taints() })
+            }
+            Op::Arith { .. }
+                if self.is_word(value.ty) && comes_from_pointer(function, at, DEEPEST_SUM) =>
+            {
+                let first = comes_from_pointer(function, value.args[0], DEEPEST_SUM - 1);
+                let (address, step) =
+                    if first { (operand(0), operand(1)) } else { (operand(1), operand(0)) };
+                let mut moved = address.clone().moved_by(Offsets::ANY);
+                let taints = self.memory.scramble(step).taints();
+                // The step may lead to another object, but to another window only if it holds one.
+                let lost = taints != 0 || address.has(NULL);
+                if address.is_empty() {
+                    return moved;
+                }
+                moved.flags |= WILD | taints | step.flags & LOADED | if lost { PLAIN } else { 0 };
+                moved
+            }
+            // A vector's provenance is that of its pointers, with the taints of its other elements.
+            Op::Group if value.ty == Ty::Vector => {
+                let mut group = Provenance::default();
+                for index in 0..value.args.len() {
+                    let whole = type_of(index) == Ty::Vector || is_address(type_of(index));
+                    group.join(&if whole {
+                        operand(index).clone()
+                    } else {
+                        Provenance::of(self.memory.scramble(operand(index)).taints() | WILD)
+                    });
+                }
+                group
+            }
+            &Op::Member { offset, bytes } => {
+                let (whole, members) = (operand(0).flags, members(operand(0), offset));
+                let mut member = self.load(&members, bytes, value.ty, holder);
+                if whole != 0 {
+                    let whole = Provenance::of(whole);
+                    member.join(&if self.is_word(value.ty) {
+                        whole
+                    } else {
+                        self.memory.scramble(&whole)
+                    });
+                }
+                member
+            }
+            &Op::Insert { offset, bytes } => {
+                let (mut whole, member) = (operand(0).clone(), operand(1).clone());
+                let holder = holder.unwrap_or_default();
+                self.store(&members(&holder, offset), bytes, member, type_of(1));
+                whole.join(&holder);
+                whole
+            }
+            Op::Load(access) => self.load(&operand(0).clone(), access.bytes, value.ty, holder),
+            Op::Store(access) => {
+                self.store(&operand(1).clone(), access.bytes, operand(0).clone(), type_of(0));
+                return Provenance::default();
+            }
+            Op::Atomic(access) => {
+                let mut old =
+                    self.memory.load_words(operand(0), access.bytes, self.program.pointer_bytes);
+                let (mut stored, computed) = (joined(&value.args[1..]), self.memory.scramble(&old));
+                stored.join(&computed);
+                stored.flags |= stored.taints();
+                self.memory.store(operand(0), Some(access.bytes), false, stored);
+                if value.ty == Ty::Aggregate || !self.is_word(value.ty) {
+                    old = computed;
+                }
+                old
+            }
+            Op::Copy(transfer) => {
+                self.memory.copy(operand(0), operand(1), transfer.bytes);
+                return Provenance::default();
+            }
+            Op::Fill(transfer) => {
+                let zero = matches!(function.values[value.args[1]].op, Op::Int(0));
+                self.memory.store(
+                    operand(0),
+                    transfer.bytes,
+                    true,
+                    Provenance::of(if zero { NULL } else { PLAIN | operand(1).taints() }),
+                );
+                return Provenance::default();
+            }
+            Op::Call(call) => self.call(instance, function, at, call),
+            Op::Return => {
+                let result = joined(&value.args);
+                let instance = &mut self.instances[instance];
+                if instance.callers.is_empty() {
+                    self.memory.escape(&result);
+                } else if instance.returned.widen(&result) {
+                    self.memory.stale.extend(&instance.callers);
+                }
+                return Provenance::default();
+            }
+            _ => {
+                let mut result = Provenance::of(PLAIN);
+                for &operand in &value.args {
+                    result.flags |= self.memory.scramble(&values[operand]).flags;
+                }
+                result
+            }
+        };
+        result.typed(value.ty)
+    }
+
+    /// An aggregate is loaded into its `holder`.
+    fn load(
+        &mut self,
+        address: &Provenance,
+        bytes: u64,
+        ty: Ty,
+        holder: Option<Provenance>,
+    ) -> Provenance {
+        if let Some(holder) = holder {
+            self.memory.copy(&holder, address, Some(bytes));
+            return holder;
+        }
+        if !self.is_word(ty) {
+            return self.memory.load_pieces(address, Some(bytes));
+        }
+        let mut loaded = self.memory.load_words(address, bytes, self.program.pointer_bytes);
+        // A number that no address went into is as good as what the heap holds.
+        if !matches!(ty, Ty::Int(_)) && loaded.has(PLAIN) && !loaded.has(TAINTS) {
+            loaded.flags = loaded.flags & !PLAIN | LOADED | ANONYMOUS;
+        }
+        loaded
+    }
+
+    fn store(&mut self, address: &Provenance, bytes: u64, mut stored: Provenance, ty: Ty) {
+        if ty == Ty::Aggregate {
+            self.memory.copy(address, &members(&stored, 0), Some(bytes));
+            if stored.flags != 0 {
+                self.memory.store(address, Some(bytes), true, Provenance::of(stored.flags));
+            }
+            return;
+        }
+        // Read back as a generic pointer, an offset into a window is just a number.
+        if ty == Ty::Vector
+            || (matches!(ty, Ty::Pointer(_) | Ty::ForeignPointer) && !is_address(ty))
+        {
+            stored.join(&Provenance::of(PLAIN));
+        }
+        self.memory.store(address, Some(bytes), ty == Ty::Vector, stored);
+    }
+}
+
+/// The address of an aggregate value's members, from `offset` on.
+fn members(aggregate: &Provenance, offset: u64) -> Provenance {
+    let targets: SmallVec<_> = aggregate
+        .targets
+        .iter()
+        .map(|&(holder, _)| (holder, Offsets::exactly(offset as i64)))
+        .collect();
+    Provenance { targets, ..Provenance::of(0) }
+}
+
+/// Whether a pointer of this type has the bits of a generic address.
+fn is_address(ty: Ty) -> bool {
+    matches!(ty, Ty::Pointer(Space::Generic | Space::Global))
+}
+
+const DEEPEST_SUM: u32 = 4;
+
+/// Whether an integer is one pointer, moved by other numbers or rounded down.
+fn comes_from_pointer(function: &Function, at: ValueId, depth: u32) -> bool {
+    let value = &function.values[at];
+    let operand = |index: usize| comes_from_pointer(function, value.args[index], depth - 1);
+    match value.op {
+        Op::PtrToInt => is_address(function.values[value.args[0]].ty),
+        _ if depth == 0 => false,
+        Op::Arith { op: Arith::Add, .. } => operand(0) != operand(1),
+        Op::Arith { op: Arith::Sub, .. } => operand(0) && !operand(1),
+        Op::Arith { op: Arith::And, .. } => {
+            matches!(function.values[value.args[1]].op, Op::Int(-4096..0)) && operand(0)
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,349 @@
+//! Follows addresses through one kernel and all that it calls, to a fixed point.
+//!
+//! A callee is analysed once for each distinct list of arguments, up to a limit. Memory is tracked
+//! without regard to order, so the result holds for every thread at every moment.
+
+use super::{
+    memory::{Kind, Memory},
+    provenance::*,
+};
+use crate::compiler::{
+    analysis::{ObjectKind, Shape, SiteKind, function::offsets::Offsets},
+    ir::{Call, Callee, Effects, Function, FunctionId, Op, Operand, Program, Space, Ty, ValueId},
+    pipeline::Settings,
+};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Past this many instances of a function, calls share one if their arguments' spaces agree, and
+/// past twice as many in any case.
+const MOST_INSTANCES: usize = 8;
+
+/// Deeper callees wait their turn, which bounds the recursion.
+const DEEPEST: usize = 48;
+
+/// One function, as some of its calls see it.
+pub(super) struct Instance {
+    pub function: FunctionId,
+    pub values: Vec<Provenance>,
+    pub children: BTreeMap<ValueId, usize>,
+    /// The arguments that it was made for.
+    key: Vec<Provenance>,
+    pub returned: Provenance,
+    parent: Option<usize>,
+    pub callers: BTreeSet<usize>,
+    /// The object that holds the members of each aggregate value.
+    pub holders: FxHashMap<ValueId, TargetId>,
+}
+
+pub(super) struct Launch<'a> {
+    pub program: &'a Program,
+    pub shapes: &'a [Shape],
+    pub settings: &'a Settings,
+    /// The first is the root.
+    pub instances: Vec<Instance>,
+    pub memory: Memory,
+    /// Whether the root is a kernel whose callees are followed. Otherwise they are unknown code.
+    pub follows_calls: bool,
+    by_function: FxHashMap<FunctionId, Vec<usize>>,
+    /// By variable, or `None` for all the rest, and by whether they are constant.
+    pub variables: FxHashMap<(Option<usize>, bool), TargetId>,
+    /// How many callees are being run from within their calls.
+    depth: usize,
+    /// Calls wait until something is known of their arguments, or nothing more will be.
+    patient: bool,
+    waiting: BTreeSet<usize>,
+}
+
+impl<'a> Launch<'a> {
+    pub fn solve(
+        program: &'a Program,
+        shapes: &'a [Shape],
+        settings: &'a Settings,
+        root: FunctionId,
+    ) -> Self {
+        let function = &program.functions[root];
+        let mut launch = Self {
+            program,
+            shapes,
+            settings,
+            instances: Vec::new(),
+            memory: Memory::default(),
+            follows_calls: function.kernel,
+            by_function: FxHashMap::default(),
+            variables: FxHashMap::default(),
+            depth: 0,
+            patient: true,
+            waiting: BTreeSet::new(),
+        };
+        launch.instantiate(root, Vec::new(), None);
+        for index in 0..function.params.len() {
+            launch.bind_root(function, index);
+        }
+        loop {
+            while let Some(instance) = launch.memory.stale.pop_last() {
+                launch.run(instance);
+                launch.patient = true;
+            }
+            let Some(instance) = launch.waiting.pop_first() else { return launch };
+            launch.memory.stale.insert(instance);
+            launch.patient = false;
+        }
+    }
+
+    fn instantiate(
+        &mut self,
+        id: FunctionId,
+        key: Vec<Provenance>,
+        parent: Option<usize>,
+    ) -> usize {
+        let function = &self.program.functions[id];
+        let (index, storage) = (self.instances.len(), &self.shapes[id].storage);
+        let mut values = vec![Provenance::default(); function.values.len()];
+        for (at, value) in function.values.iter().enumerate() {
+            let window = match value.op {
+                Op::Alloca { .. } => LOCAL,
+                // A kernel's argument whose address is kept is always a copy.
+                Op::Param
+                    if storage.object_at(at).is_some_and(|object| {
+                        storage.objects[object].kind == ObjectKind::Argument
+                    }) =>
+                {
+                    LOCAL
+                }
+                Op::Param if function.params[at].byval.is_some() => {
+                    if function.kernel {
+                        LOCAL | PARAM
+                    } else {
+                        LOCAL
+                    }
+                }
+                _ => continue,
+            };
+            let target = self.memory.add(Kind::Private);
+            values[at] = Provenance::pointing_to(target, window).typed(value.ty);
+        }
+        self.instances.push(Instance {
+            function: id,
+            values,
+            children: BTreeMap::new(),
+            key,
+            returned: Provenance::default(),
+            parent,
+            callers: BTreeSet::new(),
+            holders: FxHashMap::default(),
+        });
+        self.by_function.entry(id).or_default().push(index);
+        self.memory.stale.insert(index);
+        index
+    }
+
+    fn bind_root(&mut self, function: &Function, index: usize) {
+        let (param, ty) = (&function.params[index], function.values[index].ty);
+        let global = function.kernel && self.settings.target.cuda;
+        let word = Provenance::of(if global { GLOBAL | ANONYMOUS } else { UNKNOWN });
+        if param.byval.is_some() {
+            return self.memory.store(&self.instances[0].values[index], None, true, word);
+        }
+        self.instances[0].values[index] = match ty {
+            Ty::Pointer(space)
+                if (space == Space::Generic && global)
+                    || (space == Space::Global && function.kernel) =>
+            {
+                let noalias = param.noalias || self.settings.assume.no_alias;
+                let buffer = self.memory.add(Kind::Buffer { noalias, readonly: param.readonly });
+                let align = param.align.map_or(0, |align| align.trailing_zeros() as u8);
+                Provenance {
+                    align,
+                    ..Provenance::pointing_to(buffer, GLOBAL | if noalias { 0 } else { ANONYMOUS })
+                }
+            }
+            Ty::Pointer(_) | Ty::ForeignPointer | Ty::Vector | Ty::Aggregate => word.typed(ty),
+            _ if global && self.is_word(ty) => word,
+            _ => Provenance::of(PLAIN),
+        };
+    }
+
+    /// Whether a value of this type can hold an address unchanged.
+    pub fn is_word(&self, ty: Ty) -> bool {
+        match ty {
+            Ty::Int(bits) => u64::from(bits) == 8 * self.program.pointer_bytes,
+            Ty::Pointer(_) | Ty::ForeignPointer | Ty::Vector | Ty::Aggregate => true,
+            Ty::Void | Ty::Other => false,
+        }
+    }
+
+    fn run(&mut self, instance: usize) {
+        let id = self.instances[instance].function;
+        let function = &self.program.functions[id];
+        for at in function.constants().chain(function.instructions()) {
+            self.memory.current = ((id, at), instance);
+            let result = self.evaluate(instance, function, at);
+            let value = &function.values[at];
+            let known = &mut self.instances[instance].values[at];
+            match &value.op {
+                Op::Phi(from) if from.iter().any(|&from| from >= value.block) => {
+                    if known.widen(&result) {
+                        self.memory.stale.insert(instance);
+                    }
+                }
+                _ => known.join(&result),
+            }
+        }
+    }
+
+    pub fn call(
+        &mut self,
+        instance: usize,
+        function: &Function,
+        at: ValueId,
+        call: &Call,
+    ) -> Provenance {
+        let value = &function.values[at];
+        let mut arguments: Vec<_> = value
+            .args
+            .iter()
+            .map(|&argument| self.instances[instance].values[argument].clone())
+            .collect();
+        let id = match call.callee {
+            Callee::Defined(id) if self.follows_calls => id,
+            Callee::Defined(_) => {
+                return self.call_opaque(
+                    &arguments,
+                    Effects::UNKNOWN,
+                    &vec![Operand::EXPOSED; arguments.len()],
+                    value.ty,
+                );
+            }
+            Callee::Opaque(effects) => {
+                return self.call_opaque(&arguments, effects, &call.operands, value.ty);
+            }
+        };
+        // The plan may hand over the parameter's own address in place of the copy's.
+        let shape = &self.shapes[self.instances[instance].function];
+        for site in shape.sites_at(at).filter(|&site| shape.sites[site].kind == SiteKind::Pass) {
+            let touch = &shape.storage.touches[site];
+            if touch.pristine
+                && touch
+                    .contacts
+                    .iter()
+                    .any(|contact| shape.storage.objects[contact.object].launched())
+            {
+                arguments[shape.sites[site].operand].flags |= PARAM;
+            }
+        }
+        let callee = &self.program.functions[id];
+        let child = match self.instances[instance].children.get(&at) {
+            Some(&child) => child,
+            None if self.patient
+                && value.args.iter().zip(&arguments).any(|(&argument, known)| {
+                    function.space_of(argument).is_some() && known.is_empty()
+                }) =>
+            {
+                self.waiting.insert(instance);
+                return Provenance::default();
+            }
+            None => {
+                let child = self.instance_for(id, &arguments, instance);
+                self.instances[instance].children.insert(at, child);
+                self.instances[child].callers.insert(instance);
+                child
+            }
+        };
+        for (index, argument) in arguments.iter().enumerate() {
+            if let Some(bytes) = callee.params[index].byval {
+                self.memory.copy(&self.instances[child].values[index], argument, Some(bytes));
+                // A version that only reads it may share its caller's bytes.
+                let shared = Provenance::of(argument.flags & PARAM);
+                if self.shapes[id].usage[index].only_reads()
+                    && self.instances[child].values[index].widen(&shared)
+                {
+                    self.memory.stale.insert(child);
+                }
+            } else if self.instances[child].values[index].widen(argument) {
+                self.memory.stale.insert(child);
+            }
+        }
+        // With its result at hand, the caller need not run again for each call in a chain.
+        if child > instance && self.depth < DEEPEST && self.memory.stale.remove(&child) {
+            let current = self.memory.current;
+            self.depth += 1;
+            self.run(child);
+            self.depth -= 1;
+            self.memory.current = current;
+        }
+        self.instances[child].returned.clone()
+    }
+
+    fn instance_for(&mut self, id: FunctionId, arguments: &[Provenance], caller: usize) -> usize {
+        let callee = &self.program.functions[id];
+        let distinguish = |(index, argument): (usize, &Provenance)| match callee.values[index].ty {
+            Ty::Pointer(_) | Ty::Vector | Ty::Aggregate => argument.clone(),
+            _ => Provenance::of(argument.taints()),
+        };
+        let key: Vec<_> = arguments.iter().enumerate().map(distinguish).collect();
+        let existing = self.by_function.get(&id).map_or(&[][..], Vec::as_slice);
+        let alike = |&index: &usize| {
+            self.instances[index].function == id
+                && self.instances[index]
+                    .key
+                    .iter()
+                    .map(|known| known.flags)
+                    .eq(key.iter().map(|new| new.flags))
+        };
+        let ancestors =
+            std::iter::successors(Some(caller).filter(|_| !existing.is_empty()), |&index| {
+                self.instances[index].parent
+            });
+        let reused = (existing.iter().copied().find(|&index| self.instances[index].key == key))
+            .or_else(|| ancestors.take(4 * MOST_INSTANCES).find(alike))
+            .or_else(|| {
+                existing.iter().copied().rfind(alike).filter(|_| existing.len() >= MOST_INSTANCES)
+            })
+            .or_else(|| existing.get(2 * MOST_INSTANCES - 1).copied());
+        reused.unwrap_or_else(|| self.instantiate(id, key, Some(caller)))
+    }
+
+    fn call_opaque(
+        &mut self,
+        arguments: &[Provenance],
+        effects: Effects,
+        operands: &[Operand],
+        result: Ty,
+    ) -> Provenance {
+        let mut computed =
+            Provenance::of(PLAIN | if effects.makes_windowed_address { TAINTS } else { 0 });
+        // It may go below the address that it is given, too.
+        let anywhere = |address: &Provenance| address.clone().moved_by(Offsets::ANY);
+        let writes = operands.iter().any(|operand| operand.written || operand.stored);
+        for (argument, operand) in arguments.iter().zip(operands) {
+            if operand.captured {
+                computed.join(&self.memory.scramble(argument));
+            }
+            if effects.loads || writes || operand.byval.is_some() {
+                let read = match operand.byval {
+                    Some((bytes, _)) => self.memory.load_pieces(argument, Some(bytes)),
+                    None => self.memory.load_pieces(&anywhere(argument), None),
+                };
+                computed.join(&read);
+                if effects.unknown || writes {
+                    self.memory.escape(&read);
+                }
+            }
+            if operand.stored || effects.unknown {
+                self.memory.escape(argument);
+            }
+        }
+        if effects.makes_windowed_address && (writes || effects.stores) {
+            self.memory.escape(&computed);
+        }
+        for (argument, _) in arguments.iter().zip(operands).filter(|(_, operand)| operand.written) {
+            self.memory.store(&anywhere(argument), None, true, Provenance::of(PLAIN));
+        }
+        match () {
+            _ if effects.allocates => Provenance::of(GLOBAL | ANONYMOUS),
+            _ if effects.unknown && result != Ty::Void => Provenance::of(UNKNOWN | computed.flags),
+            _ => computed,
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! The objects of one launch: what the private ones hold, and which of them escape.
+//!
+//! All other memory is one heap. Whatever is stored there escapes, and whatever is loaded from
+//! there may be anything that escaped.
+
+use super::provenance::{ANONYMOUS, Flags, LOADED, PLAIN, Provenance, TargetId};
+use crate::compiler::{
+    analysis::function::offsets::{Offsets, UNBOUNDED},
+    ir::{FunctionId, ValueId},
+};
+use std::collections::BTreeSet;
+
+/// Past this many cells, an object's further writes share one.
+const MOST_CELLS: usize = 256;
+
+/// An instruction of the module.
+pub(crate) type Location = (FunctionId, ValueId);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A stack slot or a by-value parameter.
+    Private,
+    /// The memory behind a kernel's pointer argument.
+    Buffer {
+        noalias: bool,
+        readonly: bool,
+    },
+    Variable {
+        constant: bool,
+    },
+}
+
+pub(super) struct Target {
+    pub kind: Kind,
+    pub escaped: bool,
+    cells: Vec<Cell>,
+    /// The instances to run again when the cells change.
+    readers: BTreeSet<usize>,
+}
+
+/// What some writes may have left in a private object.
+#[derive(Clone)]
+pub(super) struct Cell {
+    pub at: Offsets,
+    pub bytes: i64,
+    /// Whether any word within it holds `content`; otherwise the cell is one value.
+    pub uniform: bool,
+    pub content: Provenance,
+}
+
+#[derive(Default)]
+pub(super) struct Memory {
+    pub targets: Vec<Target>,
+    /// The taints of all that reached the heap.
+    pub leaked: Flags,
+    pub first_leak: Option<Location>,
+    /// The instruction and the instance being run.
+    pub current: (Location, usize),
+    /// The instances whose inputs changed.
+    pub stale: BTreeSet<usize>,
+}
+
+impl Memory {
+    pub fn add(&mut self, kind: Kind) -> TargetId {
+        self.targets.push(Target {
+            kind,
+            escaped: false,
+            cells: Vec::new(),
+            readers: BTreeSet::new(),
+        });
+        self.targets.len() as TargetId - 1
+    }
+
+    pub fn holds_escaped_private_object(&self) -> bool {
+        self.targets.iter().any(|target| target.escaped && target.kind == Kind::Private)
+    }
+
+    /// The value reaches the heap or unknown code.
+    pub fn escape(&mut self, value: &Provenance) {
+        self.leak(value);
+        self.expose(value);
+    }
+
+    fn leak(&mut self, value: &Provenance) {
+        if value.taints() != 0 {
+            self.leaked |= value.taints();
+            self.first_leak.get_or_insert(self.current.0);
+        }
+    }
+
+    /// Pointers that do not name the value's targets may reach them from now on.
+    pub fn expose(&mut self, value: &Provenance) {
+        let mut pending: Vec<_> = value.targets.iter().map(|target| target.0).collect();
+        while let Some(id) = pending.pop() {
+            let target = &mut self.targets[id as usize];
+            if !std::mem::replace(&mut target.escaped, true) {
+                self.stale.extend(&target.readers);
+                for cell in target.cells.clone() {
+                    self.leak(&cell.content);
+                    pending.extend(cell.content.targets.iter().map(|target| target.0));
+                }
+            }
+        }
+    }
+
+    /// A number computed from the value.
+    pub fn scramble(&mut self, value: &Provenance) -> Provenance {
+        self.expose(value);
+        Provenance::of(PLAIN | value.taints())
+    }
+
+    /// The private objects that an address names, and whether it may also point to the heap.
+    fn resolve(&self, address: &Provenance) -> (Vec<(usize, Offsets)>, bool) {
+        let named = address.targets.iter().map(|&(id, at)| (id as usize, at));
+        let private: Vec<_> =
+            named.filter(|&(id, _)| self.targets[id].kind == Kind::Private).collect();
+        let elsewhere =
+            address.is_wild() || address.has(ANONYMOUS) || private.len() < address.targets.len();
+        (private.clone(), elsewhere || private.iter().any(|&(id, _)| self.targets[id].escaped))
+    }
+
+    /// The cells that `bytes` at `address` may overlap, placed relative to that address.
+    pub fn read(
+        &mut self,
+        address: &Provenance,
+        bytes: Option<u64>,
+        only_sensitive: bool,
+    ) -> Vec<Cell> {
+        let bytes = extent(bytes);
+        let (private, heap) = self.resolve(address);
+        let mut found = Vec::new();
+        for (id, at) in private {
+            let target = &mut self.targets[id];
+            target.readers.insert(self.current.1);
+            for cell in target.cells.iter().filter(|cell| {
+                (!only_sensitive || cell.content.is_sensitive())
+                    && at.may_overlap(bytes, cell.at, cell.bytes)
+            }) {
+                found.extend(
+                    cell.at
+                        .minus(at)
+                        .within(1 - cell.bytes, bytes - 1)
+                        .map(|at| Cell { at, ..cell.clone() }),
+                );
+            }
+        }
+        if heap && !only_sensitive {
+            found.push(Cell {
+                at: Offsets::ZERO,
+                bytes,
+                uniform: true,
+                content: Provenance::of(LOADED | ANONYMOUS),
+            });
+        }
+        found
+    }
+
+    /// Loads a value that may be, or hold, whole addresses.
+    pub fn load_words(&mut self, address: &Provenance, bytes: u64, word_bytes: u64) -> Provenance {
+        let mut loaded = Provenance::default();
+        for cell in self.read(address, Some(bytes), false) {
+            let exact = cell.at == Offsets::ZERO && cell.bytes == bytes as i64;
+            let member = bytes > word_bytes
+                && cell.bytes % word_bytes as i64 == 0
+                && cell.at.alignment() >= word_bytes;
+            let content = if cell.uniform || exact || member {
+                cell.content
+            } else {
+                self.scramble(&cell.content)
+            };
+            loaded.join(&content);
+        }
+        loaded
+    }
+
+    /// Loads a value that can hold only pieces of addresses.
+    pub fn load_pieces(&mut self, address: &Provenance, bytes: Option<u64>) -> Provenance {
+        let mut loaded = Provenance::of(PLAIN);
+        for cell in self.read(address, bytes, true) {
+            loaded.join(&self.scramble(&cell.content));
+        }
+        loaded
+    }
+
+    pub fn store(
+        &mut self,
+        address: &Provenance,
+        bytes: Option<u64>,
+        uniform: bool,
+        content: Provenance,
+    ) {
+        self.write(address, Cell { at: Offsets::ZERO, bytes: extent(bytes), uniform, content });
+    }
+
+    pub fn copy(&mut self, to: &Provenance, from: &Provenance, bytes: Option<u64>) {
+        let length = extent(bytes);
+        for mut cell in self.read(from, bytes, false) {
+            let span = cell.at.span(cell.bytes);
+            if span.start < 0 || span.end > length {
+                let content =
+                    if cell.uniform { cell.content } else { self.scramble(&cell.content) };
+                let start = span.start.max(0);
+                cell = Cell {
+                    at: Offsets::exactly(start),
+                    bytes: span.end.min(length) - start,
+                    uniform: true,
+                    content,
+                };
+            }
+            self.write(to, cell);
+        }
+    }
+
+    /// `cell` is placed relative to `address`.
+    fn write(&mut self, address: &Provenance, cell: Cell) {
+        let (private, heap) = self.resolve(address);
+        if heap {
+            self.escape(&cell.content);
+        }
+        for (id, at) in private {
+            let target = &mut self.targets[id];
+            let mut place = (at.plus(cell.at), cell.bytes, cell.uniform);
+            let find = |cells: &[Cell], place| {
+                cells.iter().position(|cell| (cell.at, cell.bytes, cell.uniform) == place)
+            };
+            let mut content = cell.content.clone();
+            if target.cells.len() >= MOST_CELLS && find(&target.cells, place).is_none() {
+                place = (Offsets::ZERO, UNBOUNDED, true);
+                content.join(&Provenance::of(PLAIN));
+            }
+            let index = find(&target.cells, place).unwrap_or_else(|| {
+                target.cells.push(Cell {
+                    at: place.0,
+                    bytes: place.1,
+                    uniform: place.2,
+                    content: Provenance::default(),
+                });
+                target.cells.len() - 1
+            });
+            if target.cells[index].content.widen(&content) {
+                self.stale.extend(&target.readers);
+            }
+        }
+    }
+}
+
+fn extent(bytes: Option<u64>) -> i64 {
+    bytes.map_or(UNBOUNDED, |bytes| bytes.clamp(1, UNBOUNDED as u64) as i64)
+}

@@ -1,0 +1,8 @@
+//! What holds in one kernel and all that it calls.
+
+pub(super) mod conclude;
+pub(super) mod flow;
+pub(super) mod launch;
+pub(super) mod memory;
+pub(super) mod provenance;
+pub(super) mod version;

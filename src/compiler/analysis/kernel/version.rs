@@ -1,0 +1,347 @@
+//! Versions: the distinct things that callers know about a function, and how they may call it.
+
+use super::conclude::{Cause, Conclusion, Knowledge};
+use crate::compiler::{
+    analysis::{Shape, Site, SiteId, function::spread},
+    ir::{Function, FunctionId, Op, Program, Space, ValueId},
+    target::Target,
+};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// Specialised versions may add as many instructions as the module has, and at least this many.
+const LEAST_BUDGET: usize = 20_000;
+
+/// Past this many variants of one instance, further calls give up on lane spread and on lending.
+const MOST_VARIANTS: usize = 12;
+
+pub(crate) type VersionId = usize;
+
+/// How a version receives a pointer parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Passing {
+    AsDeclared,
+    /// As the generic address of bytes that stay as they are during the call. A byval shares them.
+    Borrowed,
+    /// As the address of those bytes in parameter space.
+    Lent,
+}
+
+/// The versions that one call may go to, beside the function as it stands.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct CallTargets {
+    pub specialised: Option<VersionId>,
+    pub lending: Option<VersionId>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Identity {
+    pub function: FunctionId,
+    /// By parameter.
+    pub passing: Vec<Passing>,
+    pub knowledge: Knowledge,
+    /// Lane spreads above 1 of the sites that may read parameter space, in order.
+    pub spreads: Vec<(SiteId, u8)>,
+    /// In order.
+    pub calls: Vec<(ValueId, CallTargets)>,
+}
+
+pub(crate) struct Version {
+    pub identity: Identity,
+    /// Whether it fits the code-size budget.
+    pub affordable: bool,
+    /// Callees have lower heights, except along calls that close a cycle.
+    pub height: usize,
+    pub coherent_because: Vec<(SiteId, Cause)>,
+    pub loaded_unknown_because: Option<Cause>,
+}
+
+impl std::ops::Deref for Version {
+    type Target = Identity;
+
+    fn deref(&self) -> &Identity {
+        &self.identity
+    }
+}
+
+/// A version within one launch. Its calls name other variants of that launch.
+struct Variant {
+    identity: Identity,
+    instance: usize,
+}
+
+pub(crate) fn enumerate(
+    program: &Program,
+    shapes: &[Shape],
+    launches: &[Vec<Conclusion>],
+    target: &Target,
+) -> Vec<Version> {
+    let variants: Vec<_> =
+        launches.par_iter().map(|instances| variants(program, shapes, instances, target)).collect();
+    let mut table = Table { versions: Vec::new(), known: FxHashMap::default() };
+    for (instances, variants) in launches.iter().zip(&variants) {
+        let identity = Identity { calls: Vec::new(), ..variants[0].identity.clone() };
+        table.known.insert(identity.clone(), table.versions.len());
+        table.push(identity, &instances[0]);
+    }
+    for (root, (instances, variants)) in launches.iter().zip(&variants).enumerate() {
+        table.intern(root, instances, variants);
+    }
+    let mut versions = table.versions;
+    let size = |id: FunctionId| program.functions[id].instructions().len();
+    let mut budget = (0..shapes.len()).map(size).sum::<usize>().max(LEAST_BUDGET);
+    // One version can take the place of a function that nothing else needs.
+    let mut replaceable: Vec<_> = program
+        .functions
+        .iter()
+        .map(|function| function.discardable && !function.address_taken)
+        .collect();
+    for version in &mut versions[shapes.len()..] {
+        let price = if std::mem::take(&mut replaceable[version.function]) {
+            0
+        } else {
+            size(version.function)
+        };
+        version.affordable = price <= budget;
+        budget -= if version.affordable { price } else { 0 };
+    }
+    versions
+}
+
+/// All the variants that the root, which comes first, may reach.
+fn variants(
+    program: &Program,
+    shapes: &[Shape],
+    instances: &[Conclusion],
+    target: &Target,
+) -> Vec<Variant> {
+    let declared = |id: FunctionId| vec![Passing::AsDeclared; program.functions[id].params.len()];
+    let mut keys = vec![(0, declared(instances[0].function), Vec::new())];
+    let mut index = FxHashMap::default();
+    let mut variant_counts = vec![0; instances.len()];
+    let mut variants = Vec::new();
+    while let Some((instance, passing, argument_spreads)) = keys.get(variants.len()).cloned() {
+        let conclusion: &Conclusion = &instances[instance];
+        let (function, shape) =
+            (&program.functions[conclusion.function], &shapes[conclusion.function]);
+        let lent = |passing: &[Passing]| passing.contains(&Passing::Lent);
+        let reads_params =
+            lent(&passing) || shape.storage.objects.iter().any(|object| object.launched());
+        let spread = if reads_params {
+            spread::estimate(function, shape, &argument_spreads)
+        } else {
+            Vec::new()
+        };
+        let in_params =
+            |pointer: ValueId| {
+                let launched = |root: ValueId| {
+                    shape
+                        .storage
+                        .object_at(root)
+                        .is_some_and(|object| shape.storage.objects[object].launched())
+                };
+                shape.origins.of(pointer).roots.iter().any(|root| {
+                    launched(root.0) || matches!(passing.get(root.0), Some(Passing::Lent))
+                })
+            };
+        let spread_sites = shape.sites.iter().enumerate().filter(|(_, site)| {
+            reads_params && spread[site.pointer] > 1 && in_params(site.pointer)
+        });
+        let mut identity = Identity {
+            function: conclusion.function,
+            knowledge: conclusion.knowledge.clone(),
+            spreads: spread_sites.map(|(id, site)| (id, spread[site.pointer])).collect(),
+            calls: Vec::new(),
+            passing: passing.clone(),
+        };
+        for &(at, child) in &conclusion.children {
+            let id = instances[child].function;
+            let callee = &program.functions[id];
+            if !function.optimise
+                || !callee.optimise
+                || !callee.clonable
+                || !matches!(&function.values[at].op, Op::Call(call) if call.redirectable)
+            {
+                continue;
+            }
+            let (mut borrowing, mut lending) = (declared(id), declared(id));
+            for site in shape.sites_at(at).filter(|_| target.has_cvta_param()) {
+                let operand = shape.sites[site].operand;
+                let aligned = callee.params[operand].byval.is_none()
+                    || callee.params[operand].align <= Some(shape.sites[site].align);
+                let Some(in_param_space) = stays_unchanged(function, shape, &passing, site)
+                    .filter(|_| aligned && shapes[id].usage[operand].only_reads())
+                else {
+                    continue;
+                };
+                borrowing[operand] = Passing::Borrowed;
+                lending[operand] = if in_param_space && target.has_entry_loads() {
+                    Passing::Lent
+                } else {
+                    Passing::Borrowed
+                };
+            }
+            if variant_counts[child] >= MOST_VARIANTS
+                && !index.contains_key(&(child, borrowing.clone(), Vec::new()))
+            {
+                (borrowing, lending) = (declared(id), declared(id));
+            }
+            let mut variant = |passing: Vec<Passing>, spreads: Vec<u8>| {
+                let known = variant_counts[child] < MOST_VARIANTS
+                    || index.contains_key(&(child, passing.clone(), spreads.clone()));
+                let spreads = if known { spreads } else { Vec::new() };
+                *index.entry((child, passing, spreads)).or_insert_with_key(|key| {
+                    variant_counts[child] += 1;
+                    keys.push(key.clone());
+                    keys.len() - 1
+                })
+            };
+            let lending = lent(&lending).then(|| {
+                // Coarse steps keep the number of variants small.
+                let coarse =
+                    |spread: u8| [1, 2, 8].into_iter().find(|&step| spread <= step).unwrap_or(32);
+                variant(
+                    lending,
+                    function.values[at]
+                        .args
+                        .iter()
+                        .map(|&argument| coarse(spread[argument]))
+                        .collect(),
+                )
+            });
+            identity.calls.push((
+                at,
+                CallTargets { specialised: Some(variant(borrowing, Vec::new())), lending },
+            ));
+        }
+        variants.push(Variant { identity, instance });
+    }
+    variants
+}
+
+/// Whether a call operand points only to bytes that nothing writes during the call, and if so,
+/// whether their address in parameter space is at hand.
+fn stays_unchanged(
+    function: &Function,
+    shape: &Shape,
+    passing: &[Passing],
+    id: SiteId,
+) -> Option<bool> {
+    let site = &shape.sites[id];
+    let origin = shape.origins.of(site.pointer);
+    if function.space_of(site.pointer) != Some(Space::Generic)
+        || origin.other
+        || origin.roots.is_empty()
+    {
+        return None;
+    }
+    let is_private =
+        |root: ValueId| function.params.get(root).is_none_or(|param| param.byval.is_some());
+    let may_change = |root: ValueId| {
+        let acts = |other: &&Site| other.captures || (other.writes && other.at == site.at);
+        shape
+            .sites
+            .iter()
+            .filter(acts)
+            .flat_map(|other| other.pointers(function))
+            .any(|&pointer| shape.origins.of(pointer).roots.iter().any(|other| other.0 == root))
+    };
+    let launched = |root| {
+        shape.storage.touches[id].pristine
+            && shape
+                .storage
+                .object_at(root)
+                .is_some_and(|object| shape.storage.objects[object].launched())
+    };
+    origin.roots.iter().try_fold(true, |at_hand, &(root, _)| match passing.get(root) {
+        _ if launched(root) => Some(at_hand),
+        Some(Passing::Lent) => Some(at_hand),
+        Some(Passing::Borrowed) => Some(false),
+        // The caller's own bytes are worth sharing only where they would be copied.
+        _ => (site.by_value() && is_private(root) && !may_change(root)).then_some(false),
+    })
+}
+
+struct Table {
+    versions: Vec<Version>,
+    known: FxHashMap<Identity, VersionId>,
+}
+
+impl Table {
+    fn push(&mut self, identity: Identity, conclusion: &Conclusion) -> VersionId {
+        let (coherent_because, loaded_unknown_because) =
+            (conclusion.coherent_because.clone(), conclusion.loaded_unknown_because);
+        self.versions.push(Version {
+            identity,
+            affordable: true,
+            height: 0,
+            coherent_because,
+            loaded_unknown_because,
+        });
+        self.versions.len() - 1
+    }
+
+    /// Merges a launch's variants with equal ones of other launches, callees first.
+    fn intern(&mut self, root: VersionId, instances: &[Conclusion], variants: &[Variant]) {
+        let callees = |variant: usize| {
+            variants[variant]
+                .identity
+                .calls
+                .iter()
+                .flat_map(|call| [call.1.specialised, call.1.lending])
+                .flatten()
+                .collect::<Vec<_>>()
+        };
+        let mut ids = vec![None; variants.len()];
+        ids[0] = Some(root);
+        let mut entered = vec![false; variants.len()];
+        let mut path = vec![(0, callees(0))];
+        while let Some((variant, pending)) = path.last_mut() {
+            let variant = *variant;
+            match pending.pop() {
+                Some(next) if !std::mem::replace(&mut entered[next], true) => {
+                    path.push((next, callees(next)))
+                }
+                // A variant that is still open is part of a cycle, and gets its number early.
+                Some(next) => {
+                    _ = ids[next].get_or_insert_with(|| {
+                        self.push(
+                            variants[next].identity.clone(),
+                            &instances[variants[next].instance],
+                        )
+                    })
+                }
+                None => {
+                    path.pop();
+                    let mut identity = variants[variant].identity.clone();
+                    // To call the function as it stands is no specialisation.
+                    let rename = |callee: Option<usize>| {
+                        ids[callee?].filter(|&id| id != self.versions[id].function)
+                    };
+                    identity.calls.iter_mut().for_each(|(_, to)| {
+                        *to = CallTargets {
+                            specialised: rename(to.specialised),
+                            lending: rename(to.lending),
+                        }
+                    });
+                    identity.calls.retain(|call| call.1 != CallTargets::default());
+                    let targets = identity
+                        .calls
+                        .iter()
+                        .flat_map(|call| [call.1.specialised, call.1.lending])
+                        .flatten();
+                    let height =
+                        targets.map(|id| self.versions[id].height + 1).max().unwrap_or(0).max(1);
+                    let id =
+                        ids[variant].or(self.known.get(&identity).copied()).unwrap_or_else(|| {
+                            self.push(identity.clone(), &instances[variants[variant].instance])
+                        });
+                    if ids[variant].replace(id).is_some() || !self.known.contains_key(&identity) {
+                        self.known.entry(identity.clone()).or_insert(id);
+                        (self.versions[id].identity, self.versions[id].height) = (identity, height);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The syntax of one cost file, and of one `KEY=VALUE`.
+
+use std::ops::Range;
+
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use super::{Basis, Entry, Key};
+use crate::base::diagnostic;
+
+/// The version of the format.
+pub(super) const VERSION: u32 = 1;
+
+/// What one file says, before `extends` is followed.
+pub(super) struct CostFile {
+    pub extends: Option<Spanned<String>>,
+    pub entries: Vec<(Key, Entry)>,
+}
+
+struct Fault {
+    span: Range<usize>,
+    message: String,
+    help: Option<String>,
+}
+
+impl Fault {
+    fn at<T>(place: &Spanned<T>, message: String, help: impl Into<String>) -> Self {
+        Self { span: place.span(), message, help: Some(help.into()) }
+    }
+}
+
+impl CostFile {
+    pub fn parse(file_name: &str, text: &str) -> Result<Self, String> {
+        Self::read(file_name, text).map_err(|Fault { span, message, help }| {
+            diagnostic::render(file_name, text, span, &message, help.as_deref())
+        })
+    }
+
+    fn read(file_name: &str, text: &str) -> Result<Self, Fault> {
+        let table = DeTable::parse(text).map_err(|error| Fault {
+            span: error.span().unwrap_or_default(),
+            message: format!("the cost file is not valid TOML: {}", error.message()),
+            help: None,
+        })?;
+        let mut fields: Vec<_> = table.get_ref().iter().collect();
+        // The version comes first, as a newer file may well have names that we do not know.
+        fields.sort_by_key(|(name, _)| (name.get_ref() != "version", name.span().start));
+
+        let mut file = Self { extends: None, entries: Vec::new() };
+        for (name, value) in fields {
+            match name.get_ref().as_ref() {
+                "version" if whole_number(value) == Some(VERSION) => {}
+                "version" => {
+                    let help = format!("this ptxsat reads `version = {VERSION}`");
+                    return Err(Fault::at(value, "unknown version of cost file".into(), help));
+                }
+                "extends" => {
+                    let parent = string("extends", value, "sm_90")?;
+                    file.extends = Some(Spanned::new(value.span(), parent));
+                }
+                other => {
+                    let key = Key::from_name(other).ok_or_else(|| {
+                        let help = key_help(other, &["version", "extends"]);
+                        Fault::at(name, format!("unknown cost `{other}`"), help)
+                    })?;
+                    file.entries.push((key, entry(file_name, key, value)?));
+                }
+            }
+        }
+        Ok(file)
+    }
+}
+
+/// Reads `40` or `{ cost = 40, measured = "on which card" }`.
+fn entry(file_name: &str, key: Key, value: &Spanned<DeValue>) -> Result<Entry, Fault> {
+    let name = key.name();
+    let example = format!("write `{name} = {{ cost = 40, measured = \"on which card\" }}`");
+    let mut number = value;
+    let mut source = None;
+    if let DeValue::Table(fields) = value.get_ref() {
+        for (field, note) in fields.iter().filter(|(field, _)| field.get_ref() != "cost") {
+            let word: &str = field.get_ref();
+            let Some(basis) = Basis::ALL.into_iter().find(|basis| basis.name() == word) else {
+                let known = Basis::ALL.map(Basis::name).into_iter().chain(["cost"]);
+                let help = closest_or_all(word, known.collect(), &[]);
+                return Err(Fault::at(field, format!("unknown field `{word}` in `{name}`"), help));
+            };
+            if source.replace((basis, string(word, note, "a note")?)).is_some() {
+                return Err(Fault::at(field, format!("`{name}` has two sources"), example));
+            }
+        }
+        number = fields
+            .get("cost")
+            .ok_or_else(|| Fault::at(value, format!("`{name}` has no `cost`"), example))?;
+    }
+    let cost = whole_number(number).ok_or_else(|| {
+        Fault::at(number, not_a_cost(key), format!("write it like `{name} = 40`"))
+    })?;
+    let (basis, note) = source.unwrap_or_else(|| (Basis::Estimated, format!("set in {file_name}")));
+    Ok(Entry { cost, basis, note })
+}
+
+fn whole_number(value: &Spanned<DeValue>) -> Option<u32> {
+    let integer = value.get_ref().as_integer()?;
+    u32::from_str_radix(integer.as_str(), integer.radix()).ok()
+}
+
+fn string(field: &str, value: &Spanned<DeValue>, example: &str) -> Result<String, Fault> {
+    value.get_ref().as_str().map(str::to_owned).ok_or_else(|| {
+        let help = format!("write it like `{field} = \"{example}\"`");
+        Fault::at(value, format!("`{field}` must be a string"), help)
+    })
+}
+
+pub(super) fn parse_setting(setting: &str) -> Result<(Key, u32), String> {
+    let (name, value) = setting
+        .split_once('=')
+        .ok_or_else(|| format!("`{setting}` is not KEY=VALUE, such as `ld_generic=50`"))?;
+    let (key, value) = (parse_key(name.trim())?, value.trim());
+    let cost = value.parse().map_err(|_| format!("{}, not `{value}`", not_a_cost(key)))?;
+    Ok((key, cost))
+}
+
+/// The key that a user named, or a message with the one they may have meant.
+pub(crate) fn parse_key(name: &str) -> Result<Key, String> {
+    Key::from_name(name).ok_or_else(|| format!("unknown cost `{name}`: {}", key_help(name, &[])))
+}
+
+fn not_a_cost(key: Key) -> String {
+    format!("`{}` must be a whole number from 0 to {}", key.name(), u32::MAX)
+}
+
+fn key_help(name: &str, also_valid: &[&str]) -> String {
+    closest_or_all(name, Key::ALL.map(Key::name).into(), also_valid)
+}
+
+fn closest_or_all(name: &str, choices: Vec<&str>, also_valid: &[&str]) -> String {
+    match diagnostic::suggest(name, choices.iter().chain(also_valid).copied()) {
+        Some(closest) => format!("did you mean `{closest}`?"),
+        None => format!("expected one of {}", choices.join(", ")),
+    }
+}

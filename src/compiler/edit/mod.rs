@@ -1,0 +1,5 @@
+//! Edits of LLVM IR that several stages share.
+
+pub(crate) mod copy;
+pub(crate) mod dead_addresses;
+pub(crate) mod scoped_atomics;

@@ -1,0 +1,13 @@
+//! Work on printed PTX: parameter attributes, counts, and the audit that the plan survived.
+
+mod audit;
+mod patch;
+mod pin;
+pub(crate) mod scan;
+
+pub(crate) use audit::Audit;
+pub(crate) use patch::patch;
+pub(crate) use pin::seal;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,54 @@
+//! Rewrites the `.ptr` attributes of kernel parameters, which LLVM's API has no handle on.
+
+use super::scan;
+use crate::compiler::{pipeline::Expectation, target::Target};
+use rustc_hash::FxHashMap;
+
+pub(crate) fn patch(ptx: &str, expectations: &[Expectation], target: &Target) -> String {
+    let planned: FxHashMap<_, _> = expectations
+        .iter()
+        .map(|expectation| (expectation.function.as_str(), &expectation.global_pointers[..]))
+        .collect();
+    let mut patched = String::with_capacity(ptx.len() + ptx.len() / 64);
+    // Inside a kernel's parameter list: its global pointers, and the next parameter's index.
+    let mut kernel: Option<(&[(u32, u64)], u32)> = None;
+    for (line, in_inline_asm) in scan::lines(ptx) {
+        match &mut kernel {
+            _ if in_inline_asm => patched.push_str(line),
+            Some((global_pointers, index)) if line.trim_start().starts_with(".param ") => {
+                let global = global_pointers.iter().find(|(known, _)| known == index);
+                *index += 1;
+                let rewritten = parameter(line, global.map(|&(_, align)| align), target);
+                patched.push_str(rewritten.as_deref().unwrap_or(line));
+            }
+            // A declaration has its bracket on a line of its own.
+            Some(_) if line.trim() == "(" => patched.push_str(line),
+            _ => {
+                let entry = scan::header(line).filter(|&(_, is_kernel)| is_kernel);
+                kernel = entry.map(|(name, _)| (planned.get(name).copied().unwrap_or_default(), 0));
+                patched.push_str(line);
+            }
+        }
+    }
+    patched
+}
+
+/// The new text of `.param TYPE [.ptr [SPACE] [.align N]] NAME`, if it changes.
+fn parameter(line: &str, global_align: Option<u64>, target: &Target) -> Option<String> {
+    let words: Vec<_> = line.split_whitespace().collect();
+    let [".param", ty @ (".u32" | ".u64" | ".b32" | ".b64"), ref attributes @ .., name] = words[..]
+    else {
+        return None;
+    };
+    let attributes = match (global_align, attributes) {
+        (Some(align), [] | [".ptr", ..]) => format!(".ptr .global .align {align}"),
+        // The CUDA driver is reported to refuse `.ptr .shared`; OpenCL's needs it.
+        (_, [".ptr", ".shared", ..]) if target.cuda => {
+            return Some(format!("\t.param {ty} {name}\n"));
+        }
+        // With no alignment, `.ptr` would claim 4.
+        (_, [".ptr"] | [".ptr", _]) => format!("{} .align 1", attributes.join(" ")),
+        _ => return None,
+    };
+    Some(format!("\t.param {ty} {attributes} {name}\n"))
+}

@@ -1,0 +1,288 @@
+//! Keeps the back end from undoing the plan. It lowers arguments and infers spaces after us.
+
+use crate::compiler::{
+    edit::{copy, scoped_atomics},
+    ir::Space,
+    lower::READS_ENTRY_PARAMS,
+    target::Target,
+};
+use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
+
+pub(crate) fn seal(module: &Module, target: &Target, level: u8) {
+    let sealer = Sealer { module, builder: module.builder() };
+    let calls_of = |prefix| {
+        module
+            .functions()
+            .into_iter()
+            .filter(move |function| function.name().starts_with(prefix))
+            .flat_map(Value::users)
+    };
+    calls_of("llvm.memmove.p").for_each(|call| sealer.memmove(call));
+    calls_of("llvm.ptrmask.p0.").for_each(|call| sealer.mask(call));
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        scoped_atomics::seal(module, &sealer.builder, function);
+        if function.is_kernel() {
+            let folds_casts = level > 0 && !function.has_attribute(Place::Function, "optnone");
+            sealer.kernel(function, target.has_cvta_param() && folds_casts);
+        } else if function.has_attribute(Place::Function, READS_ENTRY_PARAMS) {
+            function.remove_attribute(Place::Function, READS_ENTRY_PARAMS);
+            sealer.instructions(function);
+        }
+    }
+}
+
+struct Sealer<'a> {
+    module: &'a Module,
+    builder: Builder,
+}
+
+fn in_param_space(value: Value) -> bool {
+    value.ty().address_space() == Some(Space::Param.number())
+}
+
+impl Sealer<'_> {
+    /// The width and the asm constraint of a pointer in a space.
+    fn register(&self, space: Space) -> (u32, char) {
+        let bits = 8 * self.module.layout().pointer_bytes(space.number());
+        (bits, if bits == 64 { 'l' } else { 'r' })
+    }
+
+    /// LLVM 22 crashes when it infers a space through `llvm.ptrmask`, so that becomes an offset.
+    fn mask(&self, call: Value) {
+        let (builder, pointer, mask) =
+            (self.builder.before(call), call.operand(0), call.operand(1));
+        let bits = builder.ptr_to_int(pointer, mask.ty());
+        call.replace_uses_with(
+            builder.offset_by(pointer, builder.sub(builder.and(bits, mask), bits)),
+        );
+        call.erase();
+    }
+
+    /// LLVM silently drops a long memmove whose ends it finds in different spaces, so unless they
+    /// are in one named space, both become generic addresses that it cannot see through.
+    fn memmove(&self, call: Value) {
+        const LONGEST_INLINE: i64 = 64;
+        let (length, generic) =
+            (call.operand(2), self.module.pointer_type(Space::Generic.number()));
+        let in_one_space =
+            call.operand(0).ty() == call.operand(1).ty() && call.operand(0).ty() != generic;
+        if in_one_space
+            || length.as_int().is_some_and(|bytes| (0..=LONGEST_INLINE).contains(&bytes))
+        {
+            return;
+        }
+        let (builder, (bits, register)) =
+            (self.builder.before(call), self.register(Space::Generic));
+        let ends = [0, 1].map(|index| {
+            let address = builder.space_cast(call.operand(index), generic);
+            let hidden = builder.memoryless_asm(
+                generic,
+                &format!("mov.b{bits} $0, $1;"),
+                &format!("={register},{register}"),
+                &[address],
+                false,
+            );
+            (
+                hidden,
+                call.attribute(Place::Parameter(index), "align").map_or(1, |align| align.number()),
+            )
+        });
+        copy::call_intrinsic(
+            self.module,
+            builder,
+            "llvm.memmove",
+            ends,
+            length,
+            !call.operand(3).is_zero(),
+        );
+        call.erase();
+    }
+
+    fn kernel(&self, kernel: Value, by_grid_constant: bool) {
+        let parameters = kernel.parameters();
+        let is_byval = |index: u32| kernel.has_attribute(Place::Parameter(index), "byval");
+        if (0..parameters.len() as u32).any(is_byval) {
+            self.instructions(kernel);
+        }
+        for (index, parameter) in (0..).zip(parameters) {
+            let place = Place::Parameter(index);
+            if !is_byval(index) {
+                // From these LLVM would infer `.nc`, even across a grid wait.
+                ["readonly", "readnone"]
+                    .into_iter()
+                    .for_each(|name| kernel.remove_attribute(place, name));
+                continue;
+            }
+            let uses = direct_uses(parameter);
+            // LLVM overlooks a comparison, and would erase its operands from under it.
+            let is_compared = uses.contains(&Some(Opcode::ICmp));
+            if uses.iter().all(|&used| used == Some(Opcode::Load)) {
+                // LLVM reads it in place, on any target.
+            } else if by_grid_constant && !is_compared {
+                kernel.add_text_attribute(place, "nvvm.grid_constant", "");
+            } else {
+                self.address_by_name(kernel, index, parameter);
+            }
+        }
+    }
+
+    /// Takes a parameter's address from its symbol, so that LLVM sees no use and makes no copy.
+    fn address_by_name(&self, kernel: Value, index: u32, parameter: Value) {
+        // LLVM spells other bytes of an internal name this way, and refuses them in any other.
+        let spell = |c: char| match c {
+            '$' => "$$".into(),
+            _ if c.is_ascii_alphanumeric() || c == '_' => c.to_string(),
+            _ => "_$$_".into(),
+        };
+        if kernel.name().is_empty() {
+            kernel.set_name("__unnamed_kernel");
+        }
+        let (bits, register) = self.register(Space::Param);
+        let template = format!(
+            "mov.b{bits} $0, {}_param_{index};",
+            kernel
+                .name()
+                .trim_start_matches('\u{1}')
+                .bytes()
+                .map(char::from)
+                .map(spell)
+                .collect::<String>()
+        );
+        for cast in parameter.users().into_iter().filter(|&user| in_param_space(user)) {
+            cast.replace_uses_with(self.builder.before(cast).memoryless_asm(
+                cast.ty(),
+                &template,
+                &format!("={register}"),
+                &[],
+                false,
+            ));
+            cast.erase();
+        }
+    }
+
+    fn instructions(&self, function: Value) {
+        for instruction in function.instructions() {
+            match instruction.opcode() {
+                Some(Opcode::AddrSpaceCast) if in_param_space(instruction.operand(0)) => {
+                    self.convert(instruction, function.is_kernel())
+                }
+                Some(Opcode::Load)
+                    if in_param_space(instruction.operand(0)) && !function.is_kernel() =>
+                {
+                    self.builder.before(instruction);
+                    instruction.replace_uses_with(self.entry_load(
+                        instruction.ty(),
+                        instruction.operand(0),
+                        0,
+                        instruction.alignment(),
+                    ));
+                    instruction.erase();
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// LLVM would fold a plain cast into the loads after it, which is wanted only where a kernel
+    /// passes the bytes on by value.
+    fn convert(&self, cast: Value, in_kernel: bool) {
+        let passes_by_value = |user: &Value| {
+            let is_byval = |index| {
+                user.operand(index) != cast || user.has_attribute(Place::Parameter(index), "byval")
+            };
+            user.opcode() == Some(Opcode::Call)
+                && user.block() == cast.block()
+                && (0..user.argument_count()).all(is_byval)
+        };
+        if in_kernel && cast.users().iter().all(passes_by_value) {
+            return;
+        }
+        let ((bits, register), (param_bits, _)) =
+            (self.register(Space::Generic), self.register(Space::Param));
+        let builder = self.builder.before(cast);
+        let mut address = cast.operand(0);
+        if param_bits != bits {
+            address = builder.ptr_to_int(address, self.module.int_type(bits));
+        }
+        cast.replace_uses_with(builder.memoryless_asm(
+            cast.ty(),
+            &format!("cvta.param.u{bits} $0, $1;"),
+            &format!("={register},{register}"),
+            &[address],
+            false,
+        ));
+        cast.erase();
+    }
+
+    /// A plain load would print `ld.param`, which in a device function reads local memory.
+    fn entry_load(&self, ty: Type, address: Value, offset: u64, align: u64) -> Value {
+        let (builder, layout) = (&self.builder, self.module.layout());
+        let align_at = |extra: u64| {
+            align.min(crate::compiler::analysis::power_of_two_in((offset + extra) as i64) as u64)
+        };
+        let packed_vector = ty.kind() == TypeKind::Vector
+            && layout.bits(ty.member(0)) != 8 * layout.size(ty.member(0));
+        if ty.is_aggregate() || (ty.kind() == TypeKind::Vector && !packed_vector) {
+            let member = |whole, index| {
+                builder.insert(
+                    whole,
+                    self.entry_load(
+                        ty.member(index),
+                        address,
+                        offset + layout.member_offset(ty, index),
+                        align,
+                    ),
+                    index as u32,
+                )
+            };
+            return (0..ty.member_count()).fold(ty.poison(), member);
+        }
+        let bytes = layout.store_size(ty);
+        let whole_type = self.module.int_type(8 * bytes as u32);
+        let (mut whole, mut done) = (None, 0);
+        while done < bytes {
+            let piece = align_at(done).min(8).min(1 << (bytes - done).ilog2());
+            let (bits, register) =
+                [(16, 'h'), (16, 'h'), (32, 'r'), (64, 'l')][piece.ilog2() as usize];
+            let template = format!("ld.param::entry.u{} $0, [$1+{}];", 8 * piece, offset + done);
+            let constraints = format!("={register},{}", self.register(Space::Param).1);
+            // Pinned, since the address may be valid only on this path. ptxas still moves it.
+            let loaded = builder.memoryless_asm(
+                self.module.int_type(bits),
+                &template,
+                &constraints,
+                &[address],
+                true,
+            );
+            let loaded = builder.resize(loaded, whole_type, false);
+            whole = Some(whole.map_or(loaded, |low| {
+                builder.or(low, builder.shl(loaded, whole_type.constant(8 * done as i64)))
+            }));
+            done += piece;
+        }
+        let number = builder.resize(
+            whole.unwrap_or(whole_type.zero()),
+            self.module.int_type(layout.bits(ty) as u32),
+            false,
+        );
+        if ty.address_space().is_some() {
+            builder.int_to_ptr(number, ty)
+        } else {
+            builder.bit_cast(number, ty)
+        }
+    }
+}
+
+/// What a parameter's address reaches through nothing but offsets.
+fn direct_uses(parameter: Value) -> Vec<Option<Opcode>> {
+    let (mut pending, mut uses) = (parameter.users(), Vec::new());
+    while let Some(user) = pending.pop() {
+        match user.opcode() {
+            Some(Opcode::Gep | Opcode::AddrSpaceCast) if in_param_space(user) => {
+                pending.extend(user.users())
+            }
+            opcode => uses.push(opcode),
+        }
+    }
+    uses
+}

@@ -1,0 +1,35 @@
+//! What a call may do, where its callee cannot be seen into.
+
+/// What a call may do beyond reading and writing through its operands.
+#[derive(Clone, Copy, Default, Debug, PartialEq, Eq)]
+pub(crate) struct Effects {
+    /// Anything at all.
+    pub unknown: bool,
+    /// Makes the writes of other agents visible.
+    pub synchronises: bool,
+    /// Waits for an earlier grid.
+    pub waits: bool,
+    /// Writes global memory that it has no pointer to.
+    pub writes_blindly: bool,
+    /// Its result may come from memory.
+    pub loads: bool,
+    /// May put what it computes where other code can find it.
+    pub stores: bool,
+    /// Turns an offset into a generic address that is not global.
+    pub makes_windowed_address: bool,
+    /// Returns fresh global memory.
+    pub allocates: bool,
+}
+
+impl Effects {
+    pub const UNKNOWN: Self = Self {
+        unknown: true,
+        synchronises: false,
+        waits: false,
+        writes_blindly: false,
+        loads: true,
+        stores: true,
+        makes_windowed_address: false,
+        allocates: false,
+    };
+}

@@ -1,0 +1,98 @@
+//! From a user's bytes to a verified module with its target.
+
+mod choose;
+mod limits;
+mod link;
+mod source;
+
+pub(crate) use source::Source;
+
+use crate::compiler::{options::Options, target::Target};
+use crate::llvm;
+use crate::llvm::{Machine, Module, Place, Stage, Value};
+
+pub(crate) struct Loaded {
+    pub module: Module,
+    pub machine: Machine,
+    pub target: Target,
+    pub warnings: Vec<String>,
+}
+
+pub(crate) fn load(
+    source: &Source,
+    libraries: &[Source],
+    options: &Options,
+) -> Result<Loaded, String> {
+    let _stage = Stage::Read.enter(&source.name);
+    let in_file = |cause: String| format!("{}: {cause}", source.name);
+    let mut module = source.parse()?;
+    let mut warnings = llvm::take_diagnostics(&source.name)?;
+
+    let triple = choose::triple(&module, options.triple.as_deref()).map_err(in_file)?;
+    let short_pointers = choose::has_short_pointers(&module);
+    let machine_for = |target: &Target| {
+        Machine::new(&triple, &target.arch, &target.features(), options.level, short_pointers)
+    };
+    let (mut target, warning) = choose::target(&module, &triple, options).map_err(in_file)?;
+    warnings.extend(warning.map(in_file));
+    let mut machine = machine_for(&target).map_err(in_file)?;
+    if module.layout_text().is_empty() && !source.is_bitcode() {
+        // The parser gives an access that states no alignment that of the layout in force.
+        module = source.parse_with_layout(&machine.layout_text())?;
+        llvm::take_diagnostics(&source.name)?;
+    }
+    machine.adopt(&module);
+    verify(&module).map_err(in_file)?;
+
+    retarget_functions(&module, &target);
+    warnings.extend(link::link(&module, libraries, &machine, &target)?);
+    if options.whole_program {
+        if !module.functions().into_iter().any(|function| function.is_kernel()) {
+            warnings.push(in_file("there is no kernel, so --whole-program keeps no code".into()));
+        }
+        link::keep_only_reachable(&module).map_err(in_file)?;
+    }
+
+    check_intrinsics(&module).map_err(in_file)?;
+    limits::check_sizes(&module).map_err(in_file)?;
+    let needed = limits::ptx_for_parameters(&module, &target, options.ptx).map_err(in_file)?;
+    if needed > target.ptx {
+        target.ptx = needed;
+        machine = machine_for(&target).map_err(in_file)?;
+        retarget_functions(&module, &target);
+    }
+    tracing::info!(triple, arch = target.arch, ptx = target.ptx, llvm = llvm::major_version());
+    Ok(Loaded { module, machine, target, warnings })
+}
+
+fn verify(module: &Module) -> Result<(), String> {
+    module.verify().map_err(|cause| {
+        let mut definitions = module.functions().into_iter().filter(|f| !f.is_declaration());
+        let place = definitions.find(|function| !function.is_valid_function());
+        let place = place.map_or(String::new(), |f| format!(" in function `{}`", f.name()));
+        format!("invalid IR{place}: {}", source::abridge(&cause))
+    })
+}
+
+/// The back end would print a call to an external function, with a name that PTX does not allow.
+fn check_intrinsics(module: &Module) -> Result<(), String> {
+    let unknown = |function: &Value| function.is_used() && function.is_unknown_intrinsic();
+    let Some(intrinsic) = module.functions().into_iter().find(unknown) else { return Ok(()) };
+    let call = intrinsic.users().into_iter().find(|user| user.is_instruction());
+    let place = call.map(|call| format!("in function `{}`, ", call.block().function().name()));
+    Err(format!(
+        "{}`{}` is not an intrinsic of LLVM {}; is the module from a newer LLVM?",
+        place.unwrap_or_default(),
+        intrinsic.name(),
+        llvm::major_version()
+    ))
+}
+
+/// One PTX file has one target, so no function may go on claiming another.
+fn retarget_functions(module: &Module, target: &Target) {
+    let features = target.features();
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        function.add_text_attribute(Place::Function, "target-cpu", &target.arch);
+        function.add_text_attribute(Place::Function, "target-features", &features);
+    }
+}

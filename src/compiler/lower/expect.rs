@@ -1,0 +1,78 @@
+//! Reads from a lowered function what its PTX should look like.
+
+use super::READS_ENTRY_PARAMS;
+use crate::compiler::{
+    analysis::Version,
+    ir::{Function, Space},
+    pipeline::Expectation,
+};
+use crate::llvm::{Module, Opcode, Place, Value};
+
+pub(super) fn of(
+    module: &Module,
+    lowered: Value,
+    function: &Function,
+    version: &Version,
+) -> Expectation {
+    let invariant = module.metadata_kind("invariant.load");
+    let is_in = |value: Value, space: Space| value.ty().address_space() == Some(space.number());
+    let has_byval = |holder: Value, count: u32| {
+        (0..count).any(|index| holder.has_attribute(Place::Parameter(index), "byval"))
+    };
+    let is_global = |index: usize| {
+        function.space_of(index) == Some(Space::Global)
+            || version
+                .knowledge
+                .spaces
+                .iter()
+                .take(function.params.len())
+                .any(|&(value, space, _)| (value, space) == (index, Space::Global))
+    };
+    let pointers = function
+        .params
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| function.kernel && is_global(*index));
+    let mut expected = Expectation {
+        function: lowered.name(),
+        uses_stack: !function.kernel && has_byval(lowered, function.params.len() as u32),
+        reads_entry_params: lowered.has_attribute(Place::Function, READS_ENTRY_PARAMS),
+        global_pointers: pointers
+            .filter_map(|(index, param)| Some((index as u32, param.align?)))
+            .collect(),
+        ..Expectation::default()
+    };
+    for instruction in lowered.instructions() {
+        let generic = |index| usize::from(is_in(instruction.operand(index), Space::Generic));
+        match instruction.opcode() {
+            Some(Opcode::Alloca) => expected.uses_stack = true,
+            Some(Opcode::Load) => {
+                expected.generic_accesses += generic(0);
+                expected.noncoherent_loads += usize::from(
+                    is_in(instruction.operand(0), Space::Global)
+                        && instruction.metadata(invariant).is_some(),
+                );
+            }
+            Some(Opcode::Store) => expected.generic_accesses += generic(1),
+            Some(Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::VaArg) => {
+                expected.generic_accesses += generic(0)
+            }
+            Some(Opcode::AddrSpaceCast) => {
+                expected.param_conversions +=
+                    usize::from(is_in(instruction.operand(0), Space::Param))
+            }
+            Some(Opcode::Call) => {
+                let count = instruction.argument_count();
+                let by_value = has_byval(instruction, count)
+                    || (instruction.callee().is_function()
+                        && has_byval(instruction.callee(), count));
+                expected.uses_stack |= by_value;
+                if by_value || instruction.callee().name().starts_with("llvm.") {
+                    expected.generic_accesses += (0..count).map(generic).sum::<usize>();
+                }
+            }
+            _ => {}
+        }
+    }
+    expected
+}

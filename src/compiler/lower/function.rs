@@ -1,0 +1,250 @@
+//! Applies one plan to one function.
+
+use super::{atomic, storage::Homes};
+use crate::compiler::{
+    analysis::{Facts, Passing, Shape, SiteId, SiteKind, Version, VersionId},
+    edit::dead_addresses,
+    ir::{self, Function, Program, Relation, Space, ValueId},
+    plan::{Plan, SitePlan, StepId},
+    rules::RuleSet,
+    snapshot::Handles,
+    terms::Op,
+};
+use crate::llvm::{Builder, Module, Ordering, Place, Predicate, Type, Value};
+use rustc_hash::FxHashMap;
+
+pub(super) struct Lowering<'a> {
+    pub module: &'a Module,
+    pub builder: Builder,
+    pub function: &'a Function,
+    pub shape: &'a Shape,
+    pub version: &'a Version,
+    pub plan: &'a Plan,
+    pub handles: Handles,
+    pub homes: Homes,
+    /// By step: the pointer or condition that it computes.
+    pub built: Vec<Option<Value>>,
+    /// For each store that is forwarded: the slots that remember its offset and its value.
+    pub remembered: FxHashMap<SiteId, [Value; 2]>,
+    /// Instructions to erase, with what replaces each. They stay till the end, as landmarks.
+    pub retired: Vec<(Value, Option<Value>)>,
+    facts: &'a Facts,
+    annotate: Option<&'a RuleSet>,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(
+        module: &'a Module,
+        program: &'a Program,
+        facts: &'a Facts,
+        version: &'a Version,
+        plan: &'a Plan,
+        handles: Handles,
+        annotate: Option<&'a RuleSet>,
+    ) -> Self {
+        Self {
+            module,
+            builder: module.builder(),
+            function: &program.functions[version.function],
+            shape: &facts.shapes[version.function],
+            version,
+            plan,
+            handles,
+            homes: Homes::default(),
+            built: Vec::new(),
+            remembered: FxHashMap::default(),
+            retired: Vec::new(),
+            facts,
+            annotate,
+        }
+    }
+
+    /// `functions` has the body of each live version.
+    pub fn run(mut self, functions: &[Option<Value>]) {
+        self.place_storage();
+        self.build_pointers();
+        // Only from here on are blocks split.
+        self.fill_storage();
+        let mut first = 0;
+        for sites in self.shape.sites.chunk_by(|left, right| left.at == right.at) {
+            match self.function.values[sites[0].at].op {
+                ir::Op::Copy(_) | ir::Op::Fill(_) => self.transfer(sites[0].at),
+                ir::Op::Call(_) => {}
+                _ => (first..first + sites.len()).for_each(|site| self.site(site)),
+            }
+            first += sites.len();
+        }
+        for (at, _) in self.function.calls() {
+            let target = self
+                .plan
+                .calls
+                .binary_search_by_key(&at, |call| call.0)
+                .ok()
+                .map(|index| self.plan.calls[index].1);
+            self.call(at, target.and_then(|id| Some((id, functions[id]?))));
+        }
+        for &(old, new) in &self.retired {
+            if let Some(new) = new.or(old.is_used().then(|| old.ty().poison())) {
+                old.replace_uses_with(new);
+            }
+        }
+        self.retired.iter().for_each(|(old, _)| old.erase());
+        dead_addresses::erase(self.handles.function);
+    }
+
+    pub fn value(&self, id: ValueId) -> Value {
+        self.handles.values[id]
+    }
+
+    pub fn pointer_type(&self, space: Space) -> Type {
+        self.module.pointer_type(space.number())
+    }
+
+    /// The best alignment that is known at a site.
+    pub fn alignment(&self, site: SiteId) -> u64 {
+        let known = &self.version.knowledge.aligned;
+        known
+            .binary_search_by_key(&site, |entry| entry.0)
+            .map_or(self.shape.sites[site].align, |index| known[index].1)
+    }
+
+    /// Names in `!ptxsat.rules` the rules behind a step and the nearest of its operands.
+    pub fn annotate(&self, instruction: Value, step: StepId) {
+        const MOST_STEPS: usize = 32;
+        let Some(rules) = self.annotate else { return };
+        let (mut steps, mut names) = (vec![step], Vec::new());
+        for index in 0..MOST_STEPS {
+            let Some(step) = steps.get(index).map(|&step| &self.plan.steps[step]) else { break };
+            steps.extend(&step.operands);
+            for name in
+                step.rules.iter().rev().map(|&rule| rules.rules[rule as usize].name.as_str())
+            {
+                names.extend((!names.contains(&name)).then_some(name));
+            }
+        }
+        instruction.set_metadata(
+            self.module.metadata_kind("ptxsat.rules"),
+            Some(self.module.metadata_node(&names)),
+        );
+    }
+
+    fn site(&mut self, id: SiteId) {
+        let site = &self.shape.sites[id];
+        let instruction = self.value(site.at);
+        match self.plan.sites[id] {
+            SitePlan::Untouched => {}
+            SitePlan::Gone => return self.retired.push((instruction, None)),
+            SitePlan::Step(step) if self.plan.steps[step].op == Op::Drop => {
+                return self.retired.push((instruction, None));
+            }
+            SitePlan::Step(step) if site.kind == SiteKind::Read => return self.load(id, step),
+            SitePlan::Step(step) if site.kind == SiteKind::Compare => {
+                return self.compare(id, step);
+            }
+            SitePlan::Step(step) => {
+                self.builder.before(instruction);
+                instruction.set_operand(
+                    site.operand as u32,
+                    self.address(id, self.plan.steps[step].operands[0]),
+                );
+                if site.kind == SiteKind::Write {
+                    self.annotate(instruction, step);
+                }
+            }
+        }
+        if !matches!(site.kind, SiteKind::Read | SiteKind::Write) {
+            return;
+        }
+        instruction.set_alignment(self.alignment(id));
+        let space = instruction
+            .operand(site.operand as u32)
+            .ty()
+            .address_space()
+            .and_then(Space::from_number);
+        let may_be_local =
+            || self.facts.local_atomics[self.version.function].binary_search(&site.at).is_ok();
+        match (&self.function.values[site.at].op, space) {
+            (ir::Op::Atomic(_), Some(space))
+                if space == Space::Local || (space == Space::Generic && may_be_local()) =>
+            {
+                let result = atomic::avoid_local(self.module, &self.builder, instruction);
+                self.retired.extend(result.map(|result| (instruction, Some(result))));
+            }
+            (ir::Op::Store(_), Some(Space::Local))
+                if instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic =>
+            {
+                instruction.drop_ordering()
+            }
+            _ => {}
+        }
+    }
+
+    fn compare(&mut self, id: SiteId, step: StepId) {
+        let at = self.shape.sites[id].at;
+        let (instruction, op) = (self.value(at), &self.function.values[at].op);
+        let builder = self.builder.before(instruction);
+        let [left, right] =
+            [0, 1].map(|side| self.address(id, self.plan.steps[step].operands[side]));
+        let in_param_space = left.ty() == self.pointer_type(Space::Param)
+            && instruction.operand(0).ty() != left.ty();
+        let new = match *op {
+            ir::Op::Distance => builder.sub(
+                builder.ptr_to_int(left, instruction.ty()),
+                builder.ptr_to_int(right, instruction.ty()),
+            ),
+            // A parameter may start at offset 0, below which an unsigned address wraps round.
+            ir::Op::Compare(Relation::Below { or_equal, swapped, .. }) if in_param_space => {
+                let (low, high) = if swapped { (right, left) } else { (left, right) };
+                builder.compare(
+                    if or_equal { Predicate::LLVMIntSLE } else { Predicate::LLVMIntSLT },
+                    low,
+                    high,
+                )
+            }
+            _ => {
+                return (0..)
+                    .zip([left, right])
+                    .for_each(|(side, pointer)| instruction.set_operand(side, pointer));
+            }
+        };
+        self.retired.push((instruction, Some(new)));
+    }
+
+    fn call(&mut self, at: ValueId, target: Option<(VersionId, Value)>) {
+        let call = self.value(at);
+        let mut arguments = call.arguments();
+        for id in self.shape.sites_at(at) {
+            let SitePlan::Step(step) = self.plan.sites[id] else { continue };
+            let (step, operand) = (&self.plan.steps[step], self.shape.sites[id].operand);
+            self.builder.before(call);
+            let address = self.address(id, step.operands[0]);
+            arguments[operand] = if step.op == Op::PassBytes {
+                self.builder.space_cast(address, arguments[operand].ty())
+            } else {
+                address
+            };
+            if !self.shape.storage.touches[id].contacts.is_empty() && !call.is_must_tail() {
+                call.clear_tail();
+            }
+        }
+        let passing = target.map_or(&[][..], |(id, _)| &self.facts.versions[id].passing);
+        match target {
+            Some((_, callee)) if passing.iter().any(|&passing| passing != Passing::AsDeclared) => {
+                let new = self.module.recall(
+                    call,
+                    callee,
+                    &arguments,
+                    passing.iter().map(|&passing| passing == Passing::AsDeclared),
+                );
+                new.remove_attribute(Place::Function, "memory");
+                self.retired.push((call, call.is_used().then_some(new)));
+            }
+            _ => {
+                (0..)
+                    .zip(arguments)
+                    .for_each(|(index, argument)| call.set_operand(index, argument));
+                target.inspect(|&(_, callee)| call.set_operand(call.operand_count() - 1, callee));
+            }
+        }
+    }
+}

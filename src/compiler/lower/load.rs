@@ -1,0 +1,137 @@
+//! Lowers a load: in one space, split by a condition, or patched with earlier stores.
+
+use super::function::Lowering;
+use crate::compiler::{
+    analysis::SiteId,
+    ir::Space,
+    plan::{Detail, StepId},
+    terms::Op,
+};
+use crate::llvm::{Ordering, Predicate, Value};
+
+impl Lowering<'_> {
+    pub fn load(&mut self, site: SiteId, step: StepId) {
+        let load = self.value(self.shape.sites[site].at);
+        if matches!(self.plan.steps[step].op, Op::Load | Op::Ld | Op::LdNc) {
+            self.aim(load, site, step);
+        } else {
+            let value = self.read(site, step, load);
+            self.retired.push((load, Some(value)));
+        }
+    }
+
+    /// Builds a read in front of `landmark`.
+    fn read(&mut self, site: SiteId, id: StepId, landmark: Value) -> Value {
+        let (step, original) = (&self.plan.steps[id], self.value(self.shape.sites[site].at));
+        match step.op {
+            // Any value will do, but not one that differs from use to use.
+            Op::Unset => original.ty().zero(),
+            Op::Split => {
+                let arms = self.builder.fork_before(landmark, self.built(step.operands[0]));
+                let results = [0, 1].map(|arm| self.read(site, step.operands[arm + 1], arms[arm]));
+                self.builder.join(landmark, arms, results)
+            }
+            Op::Forward => {
+                let start = self.read(site, step.operands[0], landmark);
+                self.forward(site, start, landmark)
+            }
+            _ => {
+                let builder = self.builder.before(landmark);
+                // What the load's metadata says of its value is not true before the stores.
+                let before_stores = matches!(step.detail, Detail::Site(site) if site.before_stores);
+                let load = if before_stores {
+                    builder.load(original.ty(), original.operand(0), 1)
+                } else {
+                    builder.duplicate(original)
+                };
+                self.aim(load, site, id);
+                load
+            }
+        }
+    }
+
+    fn aim(&self, load: Value, site: SiteId, id: StepId) {
+        let step = &self.plan.steps[id];
+        self.builder.before(load);
+        load.set_operand(0, self.address(site, step.operands[0]));
+        load.set_alignment(self.read_alignment(site, step.operands[0]));
+        self.set_noncoherent(load, step.op == Op::LdNc);
+        if self.plan.steps[step.operands[0]].space == Some(Space::Local)
+            && load.ordering() != Ordering::LLVMAtomicOrderingNotAtomic
+        {
+            load.drop_ordering();
+        }
+        self.annotate(load, id);
+    }
+
+    /// LLVM prints `.nc` for a global load that is marked invariant, so the mark is the plan's alone.
+    pub fn set_noncoherent(&self, load: Value, noncoherent: bool) {
+        load.set_metadata(
+            self.module.metadata_kind("invariant.load"),
+            noncoherent.then(|| self.module.metadata_node(&[])),
+        );
+    }
+
+    /// A parameter may be better aligned than a read says, and a mirror's source worse.
+    pub fn read_alignment(&self, site: SiteId, pointer: StepId) -> u64 {
+        let (storage, claimed) = (&self.shape.storage, self.alignment(site));
+        let origin = self.shape.origins.of(self.shape.sites[site].pointer);
+        let each = origin.roots.iter().map(|&(root, offsets)| {
+            match storage.object_at(root).map(|object| &storage.objects[object]) {
+                Some(object)
+                    if self.plan.steps[pointer].storage & crate::compiler::plan::COPY_STORAGE
+                        == 0
+                        && object.launched() =>
+                {
+                    match &object.mirror {
+                        Some(mirror) => {
+                            claimed.min(object.align).max(offsets.alignment()).min(mirror.align)
+                        }
+                        None => claimed.max(object.align.min(offsets.alignment()).min(16)),
+                    }
+                }
+                _ => claimed,
+            }
+        });
+        each.chain(origin.other.then_some(claimed)).min().unwrap_or(claimed)
+    }
+
+    /// Each store leaves its offset and value in two slots, which LLVM turns into registers.
+    fn forward(&mut self, site: SiteId, mut value: Value, landmark: Value) -> Value {
+        for &(store, piece) in self.shape.storage.touches[site].forwards.iter().flatten() {
+            let [offset_slot, value_slot] =
+                self.remembered.get(&store).copied().unwrap_or_else(|| self.remember(store));
+            let builder = self.builder.before(landmark);
+            let offset = self.offset_of(site);
+            let stored_at = builder.add(
+                builder.load(offset.ty(), offset_slot, offset_slot.alignment()),
+                offset.ty().constant(piece),
+            );
+            let stored = builder.load(value.ty(), builder.offset(value_slot, piece), 1);
+            value = builder.select(
+                builder.compare(Predicate::LLVMIntEQ, stored_at, offset),
+                stored,
+                value,
+            );
+        }
+        value
+    }
+
+    fn remember(&mut self, site: SiteId) -> [Value; 2] {
+        let store = self.value(self.shape.sites[site].at);
+        self.builder.before(store);
+        let (offset, value) = (self.offset_of(site), store.operand(0));
+        // No access is so far below its object, so a store that has not run matches no load.
+        let slots = [(offset, offset.ty().constant(i32::MIN.into())), (value, value.ty().zero())]
+            .map(|(kept, initial)| {
+                let builder =
+                    self.builder.before(self.handles.function.entry_block().first_after_phis());
+                let slot = builder.alloca(kept.ty(), self.module.layout().align(kept.ty()));
+                builder.store(initial, slot, slot.alignment());
+                self.builder.before(store).store(kept, slot, slot.alignment());
+                slot
+            });
+        self.remembered.insert(site, slots);
+        slots
+    }
+}

@@ -1,0 +1,163 @@
+//! Lowers a memcpy, memmove or memset, each of whose ends has a plan of its own.
+
+use super::function::Lowering;
+use crate::compiler::{
+    analysis::{Passing, SiteId, is_multiple, power_of_two_in},
+    edit::copy::{self, End},
+    ir::{self, Space, Transfer, ValueId},
+    plan::{SitePlan, StepId},
+    terms::Op,
+};
+use crate::llvm::Value;
+
+/// The site and the step of the destination and of the source, where they were planned.
+type Steps = [Option<(SiteId, StepId)>; 2];
+
+impl Lowering<'_> {
+    pub fn transfer(&mut self, at: ValueId) {
+        let instruction = self.value(at);
+        let (ir::Op::Copy(transfer) | ir::Op::Fill(transfer)) = self.function.values[at].op else {
+            return;
+        };
+        let mut steps = [None; 2];
+        for id in self.shape.sites_at(at) {
+            match self.plan.sites[id] {
+                SitePlan::Untouched => {}
+                SitePlan::Step(step) if self.plan.steps[step].op != Op::Drop => {
+                    steps[self.shape.sites[id].operand] = Some((id, step))
+                }
+                _ => return self.retired.push((instruction, None)),
+            }
+        }
+        if steps != [None; 2] {
+            self.build_transfer(at, transfer, steps, instruction);
+            self.retired.push((instruction, None));
+        }
+    }
+
+    fn build_transfer(&self, at: ValueId, transfer: Transfer, steps: Steps, landmark: Value) {
+        let original = self.value(at);
+        if let Some((site, split)) = steps[1]
+            .map(|(site, step)| (site, &self.plan.steps[step]))
+            .filter(|(_, step)| step.op == Op::Split)
+        {
+            let arms = self.builder.fork_before(landmark, self.built(split.operands[0]));
+            return (0..2).for_each(|arm| {
+                self.build_transfer(
+                    at,
+                    transfer,
+                    [steps[0], Some((site, split.operands[arm + 1]))],
+                    arms[arm],
+                )
+            });
+        }
+        self.builder.before(landmark);
+        let ends: [End; 2] = [0, 1].map(|end| {
+            match steps[end].map(|(site, step)| (site, self.plan.steps[step].operands[0])) {
+                Some((site, pointer)) => (
+                    self.address(site, pointer),
+                    if end == 0 {
+                        self.alignment(site)
+                    } else {
+                        self.read_alignment(site, pointer)
+                    },
+                ),
+                None if original.operand(end as u32).ty().address_space().is_none() => {
+                    (original.operand(end as u32), copy::WIDEST)
+                }
+                None => (original.operand(end as u32), transfer.align[end]),
+            }
+        });
+        let name = original.callee().name();
+        let noncoherent = steps[1].is_some_and(|(_, step)| self.plan.steps[step].op == Op::LdNc);
+        let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
+        let of_argument = steps.into_iter().flatten().any(|(site, _)| self.touches_argument(site));
+        let [to_space, from_space] = ends.map(|end| {
+            end.0.ty().address_space().filter(|&space| space != Space::Generic.number())
+        });
+        let apart = noncoherent
+            || from_param
+            || to_space.zip(from_space).is_some_and(|(to, from)| to != from);
+        let name = if apart { name.replace("memmove", "memcpy") } else { name };
+        let may_spell_out =
+            noncoherent || from_param || (of_argument && !name.starts_with("llvm.memmove"));
+        let finish = |access: Value, is_load: bool| {
+            access.set_volatile(transfer.volatile);
+            if is_load {
+                self.set_noncoherent(access, noncoherent);
+            }
+            steps[usize::from(is_load)].inspect(|&(_, step)| self.annotate(access, step));
+        };
+        if let Some(parts) =
+            steps[0].and_then(|(site, _)| self.homes.parts_filled_by(self.shape, site))
+        {
+            for (home, bytes) in parts {
+                let from = (
+                    self.builder.offset(ends[1].0, bytes.start),
+                    ends[1].1.min(power_of_two_in(bytes.start) as u64),
+                );
+                copy::copy(
+                    self.module,
+                    &self.builder,
+                    landmark,
+                    [home.end(&self.builder), from],
+                    (bytes.end - bytes.start) as u64,
+                    &finish,
+                );
+            }
+        } else if let Some(bytes) = transfer.bytes.filter(|_| may_spell_out) {
+            copy::copy(self.module, &self.builder, landmark, ends, bytes, &finish);
+        } else {
+            let (mut ends, mut length) = (ends, original.operand(2));
+            if may_spell_out && !transfer.volatile {
+                let word = copy::word_bytes(ends);
+                (ends, length) = copy::loop_over(
+                    self.module,
+                    &self.builder,
+                    landmark,
+                    ends,
+                    length,
+                    word,
+                    &finish,
+                );
+                if is_multiple(self.function, self.function.values[at].args[2], word) {
+                    return;
+                }
+            }
+            let base = copy::base_name(&name);
+            let call = copy::call_intrinsic(
+                self.module,
+                &self.builder,
+                base,
+                ends,
+                length,
+                transfer.volatile,
+            );
+            for kind in ["tbaa", "tbaa.struct", "alias.scope", "noalias"]
+                .map(|kind| self.module.metadata_kind(kind))
+            {
+                call.set_metadata(kind, original.metadata(kind));
+            }
+            steps[0].inspect(|&(_, step)| self.annotate(call, step));
+        }
+    }
+
+    /// Whether a site may touch a kernel's by-value argument, or a copy or mirror of one.
+    fn touches_argument(&self, site: SiteId) -> bool {
+        let storage = &self.shape.storage;
+        let is_argument = |root: ValueId| match storage.object_at(root) {
+            Some(object) => storage.objects[object].launched(),
+            None => self
+                .version
+                .passing
+                .get(root)
+                .is_some_and(|&passing| passing != Passing::AsDeclared),
+        };
+        self.shape
+            .origins
+            .of(self.shape.sites[site].pointer)
+            .roots
+            .iter()
+            .any(|root| is_argument(root.0))
+    }
+}

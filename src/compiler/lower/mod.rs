@@ -1,0 +1,167 @@
+//! Carries the plans out in the LLVM module.
+
+mod atomic;
+mod expect;
+mod function;
+mod load;
+mod memcpy;
+mod pointer;
+mod storage;
+
+use crate::compiler::{
+    analysis::{Facts, Passing, VersionId},
+    ir::{Program, Space},
+    pipeline::Expectation,
+    plan::Plan,
+    rules::RuleSet,
+    snapshot::Handles,
+};
+use crate::llvm::{Module, Opcode, Place, Value};
+
+/// Marks a device function whose parameter-space pointers are a kernel's.
+pub(crate) const READS_ENTRY_PARAMS: &str = "ptxsat-reads-entry-params";
+
+/// Gives each live version a body of its own, and applies its plan to that.
+pub(crate) fn module(
+    module: &Module,
+    program: &Program,
+    originals: Vec<Handles>,
+    facts: &Facts,
+    plans: &[Option<Plan>],
+    annotate: Option<&RuleSet>,
+) -> Vec<Expectation> {
+    for (handles, _) in originals.iter().zip(&facts.near_grid_wait).filter(|(_, near)| **near) {
+        forget_no_alias(module, handles.function);
+    }
+    let live = live_versions(program, facts, plans);
+    // Each original goes to the first version that needs it, which is the function itself if that lives.
+    let mut taken = vec![false; originals.len()];
+    let mut bodies: Vec<_> = live
+        .iter()
+        .map(|&id| {
+            let function = facts.versions[id].function;
+            if std::mem::replace(&mut taken[function], true) {
+                duplicate(module, &originals[function], id)
+            } else {
+                originals[function].clone()
+            }
+        })
+        .collect();
+    let mut functions = vec![None; facts.versions.len()];
+    for (&id, handles) in live.iter().zip(&mut bodies) {
+        if id >= originals.len() {
+            handles.function.make_internal();
+            change_parameters(module, handles, &facts.versions[id].passing);
+        }
+        functions[id] = Some(handles.function);
+    }
+    let mut expectations = Vec::new();
+    for (&id, handles) in live.iter().zip(bodies) {
+        let (version, function) = (&facts.versions[id], handles.function);
+        let _span = tracing::info_span!(
+            "function",
+            name = program.functions[version.function].name,
+            version = id
+        )
+        .entered();
+        let Some(plan) = &plans[id] else { continue };
+        function::Lowering::new(module, program, facts, version, plan, handles, annotate)
+            .run(&functions);
+        expectations.push(expect::of(
+            module,
+            function,
+            &program.functions[version.function],
+            version,
+        ));
+    }
+    let orphans: Vec<_> = originals
+        .iter()
+        .zip(taken)
+        .filter(|(_, taken)| !taken)
+        .map(|(handles, _)| handles.function)
+        .collect();
+    for orphan in orphans {
+        // Only dead code names it.
+        orphan.replace_uses_with(orphan.ty().poison());
+        orphan.erase_function();
+    }
+    expectations
+}
+
+/// In order. A function that nothing called to begin with stays, as it would with `llc`.
+fn live_versions(program: &Program, facts: &Facts, plans: &[Option<Plan>]) -> Vec<VersionId> {
+    let mut called = vec![false; program.functions.len()];
+    for (caller, function) in program.functions.iter().enumerate() {
+        function.callees().for_each(|(_, callee)| called[callee] |= callee != caller);
+    }
+    let stays = |&id: &usize| {
+        !program.functions[id].discardable || program.functions[id].address_taken || !called[id]
+    };
+    let mut pending: Vec<_> = (0..called.len()).filter(stays).collect();
+    let mut live = vec![false; plans.len()];
+    while let Some(id) = pending.pop() {
+        if let (false, Some(plan)) = (std::mem::replace(&mut live[id], true), &plans[id]) {
+            let target = |(at, callee)| {
+                plan.calls
+                    .binary_search_by_key(&at, |call| call.0)
+                    .map_or(callee, |index| plan.calls[index].1)
+            };
+            pending.extend(program.functions[facts.versions[id].function].callees().map(target));
+        }
+    }
+    (0..live.len()).filter(|&id| live[id]).collect()
+}
+
+fn duplicate(module: &Module, original: &Handles, id: VersionId) -> Handles {
+    let (function, became) =
+        module.duplicate_function(original.function, &format!("{}.{id}", original.function.name()));
+    Handles {
+        function,
+        values: original.values.iter().map(|value| *became.get(value).unwrap_or(value)).collect(),
+        blocks: original.blocks.iter().map(|block| became[&block.as_value()].as_block()).collect(),
+    }
+}
+
+fn change_parameters(module: &Module, handles: &mut Handles, passing: &[Passing]) {
+    for (index, _) in (0..).zip(passing).filter(|(_, passing)| **passing != Passing::AsDeclared) {
+        if handles.function.has_attribute(Place::Parameter(index), "byval") {
+            // What was the function's own memory is now its caller's.
+            handles.function.remove_attribute(Place::Function, "memory");
+        }
+        for name in ["byval", "alignstack", "writable", "dead_on_return"] {
+            handles.function.remove_attribute(Place::Parameter(index), name);
+        }
+    }
+    if !passing.contains(&Passing::Lent) {
+        return;
+    }
+    let ty = |(parameter, passing): (&Value, &Passing)| {
+        if *passing == Passing::Lent {
+            module.pointer_type(Space::Param.number())
+        } else {
+            parameter.ty()
+        }
+    };
+    let types: Vec<_> = handles.values.iter().zip(passing).map(ty).collect();
+    let (builder, first) = (module.builder(), handles.values[passing.len()]);
+    handles.function = module.retype(handles.function, &types, |old, new| {
+        old.replace_uses_with(builder.before(first).space_cast(new, old.ty()))
+    });
+    handles.function.add_text_attribute(Place::Function, READS_ENTRY_PARAMS, "");
+    handles.values[..passing.len()].copy_from_slice(&handles.function.parameters());
+}
+
+/// An earlier grid writes behind the back of `noalias`, and LLVM would move loads above the wait.
+fn forget_no_alias(module: &Module, function: Value) {
+    let kinds = ["alias.scope", "noalias"].map(|name| module.metadata_kind(name));
+    let forget = |holder: Value, count| {
+        (0..count).for_each(|index| holder.remove_attribute(Place::Parameter(index), "noalias"))
+    };
+    forget(function, function.parameters().len() as u32);
+    for instruction in function.instructions() {
+        kinds.iter().for_each(|&kind| instruction.set_metadata(kind, None));
+        if instruction.opcode() == Some(Opcode::Call) {
+            forget(instruction, instruction.argument_count());
+        }
+    }
+}

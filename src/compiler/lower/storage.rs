@@ -1,0 +1,319 @@
+//! Gives private storage to just the bytes of each argument and slot that the plan keeps there.
+
+use super::function::Lowering;
+use crate::compiler::{
+    analysis::{Need, ObjectId, ObjectKind, Shape, SiteId, SiteKind, overlap, power_of_two_in},
+    edit::copy::{self, End},
+    ir::{self, Space},
+    plan::{COPY_STORAGE, SLOT_STORAGE, SitePlan},
+};
+use crate::llvm::{Builder, Value};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+/// Where the tracked objects live.
+#[derive(Default)]
+pub(super) struct Homes {
+    /// By object.
+    objects: Vec<Home>,
+    /// The sites that go to a part of their own, each with the base that it adds its offset to.
+    own_bases: FxHashMap<SiteId, Value>,
+    /// The parts of arguments, each with its parameter and the place where it is to be filled.
+    unfilled: Vec<(ObjectId, Value, Part, ir::ValueId)>,
+}
+
+#[derive(Default)]
+struct Home {
+    /// An argument's address in parameter space.
+    param: Option<Value>,
+    /// What stands for the object's generic address in the plan's pointers.
+    base: Option<Value>,
+    /// `None` for a slot that stays as it is.
+    parts: Option<Vec<Part>>,
+}
+
+/// An alloca that holds some bytes of an object.
+#[derive(Clone)]
+pub(super) struct Part {
+    alloca: Value,
+    bytes: Range<i64>,
+}
+
+/// A place within a part.
+pub(super) struct Within(Value, i64);
+
+impl Within {
+    pub fn end(&self, builder: &Builder) -> End {
+        (builder.offset(self.0, self.1), self.0.alignment().min(power_of_two_in(self.1) as u64))
+    }
+}
+
+impl Homes {
+    pub fn param(&self, object: ObjectId) -> Option<Value> {
+        self.objects[object].param
+    }
+
+    pub fn base(&self, object: ObjectId) -> Option<Value> {
+        self.objects[object].base
+    }
+
+    pub fn own_base(&self, site: SiteId) -> Option<Value> {
+        self.own_bases.get(&site).copied()
+    }
+
+    /// For a memcpy that fills a mirror that was cut up: where each piece goes, and which of the
+    /// memcpy's bytes it is.
+    pub fn parts_filled_by(
+        &self,
+        shape: &Shape,
+        site: SiteId,
+    ) -> Option<Vec<(Within, Range<i64>)>> {
+        let fill = shape.storage.touches[site]
+            .contacts
+            .first()
+            .filter(|contact| contact.need == Need::Nothing)?;
+        let piece = |part: &Part| {
+            let (start, end) =
+                (part.bytes.start.max(fill.bytes.start), part.bytes.end.min(fill.bytes.end));
+            (
+                Within(part.alloca, start - part.bytes.start),
+                start - fill.bytes.start..end - fill.bytes.start,
+            )
+        };
+        Some(
+            self.objects[fill.object]
+                .parts
+                .as_ref()?
+                .iter()
+                .filter(|part| overlap(&part.bytes, &fill.bytes))
+                .map(piece)
+                .collect(),
+        )
+    }
+}
+
+/// Sites that must share one part.
+struct Group {
+    bytes: Range<i64>,
+    sites: Vec<SiteId>,
+}
+
+impl Lowering<'_> {
+    pub fn place_storage(&mut self) {
+        let storage = &self.shape.storage;
+        let mut users: Vec<Vec<Group>> = storage.objects.iter().map(|_| Vec::new()).collect();
+        for (site, touch) in storage.touches.iter().enumerate() {
+            let SitePlan::Step(step) = self.plan.sites[site] else { continue };
+            let is_memcpy =
+                matches!(self.function.values[self.shape.sites[site].at].op, ir::Op::Copy(_));
+            for contact in touch
+                .contacts
+                .iter()
+                .filter(|contact| !(is_memcpy && contact.need == Need::Nothing))
+            {
+                let kind = if storage.objects[contact.object].launched() {
+                    COPY_STORAGE
+                } else {
+                    SLOT_STORAGE
+                };
+                if self.plan.steps[step].storage & kind != 0 {
+                    users[contact.object]
+                        .push(Group { bytes: contact.bytes.clone(), sites: vec![site] });
+                }
+            }
+        }
+        for (object, users) in users.into_iter().enumerate() {
+            let home = self.place(object, self.merge(users));
+            self.homes.objects.push(home);
+        }
+        self.release_markers_and_bounds();
+    }
+
+    /// Copies the parts of arguments from parameter space. This may split blocks.
+    pub fn fill_storage(&mut self) {
+        for (id, param, part, at) in std::mem::take(&mut self.homes.unfilled) {
+            let (object, landmark) = (&self.shape.storage.objects[id], self.value(at));
+            let builder = self.builder.before(landmark);
+            // Above -O0 LLVM names the space itself, also for what its SROA makes of the copy.
+            let space = if self.function.optimise { Space::Generic } else { Space::Local };
+            let to = (
+                builder.space_cast(part.alloca, self.pointer_type(space)),
+                part.alloca.alignment(),
+            );
+            let from = (
+                builder.offset(param, part.bytes.start),
+                object.align.min(power_of_two_in(part.bytes.start) as u64),
+            );
+            let bytes = part.bytes.end.min(object.size) - part.bytes.start;
+            copy::copy(self.module, builder, landmark, [to, from], bytes as u64, &|_, _| {});
+        }
+    }
+
+    /// Whether the site's address can be worked out afresh from its offset.
+    fn can_rebase(&self, site: SiteId) -> bool {
+        let site = &self.shape.sites[site];
+        matches!(site.kind, SiteKind::Read | SiteKind::Write)
+            && self.shape.origins.of(site.pointer).direct().is_some()
+    }
+
+    /// Merges groups that share bytes, and all that reach the object through a select or phi.
+    fn merge(&self, groups: Vec<Group>) -> Vec<Group> {
+        let (mut groups, entangled): (Vec<_>, Vec<_>) =
+            groups.into_iter().partition(|group| self.can_rebase(group.sites[0]));
+        let absorb = |into: &mut Group, group: Group| {
+            into.bytes =
+                into.bytes.start.min(group.bytes.start)..into.bytes.end.max(group.bytes.end);
+            into.sites.extend(group.sites);
+        };
+        groups.extend(entangled.into_iter().reduce(|mut all, group| {
+            absorb(&mut all, group);
+            all
+        }));
+        groups.sort_by_key(|group| group.bytes.start);
+        let mut merged: Vec<Group> = Vec::new();
+        for group in groups {
+            match merged.last_mut().filter(|last| overlap(&last.bytes, &group.bytes)) {
+                Some(last) => absorb(last, group),
+                None => merged.push(group),
+            }
+        }
+        merged
+    }
+
+    fn place(&mut self, id: ObjectId, groups: Vec<Group>) -> Home {
+        let object = &self.shape.storage.objects[id];
+        let (original, entry) =
+            (self.value(object.value), self.value(self.function.instructions().start));
+        if object.kind == ObjectKind::Slot
+            && matches!(&groups[..], [only] if only.bytes == (0..object.size))
+        {
+            return Home { base: Some(original), ..Home::default() };
+        }
+        let mut home = Home { parts: Some(Vec::new()), ..Home::default() };
+        let in_param_space = self.pointer_type(Space::Param);
+        let param = (object.kind != ObjectKind::Slot)
+            .then(|| self.builder.before(entry).space_cast(original, in_param_space));
+        home.param = param;
+        if let (ObjectKind::GridConstant, Some(param)) = (object.kind, param) {
+            home.base = Some(self.builder.space_cast(param, original.ty()));
+        }
+        let only_group = groups.len() == 1;
+        for group in groups {
+            let part = self.allocate(id, &group, entry);
+            let base = self.builder.offset(part.alloca, -part.bytes.start);
+            if only_group || !group.sites.iter().all(|&site| self.can_rebase(site)) {
+                home.base = Some(base);
+            } else {
+                self.homes.own_bases.extend(group.sites.iter().map(|&site| (site, base)));
+            }
+            if let Some(param) = param {
+                // As late as can be, so that a cold path pays for its own copy.
+                let blocks = group
+                    .sites
+                    .iter()
+                    .map(|&site| self.function.values[self.shape.sites[site].at].block);
+                let at = self.function.first_after_phis(self.function.cfg.once_before(blocks));
+                self.homes.unfilled.push((id, param, part.clone(), at));
+            }
+            home.parts.get_or_insert_default().push(part);
+        }
+        self.take_over(
+            original,
+            param,
+            home.base.filter(|_| object.kind != ObjectKind::GridConstant),
+            home.base,
+        );
+        if object.kind == ObjectKind::Slot {
+            self.retired.push((original, None));
+        }
+        home
+    }
+
+    /// Leaves the builder in front of `entry`.
+    fn allocate(&self, id: ObjectId, group: &Group, entry: Value) -> Part {
+        let object = &self.shape.storage.objects[id];
+        let needed = |&site: &SiteId| {
+            let site = &self.shape.sites[site];
+            if matches!(site.kind, SiteKind::Read | SiteKind::Write) {
+                site.align
+            } else {
+                site.align.max(object.align)
+            }
+        };
+        let align = group.sites.iter().map(needed).max().unwrap_or(1);
+        let bytes = group.bytes.start - group.bytes.start % align as i64..group.bytes.end;
+        // More alignment makes the copy wider, and pads nothing if it divides the whole frame.
+        let size = bytes.end - bytes.start;
+        let is_untracked_slot = |at: ir::ValueId| {
+            matches!(self.function.values[at].op, ir::Op::Alloca { .. })
+                && self.shape.storage.object_at(at).is_none()
+        };
+        let widest = if self.function.blocks[0].values.clone().any(is_untracked_slot) {
+            object.align.max(8)
+        } else {
+            16
+        };
+        let align = align.max((power_of_two_in(size) as u64).min(widest).min(16));
+        Part {
+            alloca: self
+                .builder
+                .before(entry)
+                .alloca(self.module.int_type(8).array(size as u64), align),
+            bytes,
+        }
+    }
+
+    /// Turns the uses of an argument or slot to its new base. Debug info follows only a copy.
+    fn take_over(
+        &self,
+        original: Value,
+        own_cast: Option<Value>,
+        copy: Option<Value>,
+        base: Option<Value>,
+    ) {
+        if let Some(copy) = copy {
+            original.replace_uses_with(copy);
+            own_cast.inspect(|cast| cast.set_operand(0, original));
+            return;
+        }
+        for user in original.users().into_iter().filter(|&user| Some(user) != own_cast) {
+            for index in (0..user.operand_count()).filter(|&index| user.operand(index) == original)
+            {
+                user.set_operand(index, base.unwrap_or(original.ty().poison()));
+            }
+        }
+    }
+
+    /// What was said of an object that moved or shrank no longer holds.
+    fn release_markers_and_bounds(&mut self) {
+        let storage = &self.shape.storage;
+        if storage.objects.is_empty() {
+            return;
+        }
+        let parts = |pointer| {
+            self.shape
+                .objects_of(pointer)
+                .filter_map(|id| Some((id, self.homes.objects[id].parts.as_ref()?)))
+        };
+        let mut markers = Vec::new();
+        for at in self.function.instructions() {
+            let value = &self.function.values[at];
+            match value.op {
+                ir::Op::Marker
+                    if value.args.iter().any(|&pointer| parts(pointer).next().is_some()) =>
+                {
+                    markers.push((self.value(at), None))
+                }
+                ir::Op::Gep(_)
+                    if parts(at).any(|(id, parts)| {
+                        parts.iter().any(|part| part.bytes != (0..storage.objects[id].size))
+                    }) =>
+                {
+                    self.value(at).clear_gep_flags()
+                }
+                _ => {}
+            }
+        }
+        self.retired.extend(markers);
+    }
+}

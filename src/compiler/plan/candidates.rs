@@ -1,0 +1,220 @@
+//! The classes that the sites can reach, each with the nodes that can be placed in the function.
+//!
+//! A pointer is computed as early as its operands allow. An offset or a condition counts as an
+//! operand that is ready where the original instruction stood, so code stays where it was.
+
+use crate::compiler::{
+    ir::ValueId,
+    terms::{Graph, Kind, Node, Op, Subject, Web},
+};
+use egg::Id;
+use smallvec::SmallVec;
+
+/// The pointer may lie in the copy or a mirror of an argument.
+pub(crate) const COPY_STORAGE: u8 = 1;
+/// The pointer may lie in a stack slot that exists only on demand.
+pub(crate) const SLOT_STORAGE: u8 = 2;
+
+const NOWHERE: ValueId = ValueId::MAX;
+
+pub(crate) struct Menu {
+    pub classes: Vec<Class>,
+    /// By canonical e-class.
+    index: Vec<Option<u32>>,
+}
+
+pub(crate) struct Class {
+    pub id: Id,
+    /// Oldest first, so the function as written leads.
+    pub nodes: SmallVec<[Id; 2]>,
+    /// The instruction in front of which it is computed.
+    pub position: ValueId,
+    pub storage: u8,
+    /// Of a condition: how often it can take a new value.
+    pub changes: u64,
+}
+
+/// The children of a node that are computed; the others are atoms, or a mirror's source.
+pub(crate) fn operands<'a>(graph: &'a Graph, node: &'a Node) -> impl Iterator<Item = Id> + 'a {
+    let computed = |&child: &Id| {
+        node.op != Op::Mirror
+            && matches!(
+                graph.analysis.fixed(child).sort.kind,
+                Kind::Pointer | Kind::Condition | Kind::Effect(_)
+            )
+    };
+    node.children.iter().copied().filter(computed)
+}
+
+/// The block of a phi.
+pub(crate) fn block_of(graph: &Graph, node: &Node) -> Option<usize> {
+    match (node.op, node.children.first().map(|&block| graph[block].nodes[0].op)) {
+        (Op::Phi, Some(Op::Block(block))) => Some(block as usize),
+        _ => None,
+    }
+}
+
+pub(crate) fn own_storage(op: Op) -> u8 {
+    match op {
+        Op::Copy | Op::Mirror => COPY_STORAGE,
+        Op::Slot => SLOT_STORAGE,
+        _ => 0,
+    }
+}
+
+impl Menu {
+    pub fn new(subject: Subject, web: &Web) -> Self {
+        let graph = &web.graph;
+        let mut members = vec![SmallVec::<[Id; 2]>::new(); graph.nodes().len()];
+        for (id, node) in
+            graph.nodes().iter().enumerate().filter(|(_, node)| node.op.is_extractable())
+        {
+            let known = &mut members[usize::from(graph.find(id.into()))];
+            let canonical = |node: &Node| {
+                node.children.iter().map(|&child| graph.find(child)).collect::<SmallVec<[_; 4]>>()
+            };
+            // Only runaway rules make large classes, and a repeat there does no harm.
+            if !known
+                .iter()
+                .take(16)
+                .map(|&other| graph.id_to_node(other))
+                .any(|other| other.op == node.op && canonical(other) == canonical(node))
+            {
+                known.push(id.into());
+            }
+        }
+        let mut menu = Self { classes: Vec::new(), index: vec![None; members.len()] };
+        let mut entered = vec![false; members.len()];
+        let mut pending: Vec<_> = web
+            .sites
+            .iter()
+            .rev()
+            .filter_map(|site| Some((graph.find(site.class?), false)))
+            .collect();
+        while let Some((id, finished)) = pending.pop() {
+            let at = usize::from(id);
+            if finished {
+                menu.index[at] = Some(menu.classes.len() as u32);
+                menu.classes.push(Class {
+                    id,
+                    nodes: std::mem::take(&mut members[at]),
+                    position: NOWHERE,
+                    storage: 0,
+                    changes: 0,
+                });
+            } else if !std::mem::replace(&mut entered[at], true) {
+                pending.push((id, true));
+                pending.extend(
+                    members[at]
+                        .iter()
+                        .flat_map(|&node| operands(graph, graph.id_to_node(node)))
+                        .map(|child| (graph.find(child), false)),
+                );
+            }
+        }
+        menu.settle(subject, web);
+        for class in 0..menu.classes.len() {
+            let mut nodes = std::mem::take(&mut menu.classes[class].nodes);
+            nodes.retain(|&mut node| menu.can_place(subject, web, class, graph.id_to_node(node)));
+            menu.classes[class].nodes = nodes;
+        }
+        menu
+    }
+
+    /// Of a class that a site can reach.
+    pub fn index_of(&self, graph: &Graph, class: Id) -> usize {
+        self.index[usize::from(graph.find(class))].expect("every operand was visited") as usize
+    }
+
+    pub fn class(&self, graph: &Graph, class: Id) -> &Class {
+        &self.classes[self.index_of(graph, class)]
+    }
+
+    /// Finds each class's position, storage and rate of change. Operands mostly come first.
+    fn settle(&mut self, subject: Subject, web: &Web) {
+        let (graph, function) = (&web.graph, subject.function);
+        let mut again = true;
+        while std::mem::take(&mut again) {
+            for index in 0..self.classes.len() {
+                let class = &self.classes[index];
+                let mut found = (class.position, class.storage, class.changes);
+                for node in class.nodes.iter().map(|&node| graph.id_to_node(node)) {
+                    let children = || operands(graph, node).map(|child| self.class(graph, child));
+                    found.0 = found.0.min(self.earliest(subject, web, node));
+                    found.1 |=
+                        children().fold(own_storage(node.op), |all, child| all | child.storage);
+                    found.2 = found.2.max(match (node.op, block_of(graph, node)) {
+                        (Op::Condition(index), _) => {
+                            function.frequency(web.conditions[index as usize].0)
+                        }
+                        (_, Some(block)) => function.cfg.frequency[block],
+                        _ => children().map(|child| child.changes).max().unwrap_or(0),
+                    });
+                }
+                let class = &mut self.classes[index];
+                again |= found != (class.position, class.storage, class.changes);
+                (class.position, class.storage, class.changes) = found;
+            }
+        }
+    }
+
+    /// The position of the latest of a node's inputs.
+    fn earliest(&self, subject: Subject, web: &Web, node: &Node) -> ValueId {
+        let (graph, function) = (&web.graph, subject.function);
+        if let Some(site) = node
+            .children
+            .first()
+            .and_then(|_| node.children.iter().find_map(|&child| graph.analysis.fixed(child).site))
+        {
+            return web.sites[site.index].at;
+        }
+        match block_of(graph, node) {
+            Some(block) => function.first_after_phis(block),
+            None => self.inputs(subject, web, node).max().unwrap_or(function.instructions().start),
+        }
+    }
+
+    fn inputs<'a>(
+        &'a self,
+        subject: Subject<'a>,
+        web: &'a Web,
+        node: &'a Node,
+    ) -> impl Iterator<Item = ValueId> + 'a {
+        let (graph, function) = (&web.graph, subject.function);
+        let own = if let Op::Condition(index) = node.op {
+            Some(web.conditions[index as usize].1)
+        } else {
+            None
+        };
+        let atoms = node.children.iter().filter_map(move |&child| {
+            let data = graph.analysis.fixed(child);
+            match data.sort.kind {
+                Kind::Name => Some(web.names[data.atom]),
+                Kind::Offset => web.offsets[data.atom],
+                Kind::Object => Some(subject.shape.storage.objects[data.atom].value),
+                _ => None,
+            }
+        });
+        let computed = operands(graph, node).map(move |child| self.class(graph, child).position);
+        atoms.map(|value| function.first_use_point(value)).chain(computed).chain(own)
+    }
+
+    /// Whether all of a node's inputs are ready at its class's position.
+    fn can_place(&self, subject: Subject, web: &Web, class: usize, node: &Node) -> bool {
+        let (function, position) = (subject.function, self.classes[class].position);
+        let ready = |input: ValueId, at: ValueId| {
+            input != NOWHERE && at != NOWHERE && function.dominates(input, at)
+        };
+        let Some(block) = block_of(&web.graph, node) else {
+            return self.inputs(subject, web, node).all(|input| ready(input, position));
+        };
+        let edges = &function.cfg.predecessors[block];
+        let incoming: Vec<_> = self.inputs(subject, web, node).collect();
+        ready(function.first_after_phis(block), position)
+            && incoming.len() == edges.len()
+            && incoming
+                .iter()
+                .zip(edges)
+                .all(|(&input, &from)| ready(input, function.terminator(from)))
+    }
+}

@@ -1,0 +1,211 @@
+//! States the choice of a plan as an extraction problem.
+//!
+//! Beside the e-classes, each part of an object's private storage is a class. A site that uses the
+//! storage needs it, and it needs the writes that fill it, so all of that is paid once or not at all.
+
+use super::{
+    candidates::{COPY_STORAGE, Menu, SLOT_STORAGE, block_of, operands},
+    price::{self, Usage},
+};
+use crate::compiler::{
+    analysis::{Need, ObjectId, SiteId, SiteKind, VersionId},
+    cost::{CostModel, Key},
+    extract::{Choice, Problem, Selection},
+    ir::{self, ENTRY_FREQUENCY},
+    terms::{Graph, Node, Op, Role, Subject, Web},
+};
+use egg::Id;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(crate) struct Priced {
+    pub problem: Problem,
+    /// The first classes of the problem.
+    pub menu: Menu,
+    /// What each choice of each class stands for.
+    pub entries: Vec<SmallVec<[Entry; 1]>>,
+    /// The classes after the menu's.
+    pub storage: Vec<(ObjectId, Need)>,
+    /// What was added to calls so that no saving makes a cost negative.
+    pub rebate: i128,
+}
+
+pub(crate) struct Entry {
+    /// `None` for storage.
+    pub node: Option<Id>,
+    pub usage: Usage,
+}
+
+impl Priced {
+    /// A split is built as a tree, so splits that share their arms could make code without end.
+    pub fn can_unfold(&self, graph: &Graph, selection: &Selection) -> bool {
+        const MOST_SPLITS: usize = 64;
+        let reads_below = |class: usize| {
+            let pick = selection.picks[class]?;
+            let op = graph.id_to_node(self.entries[class][pick].node?).op;
+            matches!(op, Op::Split | Op::Forward).then(|| &self.problem.classes[class][pick].needs)
+        };
+        (0..self.menu.classes.len()).filter_map(reads_below).all(|first| {
+            let mut pending = vec![first];
+            (0..=MOST_SPLITS).any(|_| {
+                let next = pending.pop();
+                pending.extend(next.into_iter().flatten().filter_map(|&class| reads_below(class)));
+                next.is_none()
+            })
+        })
+    }
+}
+
+pub(super) fn build(
+    subject: Subject,
+    web: &Web,
+    costs: &CostModel,
+    saving: &dyn Fn(VersionId) -> Option<i64>,
+) -> Priced {
+    let menu = Menu::new(subject, web);
+    let mut builder = Builder {
+        subject,
+        web,
+        menu: &menu,
+        storage: Vec::new(),
+        storage_index: FxHashMap::default(),
+    };
+    let (mut problem, mut entries, mut rebate) = (Problem::default(), Vec::new(), 0);
+    for class in &menu.classes {
+        let (mut choices, mut listed, mut savings) =
+            (Vec::with_capacity(class.nodes.len()), SmallVec::new(), Vec::new());
+        for &id in &class.nodes {
+            let node = web.graph.id_to_node(id);
+            let Some(usage) = price::node(subject, web, &menu, class, node) else { continue };
+            choices.push(builder.choice(class.id, node, usage.cost(costs)));
+            listed.push(Entry { node: Some(id), usage });
+            if matches!(node.op, Op::Call | Op::CallSpecialised | Op::CallLending) {
+                // A recursive call is taken to save a little more than any other, so that it stays in its version.
+                let assumed =
+                    (u64::from(costs.get(Key::Clone)) + 1) * ENTRY_FREQUENCY * ENTRY_FREQUENCY;
+                let targets = subject.targets(class.position);
+                let others = || {
+                    [targets.specialised, targets.lending]
+                        .into_iter()
+                        .flatten()
+                        .filter_map(saving)
+                        .fold(0, i64::max)
+                };
+                let saved = price::callee(subject, class.position, node.op).map_or(0, |callee| {
+                    saving(callee).unwrap_or_else(|| others() + assumed as i64)
+                });
+                let scaled = i128::from(saved)
+                    * i128::from(subject.function.frequency(class.position))
+                    / i128::from(ENTRY_FREQUENCY);
+                // However rare the call, a saving outweighs the tie-break below.
+                savings.push(if saved > 0 { scaled.max(2) } else { scaled });
+            }
+        }
+        let best = savings.iter().copied().max().unwrap_or(0);
+        for (index, (choice, saved)) in choices.iter_mut().zip(savings).enumerate() {
+            // On a tie, the function as it stands wins: it adds no code.
+            choice.cost = choice
+                .cost
+                .saturating_add((best - saved).min(1 << 55) as u64 + u64::from(index > 0));
+        }
+        rebate += best;
+        problem.classes.push(choices);
+        entries.push(listed);
+    }
+    for &(id, need) in &builder.storage {
+        let object = &subject.shape.storage.objects[id];
+        let writes = match need {
+            Need::Slice(slice) => &object.slices[slice].writes[..],
+            _ => object.mirror.as_ref().map_or(&[][..], |mirror| &mirror.fills),
+        };
+        let usage = price::storage(subject, id, need);
+        problem.classes.push(vec![Choice {
+            cost: usage.cost(costs),
+            needs: SmallVec::new(),
+            carried: writes.iter().filter_map(|&site| builder.site_class(site)).collect(),
+        }]);
+        entries.push(SmallVec::from_buf([Entry { node: None, usage }]));
+    }
+    problem.roots = (0..web.sites.len())
+        .filter(|&site| builder.is_required(site))
+        .filter_map(|site| builder.site_class(site))
+        .collect();
+    Priced { problem, storage: builder.storage, menu, entries, rebate }
+}
+
+struct Builder<'a> {
+    subject: Subject<'a>,
+    web: &'a Web,
+    menu: &'a Menu,
+    storage: Vec<(ObjectId, Need)>,
+    storage_index: FxHashMap<(ObjectId, Need), usize>,
+}
+
+impl Builder<'_> {
+    fn site_class(&self, site: SiteId) -> Option<usize> {
+        Some(self.menu.index_of(&self.web.graph, self.web.sites[site].class?))
+    }
+
+    fn is_copy(&self, site: SiteId) -> bool {
+        matches!(self.subject.function.values[self.web.sites[site].at].op, ir::Op::Copy(_))
+    }
+
+    /// The others happen only as part of a call, a memcpy or some storage.
+    fn is_required(&self, id: SiteId) -> bool {
+        let Some(site) = self.subject.shape.sites.get(id) else { return true };
+        let touch = &self.subject.shape.storage.touches[id];
+        match site.kind {
+            SiteKind::Pass => false,
+            SiteKind::Read => !self.is_copy(id) || self.subject.shape.sites_at(site.at).len() == 1,
+            _ => !touch.optional || touch.dead,
+        }
+    }
+
+    fn choice(&mut self, class: Id, node: &Node, cost: u64) -> Choice {
+        let graph = &self.web.graph;
+        let mut choice = Choice { cost, needs: SmallVec::new(), carried: SmallVec::new() };
+        let edges = block_of(graph, node)
+            .map(|block| (block, &self.subject.function.cfg.predecessors[block]));
+        let mut storage = 0;
+        for (index, operand) in operands(graph, node).enumerate() {
+            let closes_loop = edges.is_some_and(|(block, from)| from[index] >= block);
+            let operand = self.menu.index_of(graph, operand);
+            if closes_loop { &mut choice.carried } else { &mut choice.needs }.push(operand);
+            let operand = &self.menu.classes[operand];
+            storage |=
+                if graph.analysis.fixed(operand.id).site.is_none() { operand.storage } else { 0 };
+        }
+        let Some(site) = graph.analysis.fixed(class).site.map(|site| site.index) else {
+            return choice;
+        };
+        let role = graph.analysis.facts.sites[site].role;
+        if role == Role::Write && self.is_copy(site) && node.op != Op::Drop {
+            choice.carried.extend(
+                self.subject
+                    .shape
+                    .sites_at(self.web.sites[site].at)
+                    .nth(1)
+                    .and_then(|source| self.site_class(source)),
+            );
+        }
+        let tracked = &self.subject.shape.storage;
+        for contact in tracked.touches.get(site).iter().flat_map(|touch| &touch.contacts) {
+            let kind = if tracked.objects[contact.object].launched() {
+                COPY_STORAGE
+            } else {
+                SLOT_STORAGE
+            };
+            if storage & kind != 0 && contact.need != Need::Nothing {
+                let index = *self
+                    .storage_index
+                    .entry((contact.object, contact.need))
+                    .or_insert_with_key(|&part| {
+                        self.storage.push(part);
+                        self.storage.len() - 1
+                    });
+                choice.carried.push(self.menu.classes.len() + index);
+            }
+        }
+        choice
+    }
+}

@@ -1,0 +1,205 @@
+//! A chosen plan, written out so that it needs no e-graph.
+
+use super::{
+    Solved,
+    candidates::{block_of, operands, own_storage},
+    price,
+};
+use crate::compiler::{
+    analysis::{ObjectId, VersionId},
+    ir::{BlockId, Space, ValueId},
+    terms::{Kind, Node, Op, SiteRef},
+};
+use egg::Id;
+use smallvec::SmallVec;
+
+pub(crate) type StepId = usize;
+
+pub(crate) struct Plan {
+    /// Each after its operands, except a phi.
+    pub steps: Vec<Step>,
+    /// By site of the shape.
+    pub sites: Vec<SitePlan>,
+    /// The calls that go to another version.
+    pub calls: Vec<(ValueId, VersionId)>,
+    pub runaways: Vec<usize>,
+    pub misfits: Vec<usize>,
+    pub abandoned: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SitePlan {
+    /// There was nothing to decide.
+    Untouched,
+    /// A write to storage that the plan does without, or the read that fed it.
+    Gone,
+    Step(StepId),
+}
+
+pub(crate) struct Step {
+    pub op: Op,
+    /// Of a pointer.
+    pub space: Option<Space>,
+    pub operands: SmallVec<[StepId; 2]>,
+    pub detail: Detail,
+    /// The instruction in front of which it goes.
+    pub position: ValueId,
+    /// The instruction that computes just this already.
+    pub original: Option<ValueId>,
+    /// The kinds of private storage that it may point into.
+    pub storage: u8,
+    /// The rules that led to it, last first.
+    pub rules: SmallVec<[u32; 2]>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Detail {
+    None,
+    Value(ValueId),
+    Object(ObjectId),
+    /// The GEP whose indices are added.
+    Gep(ValueId),
+    Bytes(i64),
+    Block(BlockId),
+    Site(SiteRef),
+}
+
+impl Solved<'_> {
+    /// The node chosen for a class of the menu.
+    pub fn chosen(&self, class: usize) -> Option<Id> {
+        self.priced.entries[class][self.selection.picks[class]?].node
+    }
+
+    /// The rules that led from the function as written to a node, last first.
+    pub fn rules_behind(&self, node: Id) -> impl Iterator<Item = usize> {
+        let derivation = |node: Id| self.saturation.derivations[usize::from(node)];
+        std::iter::successors(derivation(node), move |step| derivation(step.from))
+            .map(|step| step.rule)
+    }
+
+    pub fn plan(&self) -> Plan {
+        let (graph, menu) = (&self.web.graph, &self.priced.menu);
+        let order = self.order();
+        let mut step_of = vec![None; menu.classes.len()];
+        order.iter().enumerate().for_each(|(step, &(class, _))| step_of[class] = Some(step));
+        let step_for = |class: Id| step_of[menu.index_of(graph, class)];
+        let mut calls = Vec::new();
+        let mut steps = Vec::with_capacity(order.len());
+        let mut rewritten = Vec::with_capacity(order.len());
+        for &(class, id) in &order {
+            let (class, node) = (&menu.classes[class], graph.id_to_node(id));
+            calls.extend(
+                price::callee(self.subject, class.position, node.op)
+                    .map(|callee| (class.position, callee)),
+            );
+            rewritten.push(self.saturation.derivations[usize::from(id)].is_some());
+            steps.push(Step {
+                op: node.op,
+                space: graph.analysis.fixed(id).sort.space,
+                operands: operands(graph, node).filter_map(step_for).collect(),
+                detail: self.detail(id, node),
+                position: class.position,
+                // Where the input casts to parameter space, its instructions differ from their terms.
+                original: self.web.originals.get(&id).copied().filter(|_| {
+                    matches!(node.op, Op::Gep | Op::Select | Op::Phi)
+                        && self.subject.function.clonable
+                }),
+                storage: own_storage(node.op),
+                rules: self.rules_behind(id).take(2).map(|rule| rule as u32).collect(),
+            });
+        }
+        let mut again = true;
+        while std::mem::take(&mut again) {
+            for step in 0..steps.len() {
+                let inherit = |(storage, new): (u8, bool), &operand: &StepId| {
+                    (storage | steps[operand].storage, new || rewritten[operand])
+                };
+                let found = steps[step]
+                    .operands
+                    .iter()
+                    .fold((steps[step].storage, rewritten[step]), inherit);
+                again |= found != (steps[step].storage, rewritten[step]);
+                (steps[step].storage, rewritten[step]) = found;
+            }
+        }
+        steps
+            .iter_mut()
+            .zip(rewritten)
+            .for_each(|(step, rewritten)| step.original = step.original.filter(|_| !rewritten));
+        let site_plan = |class: Option<Id>| {
+            class.map_or(SitePlan::Untouched, |class| {
+                step_for(class).map_or(SitePlan::Gone, SitePlan::Step)
+            })
+        };
+        let mut sites: Vec<_> = self.web.sites[..self.subject.shape.sites.len()]
+            .iter()
+            .map(|site| site_plan(site.class))
+            .collect();
+        // A lending call takes some operands from other classes than those that were lifted.
+        for &operand in
+            steps.iter().filter(|step| step.op == Op::CallLending).flat_map(|step| &step.operands)
+        {
+            if let Detail::Site(site) = steps[operand].detail {
+                sites[site.index] = SitePlan::Step(operand);
+            }
+        }
+        calls.sort_unstable();
+        Plan {
+            steps,
+            sites,
+            calls,
+            runaways: self.saturation.runaways.clone(),
+            misfits: self.saturation.misfits.clone(),
+            abandoned: self.saturation.abandoned,
+        }
+    }
+
+    /// The live classes with their nodes, each after those that it needs.
+    fn order(&self) -> Vec<(usize, Id)> {
+        let count = self.priced.menu.classes.len();
+        let mut entered = vec![false; count];
+        let mut order = Vec::new();
+        let mut pending: Vec<_> = (0..count).rev().map(|class| (class, false)).collect();
+        while let Some((class, finished)) = pending.pop() {
+            let Some((pick, node)) = self.selection.picks[class].zip(self.chosen(class)) else {
+                continue;
+            };
+            if finished {
+                order.push((class, node));
+            } else if !std::mem::replace(&mut entered[class], true) {
+                pending.push((class, true));
+                pending.extend(
+                    self.priced.problem.classes[class][pick]
+                        .needs
+                        .iter()
+                        .map(|&operand| (operand, false)),
+                );
+            }
+        }
+        order
+    }
+
+    fn detail(&self, id: Id, node: &Node) -> Detail {
+        let (web, graph) = (&self.web, &self.web.graph);
+        if let Op::Condition(index) = node.op {
+            return Detail::Value(web.conditions[index as usize].0);
+        }
+        let of_atom = |&child: &Id| {
+            let data = graph.analysis.fixed(child);
+            match data.sort.kind {
+                Kind::Name => Some(Detail::Value(web.names[data.atom])),
+                Kind::Object => Some(Detail::Object(data.atom)),
+                Kind::Offset => {
+                    web.offsets[data.atom]
+                        .map(Detail::Gep)
+                        .or(graph.analysis.facts.offsets[data.atom].fixed.map(Detail::Bytes))
+                }
+                _ => None,
+            }
+        };
+        let site = graph.analysis.fixed(id).site.map(Detail::Site);
+        site.or(block_of(graph, node).map(Detail::Block))
+            .or_else(|| node.children.iter().find_map(of_atom))
+            .unwrap_or(Detail::None)
+    }
+}

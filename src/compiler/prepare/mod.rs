@@ -1,0 +1,165 @@
+//! Exposes pointers before they are analysed. Nothing here is a choice of lowering.
+
+mod aggregates;
+mod split_slots;
+
+pub(crate) use split_slots::cut_slots;
+
+use crate::compiler::{
+    edit::{copy, scoped_atomics},
+    ir::Space,
+};
+use crate::llvm::{Module, Opcode, Place, Value};
+
+pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
+    let optimised = |function: &Value| {
+        level > 0
+            && !function.is_declaration()
+            && !function.has_attribute(Place::Function, "optnone")
+    };
+    scoped_atomics::open(module);
+    for function in module.functions().into_iter().filter(optimised) {
+        // The back end would run SROA anyway, but too late for us.
+        if function.entry_block().instructions().any(is_promotable) {
+            module.run_passes("sroa,instsimplify", Some(function), None)?;
+        }
+        if function.is_kernel() {
+            let kernel = aggregates::pass_in_place(module, function);
+            assign_to_slots(module, kernel);
+            gather_by_words(module, kernel);
+        }
+    }
+    Ok(())
+}
+
+/// An argument that is assigned to as a whole becomes a slot, which can mirror a choice.
+fn assign_to_slots(module: &Module, kernel: Value) {
+    let (builder, layout) = (module.builder(), module.layout());
+    for (index, argument) in (0..).zip(kernel.parameters()) {
+        let attribute = |name| kernel.attribute(Place::Parameter(index), name);
+        let Some(ty) = attribute("byval").map(|byval| byval.ty()).filter(|_| {
+            attribute("nvvm.grid_constant").is_none() && argument.ty().address_space() == Some(0)
+        }) else {
+            continue;
+        };
+        let size = module.int_type(64).constant(layout.size(ty) as i64);
+        let assigns = |user: &Value| {
+            is_memcpy(*user)
+                && user.operand(0) == argument
+                && user.operand(2).as_int() == size.as_int()
+        };
+        let users = argument.users();
+        // A cast to parameter space names the parameter itself.
+        let names_parameter = || {
+            kernel
+                .instructions()
+                .iter()
+                .any(|instruction| instruction.ty().address_space() == Some(Space::Param.number()))
+        };
+        if users.iter().any(assigns) && !names_parameter() {
+            let align = attribute("align").map_or(layout.param_align(ty), |align| align.number());
+            let slot = builder.before(kernel.entry_block().first_after_phis()).alloca(ty, align);
+            argument.replace_uses_with(slot);
+            copy::call_intrinsic(
+                module,
+                &builder,
+                "llvm.memcpy",
+                [(slot, align), (argument, align)],
+                size,
+                false,
+            );
+            users
+                .into_iter()
+                .filter(|user| user.opcode() == Some(Opcode::Call) && !user.is_must_tail())
+                .for_each(Value::clear_tail);
+        }
+    }
+}
+
+/// Between generic addresses, and not volatile.
+fn is_memcpy(call: Value) -> bool {
+    call.opcode() == Some(Opcode::Call)
+        && call.callee().name().starts_with("llvm.memcpy.p0.p0")
+        && call.operand(3).is_zero()
+}
+
+/// Where a slot gathers several small arguments, copies each as one load and one store, which can
+/// be forwarded. A slot mirrors only one source.
+fn gather_by_words(module: &Module, kernel: Value) {
+    const LARGEST: i64 = 32;
+    let builder = module.builder();
+    let root = |mut pointer: Value| {
+        while pointer.opcode() == Some(Opcode::Gep) {
+            pointer = pointer.operand(0);
+        }
+        pointer
+    };
+    let is_small_copy = |call: &Value| {
+        is_memcpy(*call)
+            && call
+                .operand(2)
+                .as_int()
+                .is_some_and(|bytes| (4..=LARGEST).contains(&bytes) && bytes % 4 == 0)
+            && root(call.operand(1)).is_argument()
+            && root(call.operand(0)).opcode() == Some(Opcode::Alloca)
+    };
+    if !kernel
+        .entry_block()
+        .instructions()
+        .any(|instruction| instruction.opcode() == Some(Opcode::Alloca))
+    {
+        return;
+    }
+    let copies: Vec<_> = kernel
+        .instructions()
+        .into_iter()
+        .filter(is_small_copy)
+        .map(|call| (call, root(call.operand(0)), root(call.operand(1))))
+        .collect();
+    let is_gathered = |&&(call, slot, source): &&(Value, Value, Value)| {
+        copies.iter().any(|other| {
+            other.1 == slot && other.2 != source && other.0.operand(0) != call.operand(0)
+        })
+    };
+    for &(call, ..) in copies.iter().filter(is_gathered).collect::<Vec<_>>() {
+        let bytes = call.operand(2).as_int().unwrap_or(0) as u64;
+        let word = if bytes.is_multiple_of(8) { 8 } else { 4 };
+        let align = |index| {
+            call.attribute(Place::Parameter(index), "align").map_or(1, |align| align.number())
+        };
+        let words = builder.before(call).load(
+            module.int_type(8 * word).array(bytes / u64::from(word)),
+            call.operand(1),
+            align(1),
+        );
+        builder.store(words, call.operand(0), align(0));
+        call.erase();
+    }
+}
+
+/// Whether it is an alloca that is only read and written at fixed offsets.
+fn is_promotable(instruction: Value) -> bool {
+    if instruction.opcode() != Some(Opcode::Alloca) {
+        return false;
+    }
+    let mut pending = vec![instruction];
+    while let Some(pointer) = pending.pop() {
+        for user in pointer.users() {
+            match user.opcode() {
+                Some(Opcode::Load) => {}
+                Some(Opcode::Store) if user.operand(0) != pointer => {}
+                Some(Opcode::Gep | Opcode::BitCast | Opcode::AddrSpaceCast)
+                    if user.operands().skip(1).all(Value::is_constant) =>
+                {
+                    pending.push(user)
+                }
+                Some(Opcode::Call)
+                    if ["llvm.mem", "llvm.lifetime"]
+                        .iter()
+                        .any(|prefix| user.callee().name().starts_with(prefix)) => {}
+                _ => return false,
+            }
+        }
+    }
+    true
+}

@@ -1,0 +1,259 @@
+//! Applies rules until nothing changes, or a budget of steps runs out.
+//!
+//! egg's `Runner` searches the whole graph on each iteration, and a demand moves one node an
+//! iteration, so a chain of n selects would take n² steps. Here only new nodes are matched, and
+//! those whose operands changed.
+
+use super::{
+    Rewrite, RuleSet,
+    guard::Guard,
+    pattern::{Bindings, Pattern},
+};
+use crate::compiler::terms::{Graph, Kind, Op, rebuild};
+use egg::Id;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+/// The graph may grow to this many times its size, plus [`SPARE_NODES`].
+const GROWTH: usize = 100;
+const SPARE_NODES: usize = 20_000;
+/// Visits and matches that are allowed for each node of the budget.
+const STEPS_PER_NODE: usize = 10;
+/// Each round rebuilds the whole graph. The shipped rules take five on their largest webs.
+const MOST_ROUNDS: usize = 48;
+
+/// Why a node is in the graph.
+#[derive(Clone, Copy)]
+pub(crate) struct Derivation {
+    /// An index into the rule set.
+    pub rule: usize,
+    /// The node that the rule matched.
+    pub from: Id,
+}
+
+#[derive(Default)]
+pub(crate) struct Saturation {
+    /// By node; `None` for one that was lifted.
+    pub derivations: Vec<Option<Derivation>>,
+    /// The rules that added the most, if the budget ran out.
+    pub runaways: Vec<usize>,
+    /// The rules whose right side did not fit the sorts of a match.
+    pub misfits: Vec<usize>,
+    /// Whether the result held no plan, and was thrown away.
+    pub abandoned: bool,
+}
+
+/// One match of a rule, for those who watch.
+pub(crate) struct Attempt<'a> {
+    pub rule: usize,
+    pub rewrite: &'a Rewrite,
+    pub node: Id,
+    pub bindings: &'a Bindings,
+    /// The class that the right side gave, or the guard that refused; neither for a misfit.
+    pub result: Result<Id, Option<&'a Guard>>,
+}
+
+pub(crate) trait Watcher {
+    fn attempted(&mut self, graph: &Graph, attempt: Attempt);
+    fn spent(&mut self, rule: usize, time: Duration);
+}
+
+pub(crate) fn saturate(
+    graph: &mut Graph,
+    rules: &RuleSet,
+    watcher: Option<&mut dyn Watcher>,
+) -> Saturation {
+    let mut by_op: FxHashMap<Op, Vec<_>> = FxHashMap::default();
+    for (index, rule) in rules.rules.iter().enumerate() {
+        for rewrite in &rule.rewrites {
+            if let Pattern::Node { op, .. } = rewrite.left {
+                let prunes =
+                    !(rules.demand_widely && rewrite.accesses_common_space() && rule.is_shipped());
+                by_op.entry(op).or_default().push((index, rewrite, prunes));
+            }
+        }
+    }
+    let size = graph.nodes().len();
+    graph.analysis.changed.clear();
+    let mut run = Run {
+        depth: by_op
+            .values()
+            .flatten()
+            .map(|(_, rewrite, _)| rewrite.left.depth())
+            .max()
+            .unwrap_or(0),
+        by_op: &by_op,
+        graph,
+        watcher: watcher.map(|watcher| watcher as _),
+        outcome: Saturation { derivations: vec![None; size], ..Saturation::default() },
+        queued: Vec::new(),
+        pointers: VecDeque::new(),
+        effects: Vec::new(),
+        most_nodes: size * GROWTH + SPARE_NODES,
+        steps_left: (size * GROWTH + SPARE_NODES) * STEPS_PER_NODE,
+        rounds: 0,
+    };
+    (0..size).for_each(|node| run.enqueue(node.into()));
+    let finished = run.until_stable();
+    rebuild(run.graph);
+    let steps = run.most_nodes * STEPS_PER_NODE - run.steps_left;
+    tracing::debug!(size, nodes = run.graph.nodes().len(), rounds = run.rounds, steps);
+    if finished.is_none() {
+        let mut added = vec![0_usize; rules.rules.len()];
+        // The later nodes tell best which rules were still going.
+        run.outcome
+            .derivations
+            .iter()
+            .rev()
+            .take((run.graph.nodes().len() - size).div_ceil(2))
+            .flatten()
+            .for_each(|derivation| added[derivation.rule] += 1);
+        // The shipped rules come to an end, unless another rule keeps feeding them.
+        let is_shipped = |rule: usize| rules.rules[rule].is_shipped();
+        if (0..added.len()).any(|rule| added[rule] > 0 && !is_shipped(rule)) {
+            (0..added.len()).filter(|&rule| is_shipped(rule)).for_each(|rule| added[rule] = 0);
+        }
+        let most = added.iter().copied().max().unwrap_or(0);
+        run.outcome.runaways = (0..added.len()).filter(|&rule| added[rule] * 8 > most).collect();
+    }
+    run.outcome
+}
+
+struct Run<'a> {
+    graph: &'a mut Graph,
+    /// Each rewrite with its rule, and whether its `:try` is asked.
+    by_op: &'a FxHashMap<Op, Vec<(usize, &'a Rewrite, bool)>>,
+    /// Of the deepest left side.
+    depth: usize,
+    watcher: Option<&'a mut dyn Watcher>,
+    outcome: Saturation,
+    /// By node.
+    queued: Vec<bool>,
+    pointers: VecDeque<Id>,
+    /// These wait for a rebuild, since they start new demands on whatever looks new.
+    effects: Vec<Id>,
+    most_nodes: usize,
+    steps_left: usize,
+    rounds: usize,
+}
+
+impl Run<'_> {
+    fn enqueue(&mut self, node: Id) {
+        self.queued.resize(self.graph.nodes().len(), false);
+        if self.by_op.contains_key(&self.graph.id_to_node(node).op)
+            && !std::mem::replace(&mut self.queued[usize::from(node)], true)
+        {
+            match self.graph.analysis.fixed(node).sort.kind {
+                Kind::Effect(_) => self.effects.push(node),
+                _ => self.pointers.push_back(node),
+            }
+        }
+    }
+
+    /// `None` if the budget ran out.
+    fn until_stable(&mut self) -> Option<()> {
+        while !self.effects.is_empty() || !self.pointers.is_empty() {
+            self.rounds += 1;
+            for node in std::mem::take(&mut self.effects) {
+                self.visit(node)?;
+            }
+            loop {
+                while let Some(node) = self.pointers.pop_front() {
+                    self.visit(node)?;
+                }
+                self.wake_users()?;
+                if self.pointers.is_empty() {
+                    break;
+                }
+            }
+            self.spend(self.graph.nodes().len() / 4)?;
+            rebuild(self.graph);
+            self.wake_users()?;
+        }
+        Some(())
+    }
+
+    fn spend(&mut self, steps: usize) -> Option<()> {
+        self.steps_left = self.steps_left.checked_sub(steps)?;
+        (self.graph.nodes().len() <= self.most_nodes && self.rounds <= MOST_ROUNDS).then_some(())
+    }
+
+    /// Queues the nodes whose patterns can reach down to a class that changed.
+    fn wake_users(&mut self) -> Option<()> {
+        let mut seen = FxHashSet::default();
+        let mut classes = std::mem::take(&mut self.graph.analysis.changed);
+        let facts_changed = std::mem::take(&mut self.graph.analysis.facts_changed);
+        for level in 1..self.depth.max(2) {
+            classes.retain(|&class| seen.insert(self.graph.find(class)));
+            classes = classes.iter().flat_map(|&class| self.graph[class].parents()).collect();
+            self.spend(classes.len() / 4)?;
+            for &node in &classes {
+                let rewrites =
+                    self.by_op.get(&self.graph.id_to_node(node).op).map_or(&[][..], Vec::as_slice);
+                if facts_changed
+                    || rewrites.iter().any(|(_, rewrite, _)| rewrite.left.depth() > level)
+                {
+                    self.enqueue(node);
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn visit(&mut self, id: Id) -> Option<()> {
+        self.queued[usize::from(id)] = false;
+        let node = self.graph.id_to_node(id).clone();
+        let mut matches = Vec::new();
+        for &(rule, rewrite, prunes) in &self.by_op[&node.op] {
+            let started = self.watcher.is_some().then(Instant::now);
+            rewrite.left.find(self.graph, &node, &mut matches);
+            self.spend(matches.len())?;
+            for mut bindings in matches.drain(..) {
+                let refusal = [&rewrite.worth_trying, &rewrite.when]
+                    .into_iter()
+                    .skip(usize::from(!prunes))
+                    .find_map(|guard| guard.refusal(self.graph, &bindings));
+                let result = match refusal {
+                    Some(guard) => Err(Some(guard)),
+                    None => self
+                        .apply(Derivation { rule, from: id }, &rewrite.right, &mut bindings)
+                        .ok_or(None),
+                };
+                if let Some(watcher) = &mut self.watcher {
+                    watcher.attempted(
+                        self.graph,
+                        Attempt { rule, rewrite, node: id, bindings: &bindings, result },
+                    );
+                }
+            }
+            if let (Some(watcher), Some(started)) = (&mut self.watcher, started) {
+                watcher.spent(rule, started.elapsed());
+            }
+        }
+        self.spend(1)
+    }
+
+    fn apply(
+        &mut self,
+        derivation: Derivation,
+        right: &Pattern,
+        bindings: &mut Bindings,
+    ) -> Option<Id> {
+        // A variable may stand for a pointer in a space that the right side cannot take: no match.
+        let built = right.build(self.graph, bindings);
+        let class = built.filter(|&class| {
+            self.graph.analysis.fixed(class).can_equal(self.graph.analysis.fixed(derivation.from))
+        });
+        for node in self.outcome.derivations.len()..self.graph.nodes().len() {
+            self.outcome.derivations.push(Some(derivation));
+            self.enqueue(node.into());
+        }
+        match class {
+            Some(class) => _ = self.graph.union(derivation.from, class),
+            None if built.is_none() || self.outcome.misfits.contains(&derivation.rule) => {}
+            None => self.outcome.misfits.push(derivation.rule),
+        }
+        class
+    }
+}

@@ -1,0 +1,166 @@
+//! What code that we cannot see into may do: intrinsics, declarations and indirect calls.
+
+use crate::compiler::ir::{Effects, Operand};
+use crate::llvm::{Place, TypeKind, Value};
+
+/// NVVM intrinsics that LLVM says may touch any memory, though they write none that a kernel reads.
+const HARMLESS: &[&str] = &[
+    "activemask",
+    "applypriority",
+    "bar.",
+    "barrier",
+    "cp.async.bulk.commit",
+    "cp.async.bulk.prefetch",
+    "cp.async.bulk.tensor.prefetch",
+    "cp.async.bulk.wait",
+    "cp.async.commit",
+    "cp.async.wait",
+    "elect",
+    "exit",
+    "griddepcontrol.launch",
+    "nanosleep",
+    "pm.event",
+    "prefetch",
+    "read.ptx.sreg",
+    "setmaxnreg",
+    "suld",
+    "suq",
+    "tcgen05",
+    "tex",
+    "tld4",
+    "txq",
+    "wgmma",
+];
+const SYNCHRONISING: &[&str] =
+    &["barrier.cluster", "cp.async.mbarrier", "fence", "mbarrier", "membar"];
+const BLIND_WRITERS: &[&str] = &[
+    "cp.async.bulk.shared.cta.to.global",
+    "cp.async.bulk.tensor.reduce",
+    "cp.async.bulk.tensor.s2g",
+    "discard",
+    "sured",
+    "sust",
+    "tensormap",
+];
+
+/// The effects of a call that is neither inline asm nor of a definition that we can rely on.
+pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
+    let callee = call.callee();
+    let count = call.argument_count();
+    let all = |operand: Operand| vec![operand; count as usize];
+    let by_attributes = || (0..count).map(|index| operand_by_attributes(call, index)).collect();
+    if !callee.is_function() || !callee.is_declaration() {
+        return (Effects::UNKNOWN, by_attributes());
+    }
+    let name = callee.name();
+    let nvvm_among = |prefixes: &[&str]| {
+        name.strip_prefix("llvm.nvvm.")
+            .is_some_and(|rest| prefixes.iter().any(|prefix| rest.starts_with(prefix)))
+    };
+    let quiet = Effects::default();
+    let used_as_data = Operand { captured: true, ..Operand::default() };
+    let gives_pointer = call.ty().address_space().is_some();
+    match name.as_str() {
+        "vprintf" | "__assertfail" | "__nvvm_reflect" | "free" => (quiet, all(Operand::default())),
+        "malloc" => (Effects { allocates: true, ..quiet }, all(Operand::default())),
+        "llvm.nvvm.griddepcontrol.wait" => (Effects { waits: true, ..quiet }, Vec::new()),
+        // libdevice writes results such as `sincos`'s through its pointers, and keeps none.
+        _ if is_libdevice_maths(&name) && !gives_pointer => {
+            let operand = |argument: Value| {
+                if argument.ty().address_space().is_some() {
+                    Operand { written: true, ..Operand::default() }
+                } else {
+                    used_as_data
+                }
+            };
+            (quiet, call.arguments().into_iter().map(operand).collect())
+        }
+        // It tells a copy from the parameter.
+        _ if nvvm_among(&["isspacep"]) => (quiet, all(used_as_data)),
+        _ if nvvm_among(BLIND_WRITERS) => {
+            (Effects { writes_blindly: true, ..quiet }, by_attributes())
+        }
+        _ if nvvm_among(SYNCHRONISING) => {
+            (Effects { synchronises: true, ..quiet }, by_attributes())
+        }
+        _ if nvvm_among(HARMLESS) => (quiet, all(used_as_data)),
+        _ => {
+            let memory = memory(call);
+            let foreign = !name.starts_with("llvm.");
+            let takes_pointer =
+                call.arguments().iter().any(|argument| argument.ty().address_space().is_some());
+            let effects = Effects {
+                unknown: memory.writes_other || (foreign && memory.writes_arguments),
+                loads: memory.reads,
+                synchronises: foreign
+                    && memory.reads
+                    && !callee.has_attribute(Place::Function, "nosync"),
+                // Code from elsewhere has variables of its own, in any space.
+                makes_windowed_address: if foreign {
+                    call.ty().kind() != TypeKind::Float
+                } else {
+                    gives_pointer && !takes_pointer
+                },
+                ..quiet
+            };
+            (effects, by_attributes())
+        }
+    }
+}
+
+/// CUDA's headers also name atomics, barriers and address conversions `__nv_...`.
+fn is_libdevice_maths(name: &str) -> bool {
+    name.starts_with("__nv_")
+        && !["_impl", "atomic", "barrier", "cluster", "cvta", "fence", "memcpy", "malloc"]
+            .iter()
+            .any(|word| name.contains(word))
+}
+
+struct Memory {
+    reads: bool,
+    writes_arguments: bool,
+    writes_other: bool,
+}
+
+/// What speaks for a call. A body that another may replace does not.
+fn holders(call: Value) -> impl Iterator<Item = Value> {
+    let callee = call.callee();
+    [call].into_iter().chain((callee.is_function() && callee.is_declaration()).then_some(callee))
+}
+
+/// Decodes `memory(...)`: two bits, read and write, for each kind of location.
+fn memory(call: Value) -> Memory {
+    const ARGUMENTS: u32 = 0;
+    const OTHER: u32 = 6;
+    let bits = |holder: Value| {
+        holder.attribute(Place::Function, "memory").map_or(u64::MAX, |memory| memory.number())
+    };
+    let bits = holders(call).map(bits).fold(u64::MAX, |all, bits| all & bits);
+    Memory {
+        reads: (bits >> ARGUMENTS | bits >> OTHER) & 1 != 0,
+        writes_arguments: bits >> ARGUMENTS & 2 != 0,
+        writes_other: bits >> OTHER & 2 != 0,
+    }
+}
+
+fn operand_by_attributes(call: Value, index: u32) -> Operand {
+    let attribute =
+        |name| holders(call).find_map(|holder| holder.attribute(Place::Parameter(index), name));
+    let memory = memory(call);
+    let pointer = call.operand(index).ty().address_space().is_some();
+    // LLVM says that `mapa` captures nothing, yet its result comes from its operand.
+    let derives_result = call.ty().address_space().is_some() && !memory.reads;
+    let captured =
+        derives_result || attribute("captures").is_none_or(|captures| captures.number() != 0);
+    Operand {
+        byval: None,
+        written: pointer
+            && memory.writes_arguments
+            && attribute("readonly").or(attribute("readnone")).is_none(),
+        captured,
+        // An intrinsic uses a pointer as an address; what it stores comes from its other operands.
+        stored: captured
+            && (memory.writes_other || memory.writes_arguments)
+            && !(pointer && call.callee().name().starts_with("llvm.nvvm.")),
+    }
+}

@@ -1,0 +1,232 @@
+//! What inline PTX may do, read from its text. What is not understood is unknown code.
+
+use crate::compiler::ir::{Effects, Operand};
+
+const LOADS: &[&str] = &[
+    "applypriority",
+    "createpolicy",
+    "ld",
+    "ldmatrix",
+    "ldu",
+    "prefetch",
+    "prefetchu",
+    "suld",
+    "suq",
+    "tex",
+    "tld4",
+    "txq",
+];
+const STORES: &[&str] = &["atom", "red", "st", "stmatrix"];
+const SYNCHRONISING: &[&str] = &["acq_rel", "acquire", "mmio", "volatile"];
+
+/// The effects of `template`, and of each of its `count` arguments.
+pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effects, Vec<Operand>) {
+    let unknown = (Effects::UNKNOWN, vec![Operand::EXPOSED; count]);
+    let text = without_comments(template);
+    let waits = text.contains("griddepcontrol.wait");
+    let Some(arguments) = argument_numbers(constraints, count) else {
+        return (Effects { waits, ..unknown.0 }, unknown.1);
+    };
+    let mut effects = Effects { waits, ..Effects::default() };
+    // By operand number: whether it is used as data, and as the address of a write.
+    let (mut data, mut written) = (Vec::new(), Vec::new());
+    // A register that outlives the asm can hand a value to other asm, as memory can.
+    let mut stores = !constraints.contains('=')
+        || text.split('{').next().is_some_and(|outside| outside.contains(".reg"));
+    for (mnemonic, operands) in text.split(';').filter_map(instruction) {
+        let parts: Vec<_> =
+            mnemonic.split('.').map(|part| part.split("::").next().unwrap_or(part)).collect();
+        let has = |names: &[&str]| parts[1..].iter().any(|part| names.contains(part));
+        let space = parts
+            .iter()
+            .copied()
+            .find(|part| ["global", "shared", "local", "const", "param"].contains(part));
+        let (addresses, rest) = split_addresses(operands);
+        data.extend(operand_numbers(&rest));
+        stores |= !text.contains(".reg")
+            && operands.split_once(',').is_some_and(|(result, _)| !result.contains(['$', '[']));
+        match parts[0] {
+            "call" | "alloca" | "stacksave" => return (Effects { waits, ..unknown.0 }, unknown.1),
+            // A mnemonic that an operand completes could be anything.
+            _ if mnemonic.contains('$') && !addresses.is_empty() || parts[0].contains('$') => {
+                effects.unknown = true
+            }
+            "fence" | "membar" | "mbarrier" => effects.synchronises = true,
+            "barrier" => effects.synchronises |= has(&["cluster"]),
+            "cvta" => effects.makes_windowed_address |= !has(&["to", "global"]),
+            _ if addresses.is_empty() => {}
+            "tcgen05" => stores = true,
+            root if LOADS.contains(&root) || has(&["load", "prefetch"]) => {
+                effects.loads = true;
+                effects.synchronises |= has(SYNCHRONISING) || has(&["relaxed"]);
+            }
+            root if STORES.contains(&root)
+                || root == "wmma"
+                || (root == "cp" && space == Some("shared")) =>
+            {
+                stores = true;
+                effects.loads |= root == "atom";
+                effects.synchronises |= has(SYNCHRONISING);
+                if space != Some("shared") {
+                    let base = addresses[0].split('+').next().unwrap_or("");
+                    let numbers: Vec<_> = operand_numbers(base).collect();
+                    // An address from a register or a symbol that the text names could be any.
+                    effects.writes_blindly |= numbers.is_empty();
+                    written.extend(numbers);
+                }
+            }
+            _ => {
+                stores = true;
+                effects.writes_blindly = true;
+            }
+        }
+    }
+    // An operand that is computed with, or is an output, may hold another's address by then.
+    let computed = |number: &usize| {
+        data.contains(number) || !arguments.iter().any(|numbers| numbers[0] == *number)
+    };
+    effects.writes_blindly |= effects.loads && written.iter().any(computed);
+    let any_address = effects.unknown || effects.writes_blindly || written.iter().any(computed);
+    effects.writes_blindly |=
+        written.iter().any(|number| !arguments.iter().any(|numbers| numbers.contains(number)));
+    effects.stores = stores;
+    let operand = |numbers: &[usize; 2]| {
+        let among = |list: &[usize]| numbers.iter().any(|number| list.contains(number));
+        let captured = among(&data) || numbers[0] != numbers[1] || effects.unknown;
+        Operand {
+            byval: None,
+            written: any_address || among(&written),
+            captured,
+            stored: captured && (stores || effects.unknown),
+        }
+    };
+    (effects, arguments.iter().map(operand).collect())
+}
+
+/// For each argument, its number in the template and that of the output that it is tied to.
+fn argument_numbers(constraints: &str, count: usize) -> Option<Vec<[usize; 2]>> {
+    if constraints.contains('*')
+        || constraints.split(',').any(|constraint| constraint.trim_start_matches('=') == "m")
+    {
+        return None;
+    }
+    let inputs = constraints
+        .split(',')
+        .enumerate()
+        .filter(|(_, constraint)| !constraint.is_empty() && !constraint.starts_with(['=', '~']));
+    let numbers: Vec<_> =
+        inputs.map(|(number, constraint)| [number, constraint.parse().unwrap_or(number)]).collect();
+    (numbers.len() == count).then_some(numbers)
+}
+
+fn without_comments(mut text: &str) -> String {
+    let mut kept = String::new();
+    while let Some(start) = [text.find("//"), text.find("/*")].into_iter().flatten().min() {
+        kept.push_str(&text[..start]);
+        kept.push(' ');
+        let end = if text[start..].starts_with("//") { "\n" } else { "*/" };
+        text = text[start + 2..].split_once(end).map_or("", |(_, rest)| rest);
+    }
+    kept + text
+}
+
+/// A statement's mnemonic and operands, past any braces, labels and guard.
+fn instruction(mut statement: &str) -> Option<(&str, &str)> {
+    loop {
+        statement = statement.trim_start_matches(|c: char| c.is_whitespace() || "{}".contains(c));
+        statement = statement
+            .strip_prefix("$(")
+            .or(statement.strip_prefix("$)"))
+            .unwrap_or(statement)
+            .trim_start();
+        let end =
+            statement.find(|c: char| c.is_whitespace() || c == '[').unwrap_or(statement.len());
+        let (word, rest) = statement.split_at(end);
+        let label = word.replace("::", "..").replace("${:", "${.").find(':');
+        match label {
+            Some(colon) => statement = &statement[colon + 1..],
+            None if word.starts_with('@') || rest.trim_start().starts_with(':') => statement = rest,
+            None if word.starts_with(['{', '}'])
+                || word.starts_with("$(")
+                || word.starts_with("$)") => {}
+            None if word.is_empty() || word.starts_with(".reg") || word.starts_with(".pragma") => {
+                return None;
+            }
+            None => return Some((word, rest)),
+        }
+    }
+}
+
+/// The texts between square brackets, and all the rest.
+fn split_addresses(operands: &str) -> (Vec<&str>, String) {
+    let mut pieces = operands.split('[');
+    let mut rest = pieces.next().unwrap_or("").to_owned();
+    let addresses = pieces.map(|piece| {
+        let (address, after) = piece.split_once(']').unwrap_or((piece, ""));
+        rest.push_str(after);
+        address
+    });
+    (addresses.collect(), rest)
+}
+
+/// The N of each `$N` and `${N...}`.
+fn operand_numbers(text: &str) -> impl Iterator<Item = usize> {
+    text.split('$').skip(1).filter_map(|piece| {
+        piece.trim_start_matches('{').split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn register_arithmetic_and_loads_are_known_code() {
+        let (effects, operands) = analyse(
+            "{ .reg .pred p; setp.ne.b32 p, $2, 0;\n @p ld.global.L1::no_allocate.b32 $0, [$1]; } // st [x]",
+            "=r,l,r",
+            2,
+        );
+        assert_eq!(effects, Effects { loads: true, ..Effects::default() });
+        assert!(
+            !operands[0].written
+                && !operands[0].captured
+                && operands[1].captured
+                && !operands[1].stored
+        );
+    }
+
+    #[test]
+    fn a_store_writes_its_address_and_stores_its_data() {
+        let (effects, operands) =
+            analyse("again${:uid}: @$2 st.global.b64 [ $0 + 4 ], { $1 };", "l,l,b,~{memory}", 3);
+        assert_eq!(effects, Effects { stores: true, ..Effects::default() });
+        assert!(
+            operands[0].written
+                && !operands[0].stored
+                && !operands[1].written
+                && operands[1].stored
+        );
+    }
+
+    #[test]
+    fn writes_that_no_operand_names_are_blind() {
+        for text in [
+            "{.reg .b64 t; add.u64 t, $0, 8; st.u32 [t], 1;}",
+            "sust.b.1d.b32.trap [$0, {0}], {1};",
+            "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [$0, {0}], [$0];",
+        ] {
+            let (effects, operands) = analyse(text, "l", 1);
+            assert!(effects.writes_blindly && operands[0].written, "{text}");
+        }
+    }
+
+    #[test]
+    fn waits_fences_calls_and_conversions_are_seen() {
+        assert!(analyse("griddepcontrol.wait;", "", 0).0.waits);
+        assert!(analyse("ld.acquire.gpu.u32 $0, [$1];", "=r,l", 1).0.synchronises);
+        assert!(analyse("L: call.uni f, ();", "", 0).0.unknown);
+        assert!(analyse("cvta.shared.u64 $0, $1;", "=l,l", 1).0.makes_windowed_address);
+        assert!(!analyse("cvta.to.shared.u64 $0, $1;", "=l,l", 1).0.makes_windowed_address);
+    }
+}

@@ -1,0 +1,259 @@
+//! Takes the snapshot of a module.
+
+use super::instruction::{Reader, ty};
+use crate::compiler::ir::{
+    Block, Callee, Cfg, Effects, Function, FunctionId, Op, Operand, Param, Program, Space, Ty,
+    Value, Variable,
+};
+use crate::llvm;
+use crate::llvm::{Layout, Linkage, Module, Opcode, Place};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use std::cell::RefCell;
+
+/// What a function's snapshot stands for in LLVM.
+#[derive(Clone)]
+pub(crate) struct Handles {
+    pub function: llvm::Value,
+    /// By [`super::ValueId`].
+    pub values: Vec<llvm::Value>,
+    /// By [`super::BlockId`].
+    pub blocks: Vec<llvm::Block>,
+}
+
+pub(crate) fn read(module: &Module, level: u8) -> (Program, Vec<Handles>) {
+    let definitions: Vec<_> =
+        module.functions().into_iter().filter(|function| !function.is_declaration()).collect();
+    let variables = module.variables();
+    let index = |values: &[llvm::Value]| {
+        values.iter().enumerate().map(|(index, &value)| (value, index)).collect()
+    };
+    let context = Context {
+        layout: module.layout(),
+        functions: index(&definitions),
+        variables: index(&variables),
+        invariant_load: module.metadata_kind("invariant.load"),
+        alias_scope: module.metadata_kind("alias.scope"),
+        assembly: RefCell::default(),
+        profile: module.metadata_kind("prof"),
+    };
+    let (mut functions, handles): (Vec<_>, Vec<_>) =
+        definitions.iter().map(|&function| context.function(function, level)).unzip();
+    if functions
+        .iter()
+        .flat_map(Function::calls)
+        .any(|(_, call)| matches!(call.callee, Callee::Opaque(effects) if effects.unknown))
+        || !module.assembly().is_empty()
+    {
+        let named = module.words_in_assembly();
+        functions
+            .iter_mut()
+            .for_each(|function| function.address_taken |= named.contains(function.name.as_str()));
+    }
+    let program = Program {
+        functions,
+        variables: variables
+            .iter()
+            .map(|variable| Variable { constant: variable.is_constant_variable() })
+            .collect(),
+        pointer_bytes: context.layout.pointer_bytes(0).into(),
+        data_holds_windowed_address: data_holds_windowed_address(&variables),
+    };
+    (program, handles)
+}
+
+fn data_holds_windowed_address(variables: &[llvm::Value]) -> bool {
+    let data = variables.iter().filter(|variable| !variable.name().starts_with("llvm."));
+    let mut pending: Vec<_> = data.filter_map(|variable| variable.initializer()).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(constant) = pending.pop() {
+        if constant.ty().address_space().is_some_and(|space| space > Space::Global.number())
+            && !constant.is_zero()
+        {
+            return true;
+        }
+        if !constant.is_global() {
+            pending.extend(constant.operands().filter(|&operand| seen.insert(operand)));
+        }
+    }
+    false
+}
+
+pub(super) struct Context {
+    pub layout: Layout,
+    functions: FxHashMap<llvm::Value, FunctionId>,
+    pub variables: FxHashMap<llvm::Value, usize>,
+    pub invariant_load: u32,
+    pub alias_scope: u32,
+    profile: u32,
+    /// Inline asm that was read already.
+    pub assembly: RefCell<FxHashMap<llvm::Value, (Effects, Vec<Operand>)>>,
+}
+
+impl Context {
+    fn function(&self, function: llvm::Value, level: u8) -> (Function, Handles) {
+        let mut handles = Handles {
+            function,
+            values: function.parameters(),
+            blocks: reverse_post_order(function),
+        };
+        let params: Vec<_> =
+            (0..handles.values.len() as u32).map(|index| self.param(function, index)).collect();
+        let block_ids: FxHashMap<_, _> =
+            handles.blocks.iter().enumerate().map(|(id, &block)| (block, id)).collect();
+        let mut blocks = Vec::new();
+        for block in &handles.blocks {
+            let start = handles.values.len();
+            handles.values.extend(block.instructions());
+            let weights = block.terminator().metadata(self.profile).map(|node| {
+                node.operands().filter_map(|weight| weight.as_int()).collect::<Vec<_>>()
+            });
+            let weight = |edge: usize| {
+                weights
+                    .as_ref()
+                    .and_then(|weights| weights.get(edge))
+                    .map_or(1, |&weight| weight as u32)
+            };
+            let successors = block
+                .successors()
+                .enumerate()
+                .map(|(edge, to)| (block_ids[&to], weight(edge)))
+                .collect();
+            let cold = handles.values[start..].iter().any(|&instruction| is_cold(instruction));
+            blocks.push(Block { values: start..handles.values.len(), successors, cold });
+        }
+        let mut reader = Reader {
+            context: self,
+            ids: handles.values.iter().enumerate().map(|(id, &value)| (value, id)).collect(),
+            block_ids,
+            written_scopes: self.written_scopes(&handles.values[params.len()..]),
+            constants: Vec::new(),
+            handles,
+        };
+        let mut values: Vec<_> = (0..params.len())
+            .map(|id| Value {
+                op: Op::Param,
+                ty: ty(reader.handles.values[id].ty()),
+                block: 0,
+                args: SmallVec::new(),
+            })
+            .collect();
+        for (id, block) in blocks.iter().enumerate() {
+            values.extend(
+                block
+                    .values
+                    .clone()
+                    .map(|value| reader.operation(reader.handles.values[value], id)),
+            );
+        }
+        values.append(&mut reader.constants);
+        let called_only = |user: llvm::Value| {
+            user.opcode() == Some(Opcode::Call)
+                && !user.arguments().contains(&function)
+                && self.definition_called(user).is_some()
+        };
+        use Linkage::*;
+        let snapshot = Function {
+            name: function.name(),
+            kernel: function.is_kernel(),
+            optimise: level > 0 && !function.has_attribute(Place::Function, "optnone"),
+            discardable: !function.is_kernel()
+                && matches!(
+                    function.linkage(),
+                    LLVMInternalLinkage | LLVMPrivateLinkage | LLVMLinkOnceODRLinkage
+                ),
+            address_taken: !function.users().into_iter().all(called_only),
+            // A parameter-space pointer of its own could not be told from one that we lend it.
+            clonable: !values.iter().any(|value| value.ty == Ty::Pointer(Space::Param))
+                && !reader
+                    .handles
+                    .values
+                    .iter()
+                    .any(|value| value.opcode() == Some(Opcode::Call) && value.is_must_tail()),
+            params,
+            values,
+            cfg: Cfg::new(&blocks),
+            blocks,
+        };
+        (snapshot, reader.handles)
+    }
+
+    fn param(&self, function: llvm::Value, index: u32) -> Param {
+        let attribute = |name| function.attribute(Place::Parameter(index), name);
+        let pointee = attribute("byval").map(|byval| byval.ty());
+        Param {
+            byval: pointee.map(|ty| self.layout.size(ty)),
+            align: attribute("align")
+                .map(|align| align.number())
+                .or(pointee.map(|ty| self.layout.param_align(ty))),
+            grid_constant: pointee.is_some() && attribute("nvvm.grid_constant").is_some(),
+            noalias: attribute("noalias").is_some(),
+            readonly: attribute("readonly").or(attribute("readnone")).is_some(),
+        }
+    }
+
+    /// The `restrict` scopes that anything but a load is based on.
+    fn written_scopes(&self, instructions: &[llvm::Value]) -> FxHashSet<llvm::Value> {
+        let lists = instructions.iter().filter_map(|instruction| {
+            instruction
+                .metadata(self.alias_scope)
+                .filter(|_| instruction.opcode() != Some(Opcode::Load))
+        });
+        lists.flat_map(|list| list.operands()).collect()
+    }
+
+    /// The callee, where the call is an ordinary one and no other body can take its place.
+    pub fn definition_called(&self, call: llvm::Value) -> Option<FunctionId> {
+        use Linkage::*;
+        let callee = call.callee();
+        let id = *self.functions.get(&callee)?;
+        let byval = |holder: llvm::Value, index| {
+            holder
+                .attribute(Place::Parameter(index), "byval")
+                .map(|byval| self.layout.size(byval.ty()))
+        };
+        let ordinary = call.opcode() == Some(Opcode::Call)
+            && call.called_type() == callee.value_type()
+            && !call.called_type().is_variadic()
+            && !callee.is_kernel()
+            && (0..call.argument_count()).all(|index| {
+                byval(call, index).is_none_or(|size| Some(size) == byval(callee, index))
+            });
+        (ordinary
+            && !matches!(
+                callee.linkage(),
+                LLVMWeakAnyLinkage | LLVMLinkOnceAnyLinkage | LLVMAvailableExternallyLinkage
+            ))
+        .then_some(id)
+    }
+}
+
+fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
+    let entry = function.entry_block();
+    let mut seen = FxHashSet::from_iter([entry]);
+    let mut order = Vec::new();
+    let mut path = vec![(entry, entry.successors().collect::<Vec<_>>())];
+    while let Some((block, successors)) = path.last_mut() {
+        match successors.pop() {
+            Some(next) if seen.insert(next) => path.push((next, next.successors().collect())),
+            Some(_) => {}
+            None => {
+                order.push(*block);
+                path.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+fn is_cold(instruction: llvm::Value) -> bool {
+    let cold = |holder: llvm::Value| holder.has_attribute(Place::Function, "cold");
+    match instruction.opcode() {
+        Some(Opcode::Unreachable) => true,
+        Some(Opcode::Call) => {
+            cold(instruction) || (instruction.callee().is_function() && cold(instruction.callee()))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,395 @@
+//! Turns one version of a function into terms that say what it does as written.
+
+use super::{
+    Facts, Graph, Node, ObjectFacts, OffsetFacts, Op, Role, SiteFacts, Sorts, Spaces, ValueFacts,
+};
+use crate::compiler::{
+    analysis::{CallTargets, ObjectKind, Passing, Shape, Site, SiteId, SiteKind, Source, Version},
+    ir::{self, Function, Space, ValueId},
+    target::Target,
+};
+use egg::Id;
+use rustc_hash::FxHashMap;
+
+/// The version of a function that is being planned.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub function: &'a Function,
+    pub shape: &'a Shape,
+    pub version: &'a Version,
+    /// All of the module's.
+    pub versions: &'a [Version],
+    pub target: &'a Target,
+}
+
+impl Subject<'_> {
+    /// The affordable versions that the call `at` may go to.
+    pub fn targets(&self, at: ValueId) -> CallTargets {
+        let found = self.version.calls.binary_search_by_key(&at, |call| call.0);
+        let all = found.map_or(CallTargets::default(), |index| self.version.calls[index].1);
+        let affordable = |id: Option<usize>| id.filter(|&id| self.versions[id].affordable);
+        CallTargets { specialised: affordable(all.specialised), lending: affordable(all.lending) }
+    }
+}
+
+pub(crate) struct Web {
+    pub graph: Graph,
+    /// By site: the shape's sites, then one for each call.
+    pub sites: Vec<Lifted>,
+    /// What each name stands for.
+    pub names: Vec<ValueId>,
+    /// The GEP that each offset comes from; `None` for a fixed one of our own.
+    pub offsets: Vec<Option<ValueId>>,
+    /// Each condition's value, and the first instruction in front of which we use it.
+    pub conditions: Vec<(ValueId, ValueId)>,
+    /// The nodes that stand for a value of the function.
+    pub originals: FxHashMap<Id, ValueId>,
+}
+
+pub(crate) struct Lifted {
+    pub at: ValueId,
+    /// `None` where there is nothing to decide.
+    pub class: Option<Id>,
+}
+
+pub(crate) fn lift(subject: Subject) -> Web {
+    let Subject { function, shape, .. } = subject;
+    let facts = Facts {
+        sites: (0..shape.sites.len()).map(|site| site_facts(subject, site)).collect(),
+        values: Vec::new(),
+        objects: shape
+            .storage
+            .objects
+            .iter()
+            .map(|object| ObjectFacts { size: object.size as u64, alignment: object.align })
+            .collect(),
+        offsets: Vec::new(),
+        target: subject.target.clone(),
+        optimising: function.optimise,
+        kernel: function.kernel,
+    };
+    let web = Web {
+        graph: Sorts::graph(facts),
+        sites: Vec::new(),
+        names: Vec::new(),
+        offsets: Vec::new(),
+        conditions: Vec::new(),
+        originals: FxHashMap::default(),
+    };
+    let mut lifter =
+        Lifter { subject, web, classes: FxHashMap::default(), pending: Vec::new(), depth: 0 };
+    for (id, site) in shape.sites.iter().enumerate() {
+        let class = lifter.site(id, site);
+        lifter.web.sites.push(Lifted { at: site.at, class });
+    }
+    for (at, _) in function.calls() {
+        lifter.call(at);
+    }
+    let has_placeholders = !lifter.pending.is_empty();
+    while let Some((key, placeholder)) = lifter.pending.pop() {
+        let class = lifter.define(key);
+        lifter.web.graph.union(placeholder, class);
+    }
+    if has_placeholders {
+        super::rebuild(&mut lifter.web.graph);
+    }
+    lifter.web
+}
+
+fn site_facts(subject: Subject, id: SiteId) -> SiteFacts {
+    let Subject { function, shape, version, .. } = subject;
+    let (site, touch) = (&shape.sites[id], &shape.storage.touches[id]);
+    let op = &function.values[site.at].op;
+    let aligned = version.knowledge.aligned.binary_search_by_key(&id, |entry| entry.0);
+    let spread = version.spreads.binary_search_by_key(&id, |entry| entry.0);
+    SiteFacts {
+        role: match site.kind {
+            SiteKind::Read => Role::Read,
+            SiteKind::Write => Role::Write,
+            SiteKind::Pass => Role::Operand,
+            SiteKind::Compare => Role::Comparison,
+            SiteKind::Escape => Role::Escape,
+        },
+        plain: site.plain,
+        pristine: touch.pristine,
+        invariant: version.knowledge.invariant.binary_search(&id).is_ok(),
+        marked_invariant: matches!(op, ir::Op::Load(access) if access.invariant),
+        single: matches!(op, ir::Op::Load(_)),
+        forwardable: touch.forwards.is_some(),
+        starts_launched: touch.all_launched,
+        dead: touch.dead,
+        by_value: site.by_value(),
+        lendable: site.kind == SiteKind::Pass
+            && subject.targets(site.at).lending.is_some_and(|callee| {
+                subject.versions[callee].passing[site.operand] == Passing::Lent
+            }),
+        size: site.bytes,
+        alignment: aligned.map_or(site.align, |index| version.knowledge.aligned[index].1),
+        spread: spread.map_or(1, |index| version.spreads[index].1),
+        offset: shape.origins.of(site.pointer).direct().and_then(|root| root.1.fixed()),
+        stores: touch.forwards.as_ref().map_or(0, Vec::len),
+        ..SiteFacts::default()
+    }
+}
+
+/// A value, and the space in which it is wanted. That differs from its own only where the input
+/// casts an argument to parameter space: a load there still sees the argument's writes, and any
+/// other use wants the parameter itself.
+type Key = (ValueId, Space);
+
+/// Deeper operands are put off, which bounds the recursion.
+const DEEPEST: usize = 64;
+
+struct Lifter<'a> {
+    subject: Subject<'a>,
+    web: Web,
+    classes: FxHashMap<Key, Id>,
+    pending: Vec<(Key, Id)>,
+    depth: usize,
+}
+
+impl Lifter<'_> {
+    fn add(&mut self, op: Op, children: &[Id]) -> Id {
+        self.web.graph.add(Node::new(op, children))
+    }
+
+    fn add_in(&mut self, op: Op, space: Space, rest: &[Id]) -> Id {
+        let space = self.add(Op::Space(space), &[]);
+        self.add(op, &[&[space], rest].concat())
+    }
+
+    /// Whether a pointer may come from one of the kernel's by-value arguments or a tracked slot.
+    fn is_tracked(&self, pointer: ValueId) -> bool {
+        self.subject.shape.objects_of(pointer).next().is_some()
+    }
+
+    fn site(&mut self, id: SiteId, site: &Site) -> Option<Id> {
+        let function = self.subject.function;
+        let own = function.space_of(site.pointer)?;
+        let tracked = site.pointers(function).iter().any(|&pointer| self.is_tracked(pointer));
+        let accesses = matches!(site.kind, SiteKind::Read | SiteKind::Write);
+        let space = if own == Space::Param && tracked && accesses { Space::Generic } else { own };
+        let is_part =
+            site.kind == SiteKind::Pass || matches!(function.values[site.at].op, ir::Op::Copy(_));
+        if !(space == Space::Generic
+            || tracked
+            || is_part
+            || (space == Space::Global && site.kind == SiteKind::Read))
+        {
+            return None;
+        }
+        let mut children = vec![self.add(Op::Site(id as u32), &[])];
+        children
+            .extend(site.pointers(function).iter().map(|&pointer| self.pointer((pointer, space))));
+        Some(match (site.kind, space) {
+            (SiteKind::Read, Space::Generic) => self.add(Op::Load, &children),
+            (SiteKind::Read, _) => self.add_in(Op::Ld, space, &children),
+            (SiteKind::Write, Space::Generic) => self.add(Op::Store, &children),
+            (SiteKind::Write, _) => self.add_in(Op::St, space, &children),
+            (SiteKind::Pass, _) => self.add(Op::Pass, &children),
+            (SiteKind::Compare, _) => self.add(Op::Compare, &children),
+            (SiteKind::Escape, _) => self.add(Op::Escape, &children),
+        })
+    }
+
+    fn call(&mut self, at: ValueId) {
+        let targets = self.subject.targets(at);
+        let operands: Vec<_> =
+            self.subject.shape.sites_at(at).filter_map(|site| self.web.sites[site].class).collect();
+        if operands.is_empty() && targets == CallTargets::default() {
+            return;
+        }
+        let facts = SiteFacts {
+            role: Role::Call,
+            specialisable: targets.specialised.is_some(),
+            can_lend: targets.lending.is_some(),
+            ..SiteFacts::default()
+        };
+        self.web.graph.analysis.facts.sites.push(facts);
+        let site = self.add(Op::Site(self.web.sites.len() as u32), &[]);
+        let class = Some(self.add(Op::Call, &[&[site], &operands[..]].concat()));
+        self.web.sites.push(Lifted { at, class });
+    }
+
+    fn pointer(&mut self, key: Key) -> Id {
+        if let Some(&class) = self.classes.get(&key) {
+            return class;
+        }
+        let value = &self.subject.function.values[key.0];
+        let may_recur = match &value.op {
+            ir::Op::Phi(from) => from.iter().any(|&from| from >= value.block),
+            op => matches!(op, ir::Op::Alloca { .. }) && self.is_tracked(key.0),
+        };
+        let class = if may_recur || self.depth >= DEEPEST {
+            let placeholder = self.add(Op::Pending(key.0 as u32, key.1), &[]);
+            self.pending.push((key, placeholder));
+            placeholder
+        } else {
+            self.define(key)
+        };
+        self.classes.insert(key, class);
+        class
+    }
+
+    fn define(&mut self, key @ (at, space): Key) -> Id {
+        self.depth += 1;
+        let class = self.structure(key).unwrap_or_else(|| self.leaf(key));
+        self.depth -= 1;
+        // Only a node that was made for this value stands for it.
+        if self.subject.function.space_of(at) == Some(space)
+            && usize::from(class) + 1 == self.web.graph.nodes().len()
+        {
+            self.web.originals.entry(class).or_insert(at);
+        }
+        class
+    }
+
+    fn structure(&mut self, (at, space): Key) -> Option<Id> {
+        let Subject { function, shape, .. } = self.subject;
+        let value = &function.values[at];
+        let Some(sources) = function.pointer_sources(at) else {
+            let private =
+                shape.origins.of(*value.args.first()?).roots.iter().any(|root| {
+                    function.params.get(root.0).is_none_or(|param| param.byval.is_some())
+                });
+            let narrows = matches!(value.op, ir::Op::SpaceCast)
+                && function.space_of(value.args[0]) == Some(Space::Generic);
+            return (narrows
+                && !private
+                && space != Space::Param
+                && function.space_of(at) == Some(space))
+            .then(|| {
+                let source = self.pointer((value.args[0], Space::Generic));
+                self.add_in(Op::Cast, space, &[source])
+            });
+        };
+        Some(match &value.op {
+            ir::Op::Gep(gep) => {
+                let base = self.pointer((sources[0], space));
+                let offset = self.offset(Some(at), gep.scales.is_empty().then_some(gep.fixed));
+                self.add(Op::Gep, &[base, offset])
+            }
+            ir::Op::Select => {
+                let arms = [0, 1].map(|arm| self.pointer((sources[arm], space)));
+                let condition = self.condition(value.args[0], function.first_use_point(at));
+                self.add(Op::Select, &[condition, arms[0], arms[1]])
+            }
+            ir::Op::Phi(from) => {
+                let mut incoming: Vec<_> = from.iter().zip(sources).collect();
+                incoming.sort_unstable();
+                let mut children = vec![self.add(Op::Block(value.block as u32), &[])];
+                children
+                    .extend(incoming.into_iter().map(|(_, &source)| self.pointer((source, space))));
+                self.add(Op::Phi, &children)
+            }
+            ir::Op::SpaceCast => match function.space_of(sources[0])? {
+                from if from == space
+                    || (matches!(from, Space::Generic | Space::Param) && self.is_tracked(at)) =>
+                {
+                    self.pointer((sources[0], space))
+                }
+                Space::Generic => {
+                    let source = self.pointer((sources[0], Space::Generic));
+                    self.add_in(Op::Cast, space, &[source])
+                }
+                _ if space != Space::Generic => return None,
+                from => {
+                    let source = self.pointer((sources[0], from));
+                    self.add_in(Op::Cvta, from, &[source])
+                }
+            },
+            _ => {
+                let source = self.pointer((sources[0], space));
+                self.add(Op::Bitcast, &[source])
+            }
+        })
+    }
+
+    fn leaf(&mut self, (at, space): Key) -> Id {
+        let Subject { function, shape, version, .. } = self.subject;
+        let own = function.space_of(at).unwrap_or(space);
+        let (home, class) = match (&function.values[at].op, shape.storage.object_at(at)) {
+            (ir::Op::Undefined, _) => return self.add_in(Op::Undef, space, &[]),
+            (ir::Op::Zero, _) if own == space => return self.add_in(Op::Null, space, &[]),
+            (_, Some(id)) => {
+                let object = &shape.storage.objects[id];
+                let atom = self.add(Op::Object(id as u32), &[]);
+                match (object.kind, &object.mirror) {
+                    (ObjectKind::Argument, _) if space != Space::Param => {
+                        (Space::Local, self.add(Op::Copy, &[atom]))
+                    }
+                    (ObjectKind::Argument | ObjectKind::GridConstant, _) => {
+                        (Space::Param, self.add(Op::Param, &[atom]))
+                    }
+                    (ObjectKind::Slot, None) => (Space::Local, self.add(Op::Slot, &[atom])),
+                    (ObjectKind::Slot, Some(mirror)) => {
+                        let source = self.source(&mirror.source);
+                        (Space::Local, self.add(Op::Mirror, &[atom, source]))
+                    }
+                }
+            }
+            _ => {
+                let home = if version.passing.get(at) == Some(&Passing::Lent) {
+                    Space::Param
+                } else {
+                    own
+                };
+                let known = version
+                    .knowledge
+                    .spaces
+                    .binary_search_by_key(&at, |entry| entry.0)
+                    .map(|index| version.knowledge.spaces[index]);
+                let points_into = match known {
+                    Ok((_, space, true)) => Spaces::of(space).union(Spaces::NULL),
+                    Ok((_, space, false)) => Spaces::of(space),
+                    Err(_) => Spaces::of(home),
+                };
+                self.web.graph.analysis.facts.values.push(ValueFacts { space: home, points_into });
+                self.web.names.push(at);
+                let name = self.add(Op::Name(self.web.names.len() as u32 - 1), &[]);
+                (home, self.add(Op::Value, &[name]))
+            }
+        };
+        if home == space {
+            return class;
+        }
+        let generic =
+            if home == Space::Generic { class } else { self.add_in(Op::Cvta, home, &[class]) };
+        if space == Space::Generic { generic } else { self.add_in(Op::Cast, space, &[generic]) }
+    }
+
+    fn source(&mut self, source: &Source) -> Id {
+        match source {
+            &Source::At { pointer, offset } => {
+                let base = self.pointer((pointer, Space::Generic));
+                if offset == 0 {
+                    return base;
+                }
+                let offset = self.offset(None, Some(offset));
+                self.add(Op::Gep, &[base, offset])
+            }
+            Source::Select { condition, arms } => {
+                let arms = [0, 1].map(|arm| self.source(&arms[arm]));
+                let condition =
+                    self.condition(*condition, self.subject.function.first_use_point(*condition));
+                self.add(Op::Select, &[condition, arms[0], arms[1]])
+            }
+            Source::Phi { block, arms } => {
+                let mut children = vec![self.add(Op::Block(*block as u32), &[])];
+                children.extend(arms.iter().map(|arm| self.source(arm)));
+                self.add(Op::Phi, &children)
+            }
+        }
+    }
+
+    fn offset(&mut self, gep: Option<ValueId>, fixed: Option<i64>) -> Id {
+        self.web.graph.analysis.facts.offsets.push(OffsetFacts { fixed });
+        self.web.offsets.push(gep);
+        self.add(Op::Offset(self.web.offsets.len() as u32 - 1), &[])
+    }
+
+    fn condition(&mut self, value: ValueId, position: ValueId) -> Id {
+        self.web.conditions.push((value, position));
+        self.add(Op::Condition(self.web.conditions.len() as u32 - 1), &[])
+    }
+}

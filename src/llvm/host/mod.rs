@@ -1,0 +1,8 @@
+//! Runs IR on this machine, and work in child processes. Only the tools do either.
+
+mod fork;
+mod jit;
+mod retarget;
+
+pub(crate) use fork::Child;
+pub(crate) use jit::{Code, Fiber, Host, Request, request_address};

@@ -1,0 +1,162 @@
+//! Runs a lowered kernel on the original's launches, and compares the memory that they leave.
+
+use super::{
+    address::Space,
+    grid::{self, Run},
+    launch::{Launch, RegionKind},
+    program::{Passing, Program},
+    site::Fault,
+    verdict::Failure,
+};
+use crate::compiler::pipeline::Settings;
+use rustc_hash::FxHashSet;
+use std::{cell::OnceCell, collections::BTreeSet};
+
+/// How many more times the original runs before a difference is blamed on the lowering.
+const VARIANTS: u64 = 32;
+/// What every address of a private object is compared as.
+const PRIVATE_ADDRESS: u64 = 0x5a5a_5a5a_5a5a_5a5a;
+
+/// An object's key in a run, and an offset into it.
+type Byte = ((usize, u64), usize);
+
+/// A launch on which the original is defined, and what the original did.
+pub(super) struct Trial<'a> {
+    original: &'a Program,
+    settings: &'a Settings,
+    pub launch: Launch,
+    pub expected: Run,
+    /// The bytes that the original does not determine; `None` if it is undefined in some variant.
+    open_bytes: OnceCell<Option<FxHashSet<Byte>>>,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(original: &'a Program, settings: &'a Settings, launch: Launch, run: Run) -> Self {
+        let expected = hide_private_addresses(original, &launch, run);
+        Self { original, settings, launch, expected, open_bytes: OnceCell::new() }
+    }
+
+    /// Whether the launch turned out to be undefined after all, so that it shows nothing.
+    pub fn is_void(&self) -> bool {
+        matches!(self.open_bytes.get(), Some(None))
+    }
+
+    fn run(&self, program: &Program, variant: u64) -> Run {
+        // A copy that the original makes in one step takes a step for each word.
+        let bytes: usize = program.parameters.iter().map(|parameter| parameter.size).sum();
+        let threads = self.launch.blocks() * self.launch.block_threads();
+        let most_steps = 256 * self.expected.steps + (16 * bytes * threads) as u64 + 100_000;
+        let run = grid::run(program, &self.launch, self.settings, variant, most_steps);
+        hide_private_addresses(self.original, &self.launch, run)
+    }
+
+    fn open_bytes(&self) -> Option<&FxHashSet<Byte>> {
+        let find = || {
+            (1..=VARIANTS).try_fold(FxHashSet::default(), |mut open, variant| {
+                let run = self.run(self.original, variant);
+                open.extend(differences(&self.expected, &run));
+                run.fault.is_none().then_some(open)
+            })
+        };
+        self.open_bytes.get_or_init(find).as_ref()
+    }
+
+    /// How the lowered kernel goes wrong on this launch, if it does.
+    pub fn refute(&self, lowered: &Program) -> Option<Failure> {
+        let run = self.run(lowered, 0);
+        let launch = || Some(self.describe_launch());
+        if let Some(Fault { problem, site }) = run.fault {
+            self.open_bytes()?;
+            let (access, rules) = lowered.describe(&[site]);
+            let problem = problem.to_string();
+            return Some(Failure { problem, access, rules, launch: launch(), ..<_>::default() });
+        }
+        let (key, offset) = differences(&self.expected, &run)
+            .find(|byte| self.open_bytes().is_some_and(|open| !open.contains(byte)))?;
+        let word = |run: &Run| {
+            let bytes = run.objects[&key].bytes[offset / 4 * 4..].iter().take(4);
+            bytes.rfold(0u32, |word, &byte| word << 8 | u32::from(byte))
+        };
+        let problem = format!(
+            "a wrong result: the word at byte {} of {} is {:#010x}, and {:#010x} in the original",
+            offset / 4 * 4,
+            self.object_name(key.1),
+            word(&run),
+            word(&self.expected),
+        );
+        let mut writes = run.objects[&key].writes.iter();
+        let writer = writes.rfind(|(range, _)| range.contains(&offset)).map(|&(_, site)| site);
+        let ran: Vec<_> = (0..run.reached.len()).filter(|&site| run.reached[site]).collect();
+        let access = lowered.describe(writer.as_slice()).0;
+        let rules = BTreeSet::from_iter(lowered.describe(&ran).1).into_iter().collect();
+        Some(Failure { problem, access, rules, launch: launch(), ..<_>::default() })
+    }
+
+    fn object_name(&self, address: u64) -> String {
+        let variables = &self.original.symbols.variables;
+        if let Some(variable) = variables.iter().find(|variable| variable.address == address) {
+            return format!("@{}", variable.name);
+        }
+        let addresses = grid::addresses(self.original, &self.launch);
+        self.region_name(addresses.iter().position(|&start| start == address).unwrap_or(0))
+    }
+
+    fn region_name(&self, index: usize) -> String {
+        let regions = &self.launch.regions;
+        let is_buffer = |index: &usize| matches!(regions[*index].kind, RegionKind::Buffer { .. });
+        format!("buffer {}", (0..=index).filter(is_buffer).count())
+    }
+
+    fn describe_launch(&self) -> String {
+        let Launch { grid, block, regions } = &self.launch;
+        let describe = |region: &super::launch::Region| match region.pointers[..] {
+            [pointer] if pointer.size == region.bytes.len() => {
+                format!("{} + {}", self.region_name(pointer.buffer), pointer.offset)
+            }
+            [] if region.bytes.len() <= 8 => {
+                format!("{:#x}", region.bytes.iter().rfold(0, |all, &it| all << 8 | u64::from(it)))
+            }
+            _ => format!("{} bytes", region.bytes.len()),
+        };
+        let arguments: Vec<_> =
+            regions[..self.original.parameters.len()].iter().map(describe).collect();
+        format!("grid {grid:?}, block {block:?}, arguments ({})", arguments.join(", "))
+    }
+}
+
+fn differences<'a>(expected: &'a Run, actual: &'a Run) -> impl Iterator<Item = Byte> + 'a {
+    let pairs = expected
+        .objects
+        .iter()
+        .filter_map(|(key, object)| Some((*key, &object.bytes, &actual.objects.get(key)?.bytes)));
+    pairs.filter(|(_, left, right)| left != right).flat_map(|(key, left, right)| {
+        let unequal = left.iter().zip(right).enumerate().filter(|(_, (left, right))| left != right);
+        unequal.map(move |(offset, _)| (key, offset))
+    })
+}
+
+/// A stored address of a stack slot or a by-value argument has to be a generic address of such an
+/// object in both runs, and no more. A grid constant's address has to be the same.
+fn hide_private_addresses(original: &Program, launch: &Launch, mut run: Run) -> Run {
+    let (map, addresses) = (original.map, grid::addresses(original, launch));
+    let is_private = |address: u64| match map.space_of(address) {
+        Some(Space::Local) => true,
+        Some(Space::Param) => !original.parameters.iter().zip(&addresses).any(|(it, &start)| {
+            it.passing == Passing::InPlace && address.wrapping_sub(start) <= it.size as u64
+        }),
+        _ => false,
+    };
+    for (&(_, start), object) in &mut run.objects {
+        for (range, _) in &object.writes {
+            let skew = start as usize % map.word;
+            let first = ((range.start + skew) / map.word * map.word).checked_sub(skew);
+            for at in (first.unwrap_or(map.word - skew)..range.end).step_by(map.word) {
+                let Some(word) = object.bytes.get_mut(at..at + map.word) else { break };
+                if is_private(word.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte))) {
+                    word.copy_from_slice(&PRIVATE_ADDRESS.to_le_bytes()[..map.word]);
+                }
+            }
+        }
+    }
+    run
+}

@@ -1,0 +1,267 @@
+//! Every rewrite of one version, and the chain of them that leads to each chosen term.
+//!
+//! The planner remembers only the first rule behind each new node. Saturation is deterministic, so
+//! we run it again with a watcher, and its ids are those of the planner's e-graph.
+
+use super::{
+    model::{Rewrite, Step},
+    study::Study,
+    terms::Term,
+};
+use crate::compiler::{
+    rules::saturate::{Attempt, Watcher, saturate},
+    terms::{Graph, Node, lift},
+};
+use egg::Id;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::{collections::VecDeque, ops::Range, time::Duration};
+
+/// A rule made one node equal to another.
+pub(super) struct Firing {
+    pub rule: usize,
+    pub from: Id,
+    pub to: Id,
+    pub result: Term,
+}
+
+/// A match that came to nothing.
+pub(super) struct Failure {
+    pub rule: usize,
+    pub node: Id,
+    /// `None` where the right side did not fit.
+    pub refusal: Option<Refusal>,
+}
+
+pub(super) struct Refusal {
+    /// Of the guard that failed, in its file.
+    pub span: Range<usize>,
+    pub only_prunes: bool,
+    pub variables: Vec<(String, Id)>,
+}
+
+pub(super) struct History<'a> {
+    study: &'a Study<'a>,
+    pub firings: Vec<Firing>,
+    pub failures: Vec<Failure>,
+    /// The oldest of each set of congruent nodes, which stands for them all.
+    nodes: FxHashMap<Node, Id>,
+    /// By node: the firings that start or end there.
+    touching: FxHashMap<Id, Vec<usize>>,
+}
+
+struct Recorder<'a> {
+    /// The rules whose failures matter.
+    asked: &'a [usize],
+    firings: Vec<Firing>,
+    failures: Vec<Failure>,
+}
+
+impl Watcher for Recorder<'_> {
+    fn attempted(&mut self, graph: &Graph, attempt: Attempt) {
+        let Attempt { rule, rewrite, node, bindings, result } = attempt;
+        match result {
+            Ok(to) => {
+                self.firings.extend(Term::of(&rewrite.right, bindings).map(|result| Firing {
+                    rule,
+                    from: node,
+                    to,
+                    result,
+                }))
+            }
+            Err(guard) if self.asked.contains(&rule) => {
+                let bound =
+                    |(index, name): (usize, &String)| Some((name.clone(), bindings.get(index)?));
+                let refusal = guard.map(|guard| Refusal {
+                    span: guard.span.clone(),
+                    only_prunes: rewrite.worth_trying.refusal(graph, bindings).is_some(),
+                    variables: rewrite.variables.iter().enumerate().filter_map(bound).collect(),
+                });
+                self.failures.push(Failure { rule, node, refusal });
+            }
+            Err(_) => {}
+        }
+    }
+
+    fn spent(&mut self, _: usize, _: Duration) {}
+}
+
+impl<'a> History<'a> {
+    pub fn new(study: &'a Study<'a>, asked: &[usize]) -> Self {
+        let mut recorder = Recorder { asked, firings: Vec::new(), failures: Vec::new() };
+        if !study.solved.saturation.abandoned {
+            let rules = &study.module.settings.rules;
+            saturate(&mut lift(study.solved.subject).graph, rules, Some(&mut recorder));
+        }
+        let mut history = Self {
+            study,
+            firings: Vec::new(),
+            failures: recorder.failures,
+            nodes: FxHashMap::default(),
+            touching: FxHashMap::default(),
+        };
+        for (id, node) in study.graph.nodes().iter().enumerate() {
+            history.nodes.entry(history.canonical(node)).or_insert(id.into());
+        }
+        let mut seen = FxHashSet::default();
+        for firing in recorder.firings {
+            let from = history.delegate(firing.from);
+            let to = history.resolve(&firing.result).unwrap_or(firing.to);
+            if seen.insert((firing.rule, from, to)) {
+                for end in [from, to] {
+                    history.touching.entry(end).or_default().push(history.firings.len());
+                }
+                history.firings.push(Firing { from, to, ..firing });
+            }
+        }
+        history
+    }
+
+    fn canonical(&self, node: &Node) -> Node {
+        let children = node.children.iter().map(|&child| self.study.graph.find(child)).collect();
+        Node { op: node.op, children }
+    }
+
+    pub fn delegate(&self, node: Id) -> Id {
+        self.nodes[&self.canonical(self.study.graph.id_to_node(node))]
+    }
+
+    fn resolve(&self, term: &Term) -> Option<Id> {
+        match term {
+            &Term::Class(id) => Some(self.study.oldest(id)),
+            Term::Node(op, operands) => {
+                let class = |term| Some(self.study.graph.find(self.resolve(term)?));
+                let children = operands.iter().map(class).collect::<Option<_>>()?;
+                self.nodes.get(&Node { op: *op, children }).copied()
+            }
+        }
+    }
+
+    /// The nodes that rules lead to from `start`, each with the firing that first reaches it.
+    pub fn spread(&self, start: Id, backwards_too: bool) -> FxHashMap<Id, Option<usize>> {
+        let (mut reached, mut pending) = (FxHashMap::default(), VecDeque::from([(start, None)]));
+        while let Some((node, by)) = pending.pop_front() {
+            if reached.contains_key(&node) {
+                continue;
+            }
+            reached.insert(node, by);
+            for &index in self.touching.get(&node).into_iter().flatten() {
+                let Firing { from, to, .. } = self.firings[index];
+                if from == node || backwards_too {
+                    pending.push_back((if from == node { to } else { from }, Some(index)));
+                }
+            }
+        }
+        reached
+    }
+
+    /// The fewest firings that make two nodes equal, against their direction only if need be.
+    fn path(&self, start: Id, end: Id) -> Vec<usize> {
+        let mut searches = [false, true].into_iter().map(|both| self.spread(start, both));
+        let Some(reached) = searches.find(|reached| reached.contains_key(&end)) else {
+            return Vec::new();
+        };
+        let (mut path, mut node) = (Vec::new(), end);
+        while let Some(index) = reached[&node] {
+            let Firing { from, to, .. } = self.firings[index];
+            node = if node == to { from } else { to };
+            path.push(index);
+        }
+        path.reverse();
+        path
+    }
+
+    /// The firings that lead from the sites as written to their chosen terms, outermost first.
+    pub fn chain(&self, roots: impl Iterator<Item = Id>) -> Vec<usize> {
+        let (study, roots) = (self.study, roots.collect::<Vec<_>>());
+        let mut chain = Vec::new();
+        // Later rules see through an instruction that a rule removes, such as a bitcast.
+        let (mut seen, mut written) = (FxHashSet::default(), roots.clone());
+        while let Some(id) = written.pop() {
+            if seen.insert(id) {
+                chain.extend(self.path(self.delegate(id), study.oldest(id)));
+                written.extend(&study.graph.id_to_node(id).children);
+                written.push(study.oldest(id));
+            }
+        }
+        seen.clear();
+        let mut answered = FxHashSet::default();
+        let mut pending: Vec<_> = roots.into_iter().rev().map(Term::Class).collect();
+        while let Some(asked) = pending.pop() {
+            let Some(start) = self.resolve(&asked).filter(|&start| seen.insert(start)) else {
+                continue;
+            };
+            let Some(end) = study.chosen(start).map(|end| self.delegate(end)) else { continue };
+            let path = self.path(start, end);
+            let last = path.last().map(|&index| &self.firings[index]);
+            match last.map_or(Some(&asked), |last| (last.to == end).then_some(&last.result)) {
+                Some(Term::Node(_, operands)) => pending.extend(operands.iter().rev().cloned()),
+                _ => {
+                    let operands = &study.graph.id_to_node(end).children;
+                    pending.extend(operands.iter().rev().copied().map(Term::Class));
+                }
+            }
+            for index in path {
+                self.answer_inner_demands(index, &mut answered, &mut chain);
+                chain.push(index);
+            }
+        }
+        let mut listed = FxHashSet::default();
+        chain.retain(|&index| listed.insert(index));
+        chain
+    }
+
+    /// A demand within a demand is part of no plan, but a rule can match only once it is answered.
+    fn answer_inner_demands(
+        &self,
+        firing: usize,
+        seen: &mut FxHashSet<Id>,
+        chain: &mut Vec<usize>,
+    ) {
+        let is_demand = |id: Id| !self.study.graph.id_to_node(id).op.is_extractable();
+        let from = self.firings[firing].from;
+        let operands = &self.study.graph.id_to_node(from).children;
+        let mut pending: Vec<_> =
+            operands.iter().filter(|_| is_demand(from)).copied().map(Term::Class).collect();
+        while let Some(term) = pending.pop() {
+            let demand = self.resolve(&term).filter(|&id| is_demand(id) && seen.insert(id));
+            let mut firings = demand.and_then(|id| self.touching.get(&id)).into_iter().flatten();
+            if let Some(&answer) = firings.find(|&&at| Some(self.firings[at].from) == demand) {
+                chain.push(answer);
+                if let Term::Node(_, operands) = &self.firings[answer].result {
+                    pending.extend(operands.iter().rev().cloned());
+                }
+            }
+        }
+    }
+
+    /// Each site's term as written, where the plan keeps the site.
+    pub fn live_sites(&self) -> impl Iterator<Item = (usize, Id)> {
+        let sites = self.study.solved.web.sites.iter().enumerate();
+        let lifted = sites.filter_map(|(index, site)| Some((index, site.class?)));
+        lifted.filter(|&(_, root)| self.study.chosen(root).is_some())
+    }
+
+    pub fn rewrites(&self) -> Vec<Rewrite> {
+        let study = self.study;
+        let step = |index: usize| Step {
+            rule: study.module.settings.rules.rules[self.firings[index].rule].name.clone(),
+            from: study.show_node(self.firings[index].from),
+            to: study.show(&self.firings[index].result),
+        };
+        let rewrite = |(site, root): (usize, Id)| Rewrite {
+            site: study.site_place(site),
+            original: study.show_node(root),
+            chosen: study.show_chosen(root),
+            steps: self.chain([root].into_iter()).into_iter().map(step).collect(),
+        };
+        // A call's chain takes in those of its operands.
+        let is_operand = |site: usize| {
+            let site = study.solved.subject.shape.sites.get(site);
+            site.is_some_and(|site| site.kind == crate::compiler::analysis::SiteKind::Pass)
+        };
+        let sites = self.live_sites().filter(|&(site, _)| !is_operand(site));
+        let mut rewrites: Vec<_> = sites.map(rewrite).filter(|one| !one.steps.is_empty()).collect();
+        rewrites.sort_by_key(|rewrite| rewrite.site.row);
+        rewrites
+    }
+}

@@ -1,0 +1,91 @@
+//! Which kernels a report covers, and the versions that each of them runs.
+
+use super::{
+    study::weight,
+    words::{listed, printable, short_name},
+};
+use crate::base::demangle::demangle;
+use crate::compiler::{
+    analysis::VersionId,
+    ir::{FunctionId, Program},
+    plan::{Plan, Solved},
+};
+use rustc_hash::FxHashMap;
+
+/// The kernels that `patterns` name, or all of them, each with its number.
+///
+/// A pattern is a symbol, a demangled name or a number, or failing that a part of a name.
+pub(super) fn select(
+    program: &Program,
+    patterns: &[String],
+) -> Result<Vec<(usize, FunctionId)>, String> {
+    let functions = &program.functions;
+    let has_kernels = functions.iter().any(|function| function.kernel);
+    let roots = (0..functions.len()).filter(|&id| functions[id].kernel || !has_kernels);
+    let all: Vec<_> = (1..).zip(roots).collect();
+    let names: Vec<_> = all.iter().map(|&(_, id)| demangle(&functions[id].name)).collect();
+    let mut wanted = vec![patterns.is_empty(); all.len()];
+    for pattern in patterns {
+        let spellings = |at: usize| [functions[all[at].1].name.as_str(), &names[at]];
+        let tests: [&dyn Fn(usize) -> bool; 3] = [
+            &|at| spellings(at).contains(&pattern.as_str()),
+            &|at| pattern.parse() == Ok(all[at].0),
+            &|at| {
+                pattern.parse::<usize>().is_err()
+                    && (spellings(at).iter().any(|name| name.contains(pattern))
+                        || short_name(&names[at]) == *pattern)
+            },
+        ];
+        let Some(test) = tests.into_iter().find(|test| (0..all.len()).any(test)) else {
+            let close = crate::base::diagnostic::suggest(pattern, names.iter().map(String::as_str));
+            let shown: Vec<_> = names.iter().map(|name| short_name(name)).collect();
+            return Err(printable(&match close {
+                Some(close) => format!("there is no kernel `{pattern}`; did you mean `{close}`?"),
+                None if all.is_empty() => format!("there is no kernel `{pattern}`, nor any other"),
+                None => format!("there is no kernel `{pattern}`; there are {}", listed(&shown)),
+            }));
+        };
+        (0..all.len()).for_each(|at| wanted[at] |= test(at));
+    }
+    Ok(all
+        .into_iter()
+        .zip(wanted)
+        .filter_map(|(kernel, wanted)| wanted.then_some(kernel))
+        .collect())
+}
+
+/// The versions that a plan calls, each with how often.
+pub(super) fn calls((solved, plan): (&Solved, &Plan)) -> Vec<(VersionId, f64)> {
+    let (function, redirected) = (solved.subject.function, &plan.calls);
+    let call = |(at, callee)| {
+        let found = redirected.binary_search_by_key(&at, |call| call.0);
+        (found.map_or(callee, |index| redirected[index].1), weight(function.frequency(at).into()))
+    };
+    function.callees().map(call).collect()
+}
+
+/// The versions that `root` reaches, callers first, with how often each runs. Recursion counts once.
+pub(super) fn runs(root: VersionId, calls: &[Vec<(VersionId, f64)>]) -> Vec<(VersionId, f64)> {
+    /// Keeps deep nests of calls in loops finite.
+    const MOST_TIMES: f64 = 1e15;
+    let (mut order, mut entered) = (Vec::new(), vec![false; calls.len()]);
+    let mut pending = vec![(root, false)];
+    while let Some((id, finished)) = pending.pop() {
+        if finished {
+            order.push((id, f64::from(id == root)));
+        } else if !std::mem::replace(&mut entered[id], true) {
+            pending.push((id, true));
+            pending.extend(calls[id].iter().map(|call| (call.0, false)));
+        }
+    }
+    order.reverse();
+    let position: FxHashMap<_, _> = order.iter().map(|run| run.0).zip(0..).collect();
+    for caller in 0..order.len() {
+        let (id, times) = order[caller];
+        for &(callee, each) in calls[id].iter().filter(|call| position[&call.0] > caller) {
+            let total = &mut order[position[&callee]].1;
+            *total = (*total + times * each).min(MOST_TIMES);
+        }
+    }
+    order
+}

@@ -1,0 +1,252 @@
+//! Explains plans: what was chosen, what it costs, what came second, and what stood in the way.
+//!
+//! A [`study::Study`] answers questions about one solved version. The answers make up a
+//! [`model::Report`], which each format then prints.
+
+mod arguments;
+mod export;
+mod findings;
+mod history;
+mod html;
+mod kernels;
+mod layers;
+mod listing;
+mod model;
+mod picture;
+mod reasons;
+mod study;
+mod svg;
+mod terms;
+mod text;
+mod what_if;
+mod why_not;
+mod words;
+
+use crate::base::{Error, demangle::demangle};
+use crate::compiler::{
+    emit::scan,
+    lower,
+    options::Emit,
+    pipeline::{self, Analysis, Outcome},
+    plan::{self, Solved},
+    session::Unit,
+    target::Version,
+};
+use crate::llvm::Stage;
+use history::History;
+use model::{Function, Kernel, Match, Report, Run, WhyNot};
+use picture::Picture;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use study::{Setting, Study};
+use words::{counted, printable};
+
+/// With more kernels than this, the text is an overview unless more is asked for.
+const MOST_IN_FULL: usize = 3;
+/// The page has the chains of rules unasked, up to this many sites in a function.
+const MOST_SITES_WITH_STEPS: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// A short report, the costly things first
+    Text,
+    /// The whole report, with a version
+    Json,
+    /// One page with the costs, the IR beside the PTX, and the e-graph
+    Html,
+    /// The e-graph, for Graphviz
+    Dot,
+    /// The e-graph, for other extractors
+    EgraphSerialize,
+}
+
+pub(crate) struct Request<'a> {
+    pub format: Format,
+    /// All of them, if it is empty.
+    pub kernels: &'a [String],
+    pub why_not: &'a [String],
+    /// Whether to give the chain of rules behind each site.
+    pub steps: bool,
+    /// Whether to leave nothing out of the text, and to draw whole e-graphs.
+    pub all: bool,
+}
+
+pub(crate) struct Explanation {
+    pub text: String,
+    pub warnings: Vec<String>,
+}
+
+/// All that is gathered from one version.
+struct Gathered {
+    function: Function,
+    /// By rule that was asked about: its matches and its near misses.
+    why_not: Vec<(Vec<Match>, Vec<String>)>,
+    /// Empty unless the format has e-graphs.
+    picture: Picture,
+    notes: BTreeMap<usize, String>,
+}
+
+pub(crate) fn explain(mut unit: Unit, request: &Request) -> Result<Explanation, Error> {
+    let _stage = Stage::Optimise.enter(&unit.name);
+    let internal = |cause| Error::Internal(format!("{}: {cause}", unit.name));
+    let settings = &unit.settings.clone();
+    let asked = request.why_not.iter().map(|name| settings.rules.position(name));
+    let asked: Vec<_> = asked.collect::<Result<_, _>>()?;
+    let Analysis { program, handles, facts } =
+        pipeline::analyse(&unit.module, settings, &mut Outcome::default()).map_err(internal)?;
+    let roots = kernels::select(&program, request.kernels)
+        .map_err(|cause| format!("{}: {cause}", unit.name))?;
+    let listings = listing::all(&unit.module, &handles);
+    let solved = plan::all(&program, &facts, settings, |solved| solved).map_err(internal)?;
+    let plans: Vec<_> = solved.par_iter().map(|one| one.as_ref().map(|one| one.plan())).collect();
+    let mut warnings = std::mem::take(&mut unit.warnings);
+    warnings.extend(plan::warnings(&plans, &program, &facts, settings));
+
+    let calls: Vec<_> = (solved.iter().zip(&plans))
+        .map(|pair| pair.0.as_ref().zip(pair.1.as_ref()).map_or(Vec::new(), kernels::calls))
+        .collect();
+    let (mut versions, mut index) = (Vec::new(), FxHashMap::default());
+    let mut run = |(id, times): (usize, f64)| {
+        let version = solved[id].as_ref()?;
+        let function = *index.entry(id).or_insert_with(|| {
+            versions.push(version);
+            versions.len() - 1
+        });
+        Some(Run { function, times })
+    };
+    let runs: Vec<Vec<_>> = (roots.iter())
+        .map(|root| kernels::runs(root.1, &calls).into_iter().filter_map(&mut run).collect())
+        .collect();
+
+    let in_full = roots.len() <= MOST_IN_FULL || request.all || request.steps;
+    let next_best = match request.format {
+        Format::Text => in_full && asked.is_empty(),
+        format => matches!(format, Format::Json | Format::Html),
+    };
+    let module = Setting { settings, listings: &listings };
+    let bar = crate::tools::shared::progress::bar("explaining", versions.len() as u64);
+    let mut gathered: Vec<_> = (versions.par_iter())
+        .map(|version| gather(&Study::new(module, version), request, &asked, next_best))
+        .inspect(|_| bar.inc(1))
+        .collect();
+    drop(bar);
+
+    let why_not = |(position, &rule): (usize, &usize)| {
+        let rule = &settings.rules.rules[rule];
+        let found = gathered.iter_mut().map(|one| std::mem::take(&mut one.why_not[position]));
+        let (matches, near_misses): (Vec<_>, Vec<_>) = found.unzip();
+        let matches: Vec<_> = matches.into_iter().flatten().collect();
+        let shown = if matches.is_empty() { 8 } else { 0 };
+        WhyNot {
+            rule: rule.name.clone(),
+            text: rule.file.text[rule.span.clone()].into(),
+            near_misses: near_misses.into_iter().flatten().take(shown).collect(),
+            matches,
+        }
+    };
+    let why_not = asked.iter().enumerate().map(why_not).collect();
+    let (functions, (pictures, notes)): (Vec<_>, (Vec<_>, Vec<_>)) =
+        gathered.into_iter().map(|one| (one.function, (one.picture, one.notes))).unzip();
+    let mut kernels: Vec<_> =
+        roots.iter().zip(runs).map(|(root, runs)| kernel(root.0, runs, &functions)).collect();
+    kernels.sort_by(|a, b| b.avoidable.total_cmp(&a.avoidable).then(b.cost.total_cmp(&a.cost)));
+    let report = Report {
+        version: model::VERSION,
+        file: printable(&unit.name),
+        arch: settings.target.arch.clone(),
+        ptx: Version(settings.target.ptx).to_string(),
+        kernels,
+        functions,
+        why_not,
+    };
+    let text = match request.format {
+        Format::Text => text::render(&report, in_full, request.all),
+        Format::Json => json(&report)?,
+        Format::Dot => export::dot(report.functions.iter().zip(&pictures)),
+        Format::EgraphSerialize => {
+            let (graph, dropped) = export::serialized(pictures.iter());
+            warnings.extend((dropped > 0).then(|| {
+                format!(
+                    "the export leaves out {} that close a legal cycle",
+                    counted(dropped, "edge")
+                )
+            }));
+            json(&graph)?
+        }
+        Format::Html => {
+            let expectations = lower::module(&unit.module, &program, handles, &facts, &plans, None);
+            let output = unit.finish(&Outcome { expectations, ..Outcome::default() }, Emit::Ptx)?;
+            warnings.extend(output.warnings);
+            let ptx = String::from_utf8_lossy(&output.bytes);
+            let printed = scan::functions(&ptx);
+            let exhibit = |(at, solved): (usize, &&Solved)| html::Exhibit {
+                picture: &pictures[at],
+                ir: &listings[solved.subject.version.function].lines,
+                notes: &notes[at],
+                ptx: printed_as(solved, &printed),
+            };
+            html::render(&report, &versions.iter().enumerate().map(exhibit).collect::<Vec<_>>())
+        }
+    };
+    Ok(Explanation { text, warnings })
+}
+
+/// A version keeps its function's name, or adds its own number. LLVM respells the punctuation.
+fn printed_as<'a>(
+    solved: &Solved,
+    printed: &'a [scan::Function<'a>],
+) -> Option<&'a scan::Function<'a>> {
+    let name = &solved.subject.function.name;
+    let respelt = |name: &str| name.replace(['.', '@', '<', '>'], "_$_");
+    let names = [respelt(&format!("{name}.{}", solved.id)), respelt(name)];
+    names.iter().find_map(|name| printed.iter().find(|function| function.name == name))
+}
+
+fn json(value: &impl serde::Serialize) -> Result<String, Error> {
+    let text = serde_json::to_string_pretty(value);
+    Ok(text.map_err(|cause| Error::Internal(cause.to_string()))? + "\n")
+}
+
+fn gather(study: &Study, request: &Request, asked: &[usize], next_best: bool) -> Gathered {
+    let is_small = study.solved.web.sites.len() <= MOST_SITES_WITH_STEPS;
+    let steps = request.steps || (request.format == Format::Html && is_small);
+    let history = (steps || !asked.is_empty()).then(|| History::new(study, asked));
+    let answer = |history, &rule| (study.matches(history, rule), study.near_misses(rule));
+    // What the user asked for comes first, while the budget for second opinions lasts.
+    let why_not = history.iter().flat_map(|h| asked.iter().map(move |r| answer(h, r))).collect();
+    let symbol = study.listing.symbol.clone();
+    let function = Function {
+        name: printable(&demangle(&symbol)),
+        symbol,
+        specialised: study.solved.id != study.solved.subject.version.function,
+        cost: study.live().map(|(class, pick)| study.cost(class, pick)).sum(),
+        proved: study.solved.selection.proved && study.solved.saturation.runaways.is_empty(),
+        findings: study.findings(),
+        arguments: study.arguments(next_best),
+        decided_together: study.groups(),
+        rewrites: history.filter(|_| steps).map_or(Vec::new(), |h| h.rewrites()),
+    };
+    let picture = match request.format {
+        Format::Text | Format::Json => Picture::default(),
+        Format::Html | Format::Dot if !request.all => study.picture(picture::MOST_DRAWN),
+        _ => study.picture(usize::MAX),
+    };
+    Gathered { function, why_not, picture, notes: study.notes() }
+}
+
+fn kernel(number: usize, runs: Vec<Run>, functions: &[Function]) -> Kernel {
+    let total = |cost: fn(&Function) -> f64| {
+        runs.iter().fold(0.0, |sum, run| sum + run.times * cost(&functions[run.function]))
+    };
+    let own = &functions[runs[0].function];
+    Kernel {
+        number,
+        symbol: own.symbol.clone(),
+        name: own.name.clone(),
+        cost: total(|function| function.cost),
+        avoidable: total(|function| function.findings.iter().map(|one| one.avoidable).sum()),
+        proved: runs.iter().all(|run| functions[run.function].proved),
+        runs,
+    }
+}

@@ -1,0 +1,220 @@
+//! Why a fact could not be proved: the instruction in the way, and what the user could change.
+
+use super::{
+    model::{Place, Reason},
+    study::Study,
+};
+use crate::compiler::{
+    analysis::{Cause, SiteId, SiteKind},
+    ir::{Callee, Op, Space, ValueId},
+};
+use rustc_hash::FxHashSet;
+
+const LDG: &str = "if the memory does not change during the launch, read it with `__ldg`";
+const DEFINE: &str = "define the callee in this module, or bring it in with --link";
+const WHOLE_PROGRAM: &str = "pass --whole-program if nothing outside the module calls it";
+
+impl Reason {
+    pub(super) fn new(because: impl Into<String>) -> Self {
+        Self { because: because.into(), ..Self::default() }
+    }
+
+    pub(super) fn at(self, place: Place) -> Self {
+        Self { forced_by: Some(place), ..self }
+    }
+
+    pub(super) fn advise(self, advice: impl Into<String>) -> Self {
+        Self { advice: Some(advice.into()), ..self }
+    }
+}
+
+/// Where a pointer comes from.
+pub(super) struct Sources {
+    /// The values that it starts from, each with its space where that is known.
+    pub starts: Vec<(ValueId, Option<Space>)>,
+    /// The last select or phi on the way.
+    pub choice: Option<ValueId>,
+}
+
+impl Sources {
+    /// The known spaces, in a fixed order.
+    pub fn spaces(&self) -> Vec<&'static str> {
+        let present = |space: &Space| self.starts.iter().any(|start| start.1 == Some(*space));
+        Space::ALL.into_iter().filter(present).map(Space::name).collect()
+    }
+
+    /// Leaves out the starts that are known not to be global.
+    pub fn global(mut self) -> Self {
+        self.starts.retain(|start| start.1.is_none_or(|space| space == Space::Global));
+        self
+    }
+}
+
+impl Study<'_> {
+    fn cause(&self, cause: Cause) -> Reason {
+        let at = |(function, at): (usize, ValueId), because: &str| {
+            Reason::new(because).at(self.module.listings[function].place(at))
+        };
+        match cause {
+            Cause::Write(place) => at(place, "this write may touch the same memory"),
+            Cause::Synchronisation(place) => {
+                at(place, "this can make the writes of other threads or the host visible")
+            }
+            Cause::GridWait(place) => at(place, "an earlier grid may write until this wait"),
+            Cause::UnknownCode(place) => {
+                at(place, "this calls unknown code, which may write anything").advise(DEFINE)
+            }
+            Cause::Leak(place) => at(place, "an address that is not global reaches memory here")
+                .advise("keep an index, not a shared or local address, in memory"),
+            Cause::LeakElsewhere => {
+                Reason::new("another kernel or an initializer leaves such an address in memory")
+            }
+            Cause::UnknownCaller => {
+                Reason::new("any kernel may call this function").advise(WHOLE_PROGRAM)
+            }
+            Cause::OpenCl => Reason::new("under this triple a generic pointer need not be global")
+                .advise("declare the pointer in the global address space"),
+            Cause::NotOptimising => Reason::new("the function is optnone, or the level is -O0")
+                .advise("compile with optimisation"),
+        }
+    }
+
+    /// Why a read is not invariant, and whether the source could be changed to make it so.
+    pub fn why_coherent(&self, site: SiteId) -> Option<(Reason, bool)> {
+        let subject = self.solved.subject;
+        let causes = &subject.version.coherent_because;
+        let cause = causes[causes.binary_search_by_key(&site, |entry| entry.0).ok()?].1;
+        let reason = self.cause(cause);
+        let (Cause::Write((function, at)) | Cause::Synchronisation((function, at))) = cause else {
+            return Some((reason, !matches!(cause, Cause::GridWait(_))));
+        };
+        let starts = self.sources(subject.shape.sites[site].pointer).global().starts;
+        let sites_there = match function == subject.version.function {
+            true => &subject.shape.sites[subject.shape.sites_at(at)],
+            false => &[],
+        };
+        let mut written = (sites_there.iter().filter(|site| site.writes || !site.plain))
+            .flat_map(|site| self.sources(site.pointer).starts);
+        let parameters: Option<Vec<_>> =
+            starts.iter().map(|start| subject.function.params.get(start.0)).collect();
+        let parameters = parameters.filter(|_| subject.function.kernel);
+        if written.any(|start| starts.contains(&start))
+            || parameters.as_ref().is_some_and(|all| all.iter().all(|param| param.noalias))
+        {
+            let because = "the kernel also writes or polls this memory".into();
+            return Some((Reason { because, ..reason }, false));
+        }
+        let advice = match parameters {
+            Some(_) => {
+                "declare the pointers `__restrict__` (noalias) if nothing else reaches their memory"
+                    .into()
+            }
+            None => format!("hand the kernel the pointer as a `__restrict__` argument; or, {LDG}"),
+        };
+        Some((reason.advise(advice), true))
+    }
+
+    /// Why parameter space cannot stand in for the copy at a site.
+    pub fn why_spoiled(&self, site: SiteId) -> Reason {
+        let subject = self.solved.subject;
+        let spoiler = subject.shape.storage.touches[site].spoiled_by.unwrap_or(site);
+        let culprit = &subject.shape.sites[spoiler];
+        let grid_constant = match subject.target.has_cvta_param() {
+            true => {
+                "if nothing writes through the address, declare the argument `const __grid_constant__`"
+            }
+            false => {
+                "target sm_70 and PTX 7.7 or later, and declare the argument `const __grid_constant__`"
+            }
+        };
+        let unknown_callee = matches!(&subject.function.values[culprit.at].op,
+            Op::Call(call) if matches!(call.callee, Callee::Opaque(_)));
+        let reason = match culprit.kind {
+            SiteKind::Read | SiteKind::Write if !culprit.plain => {
+                Reason::new("this access is volatile or atomic, which parameter space cannot serve")
+            }
+            SiteKind::Write => Reason::new("this writes to it, and parameters are read-only")
+                .advise("keep the values that change in variables of their own"),
+            SiteKind::Read => Reason::new("this may read bytes that did not come from an argument"),
+            SiteKind::Pass if unknown_callee => {
+                Reason::new("its address goes to unknown code, which may write or keep it")
+                    .advise(grid_constant)
+            }
+            SiteKind::Pass if culprit.captures => {
+                Reason::new("its address goes to a function that keeps or compares it")
+                    .advise(grid_constant)
+            }
+            SiteKind::Pass => Reason::new("its address goes to a function that writes to it")
+                .advise("pass only the fields that change by address"),
+            SiteKind::Escape => {
+                Reason::new("its address becomes data, so anything may write to it")
+                    .advise(grid_constant)
+            }
+            SiteKind::Compare => {
+                Reason::new("this comparison could tell the copy from the parameter")
+                    .advise(grid_constant)
+            }
+        };
+        reason.at(self.site_place(spoiler))
+    }
+
+    pub fn sources(&self, pointer: ValueId) -> Sources {
+        let subject = self.solved.subject;
+        let (function, storage) = (subject.function, &subject.shape.storage);
+        let mut sources = Sources { starts: Vec::new(), choice: None };
+        let (mut pending, mut seen) = (vec![pointer], FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            let op = &function.values[value].op;
+            if !seen.insert(value) || matches!(op, Op::Undefined | Op::Zero) {
+                continue;
+            }
+            let narrowed = matches!(op, Op::SpaceCast).then(|| &function.values[value].args[..1]);
+            if let Some(operands) = function.pointer_sources(value).or(narrowed) {
+                pending.extend(operands.iter().rev());
+                sources.choice = sources.choice.or((operands.len() > 1).then_some(value));
+                continue;
+            }
+            let known = &subject.version.knowledge.spaces;
+            let known = known.binary_search_by_key(&value, |entry| entry.0).map(|at| known[at].1);
+            let launched =
+                storage.object_at(value).is_some_and(|id| storage.objects[id].launched())
+                    || subject.version.passing.get(value)
+                        == Some(&crate::compiler::analysis::Passing::Lent);
+            let typed = function.space_of(value).filter(|&space| space != Space::Generic);
+            sources.starts.push((value, launched.then_some(Space::Param).or(typed).or(known.ok())));
+        }
+        sources
+    }
+
+    /// Why the space of a pointer that starts at `value` is not known.
+    pub fn why_unknown(&self, value: ValueId) -> Reason {
+        let subject = self.solved.subject;
+        let general = self.solved.id == subject.version.function;
+        let here = |because: &str| Reason::new(because).at(self.place(value));
+        match (&subject.function.values[value].op, subject.version.loaded_unknown_because) {
+            _ if !subject.function.optimise => self.cause(Cause::NotOptimising),
+            (_, Some(cause @ (Cause::NotOptimising | Cause::OpenCl))) => self.cause(cause),
+            (Op::Param, _) if general && !subject.function.kernel => {
+                Reason::new("this version of the function serves any caller, with any pointer")
+                    .advise(WHOLE_PROGRAM)
+            }
+            (Op::Param, _) => Reason::new(
+                "the caller's pointer is a parameter's generic address, or in no one known space",
+            )
+            .advise("inline the function, or see the caller's findings"),
+            (Op::Load(_) | Op::Member { .. }, Some(cause)) => {
+                let reason = self.cause(cause);
+                let because =
+                    format!("a pointer from memory may be in any space: {}", reason.because);
+                Reason { because, ..reason }
+            }
+            (Op::Load(_) | Op::Member { .. }, None) => {
+                here("the pointer is loaded from memory that may hold addresses of several spaces")
+            }
+            (Op::Call(_), _) => here("the pointer is the result of a call, in no one known space"),
+            (Op::IntToPtr | Op::Gep(_), _) => here("the pointer is computed as an integer")
+                .advise("add offsets to the pointer itself, not to its value as an integer"),
+            _ => here("the space of this pointer is not known"),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! One solved version, indexed for questions.
+
+use super::{listing::Listing, model::Place, what_if::Parts};
+use crate::compiler::{
+    analysis::{ObjectId, SiteId},
+    cost::Key,
+    ir::{ENTRY_FREQUENCY, Space, ValueId},
+    pipeline::Settings,
+    plan::{Entry, Solved},
+    terms::{Graph, Node, Op},
+};
+use egg::Id;
+use rustc_hash::FxHashMap;
+
+/// The choice of each live class of the problem.
+pub(super) type Picks = [Option<usize>];
+
+/// What all versions share.
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub settings: &'a Settings,
+    /// By function.
+    pub listings: &'a [Listing],
+}
+
+pub(super) struct Study<'a> {
+    pub module: Setting<'a>,
+    pub solved: &'a Solved<'a>,
+    pub graph: &'a Graph,
+    pub listing: &'a Listing,
+    pub parts: Parts<'a>,
+    /// By site: the classes of the problem that stand for it, or for one side of its split.
+    pub classes_at: Vec<Vec<usize>>,
+    /// By canonical e-class.
+    classes: FxHashMap<Id, usize>,
+    oldest: FxHashMap<Id, Id>,
+}
+
+/// From the planner's fixed point to the cost model's weights.
+pub(super) fn weight(cost: i128) -> f64 {
+    cost as f64 / ENTRY_FREQUENCY as f64
+}
+
+impl<'a> Study<'a> {
+    pub fn new(module: Setting<'a>, solved: &'a Solved<'a>) -> Self {
+        let graph = &solved.web.graph;
+        let mut classes_at = vec![Vec::new(); solved.web.sites.len()];
+        let mut classes = FxHashMap::default();
+        for (index, class) in solved.priced.menu.classes.iter().enumerate() {
+            classes.insert(class.id, index);
+            if let Some(site) = graph[class.id].data.site {
+                classes_at[site.index].push(index);
+            }
+        }
+        let mut oldest = FxHashMap::default();
+        for (id, node) in graph.nodes().iter().enumerate() {
+            if !matches!(node.op, Op::Pending(..)) {
+                oldest.entry(graph.find(id.into())).or_insert(id.into());
+            }
+        }
+        let listing = &module.listings[solved.subject.version.function];
+        let parts = Parts::new(&solved.priced.problem, &solved.selection);
+        Self { module, solved, graph, listing, parts, classes_at, classes, oldest }
+    }
+
+    pub fn picks(&self) -> &'a Picks {
+        &self.solved.selection.picks
+    }
+
+    /// The class of the problem, if a site can reach the e-class.
+    pub fn class_of(&self, id: Id) -> Option<usize> {
+        self.classes.get(&self.graph.find(id)).copied()
+    }
+
+    /// The first node of an e-class: the function as written, or else what a rule asked for.
+    pub fn oldest(&self, id: Id) -> Id {
+        self.oldest.get(&self.graph.find(id)).copied().unwrap_or(id)
+    }
+
+    pub fn chosen(&self, id: Id) -> Option<Id> {
+        self.solved.chosen(self.class_of(id)?)
+    }
+
+    pub fn entry(&self, class: usize, choice: usize) -> &'a Entry {
+        &self.solved.priced.entries[class][choice]
+    }
+
+    pub fn node(&self, class: usize, choice: usize) -> Option<&'a Node> {
+        Some(self.graph.id_to_node(self.entry(class, choice).node?))
+    }
+
+    /// What the instructions of one choice cost. Unlike the solver, this leaves callees out.
+    pub fn cost(&self, class: usize, choice: usize) -> f64 {
+        weight(self.entry(class, choice).usage.cost(&self.module.settings.costs).into())
+    }
+
+    /// How often one call pays a key for a choice.
+    pub fn times(&self, class: usize, choice: usize, key: Key) -> f64 {
+        let paid = self.entry(class, choice).usage.0.iter().filter(|usage| usage.0 == key);
+        paid.map(|usage| weight(usage.1.into())).sum()
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = (usize, usize)> + use<'a> {
+        self.picks().iter().enumerate().filter_map(|(class, pick)| Some((class, (*pick)?)))
+    }
+
+    pub fn site_of(&self, class: usize) -> Option<SiteId> {
+        let class = self.solved.priced.menu.classes.get(class)?;
+        self.graph[class.id].data.site.map(|site| site.index)
+    }
+
+    /// The space of the first pointer that a node takes.
+    pub fn space(&self, node: &Node) -> Option<Space> {
+        node.children.iter().find_map(|&child| self.graph[child].data.sort.space)
+    }
+
+    /// The object that a storage class is a part of, and the bytes of local memory that it takes.
+    pub fn storage(&self, class: usize) -> Option<(ObjectId, i64)> {
+        let priced = &self.solved.priced;
+        let (id, need) = priced.storage[class.checked_sub(priced.menu.classes.len())?];
+        let object = &self.solved.subject.shape.storage.objects[id];
+        let crate::compiler::analysis::Need::Slice(slice) = need else {
+            return Some((id, object.size));
+        };
+        let slice = &object.slices[slice];
+        Some((id, if slice.in_registers { 0 } else { slice.bytes.end - slice.bytes.start }))
+    }
+
+    pub fn object_name(&self, object: ObjectId) -> &'a str {
+        self.listing.name(self.solved.subject.shape.storage.objects[object].value)
+    }
+
+    pub fn place(&self, at: ValueId) -> Place {
+        self.listing.place(at)
+    }
+
+    pub fn site_place(&self, site: SiteId) -> Place {
+        self.place(self.solved.web.sites[site].at)
+    }
+}

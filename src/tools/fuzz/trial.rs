@@ -1,0 +1,121 @@
+//! Puts one random kernel through the checker and the assembler, and shrinks it if it fails.
+
+use super::{Kernel, Recipe};
+use crate::base::Error;
+use crate::compiler::{
+    ir::Space,
+    load::Source,
+    options::{Emit, Options},
+    rules::RuleSet,
+    session::{Job, Unit},
+};
+use crate::llvm::{Place, Value};
+use crate::tools::check::{self, Failure, Verdict};
+use std::{io::Write, path::Path, process::Command};
+
+/// Enough for each side of most conditions, as each has several threads.
+const LAUNCHES: usize = 6;
+/// The oldest GPU that current versions of ptxas assemble for.
+const OLDEST_ASSEMBLED: u32 = 75;
+
+impl Kernel {
+    /// Reads the kernel as the main command would with its flags, but with these rules.
+    pub fn load(&self, rules: &RuleSet) -> Result<Unit, Error> {
+        let source = Source::new(&format!("seed-{}.ll", self.seed), self.text.clone().into())?;
+        let options = Options { default_rules: false, ..self.options.clone() };
+        let mut unit = Job::new(source, options)?.load()?;
+        unit.settings.rules = rules.clone();
+        Ok(unit)
+    }
+
+    /// Checks the cheapest plan and `plans` random ones.
+    pub fn check(&self, rules: &RuleSet, plans: usize) -> Verdict {
+        let options =
+            check::Options { seed: self.seed, plans, launches: LAUNCHES, ..<_>::default() };
+        let checked = self.load(rules).map_err(|error| error.to_string()).and_then(|unit| {
+            check::check_module(&unit.module, &unit.settings, &options).map(Verdict::overall)
+        });
+        checked.unwrap_or_else(|problem| Verdict::Failed(self.failure(problem, 0)))
+    }
+
+    /// Compiles the same plans to PTX, and has `ptxas` assemble those that it can: it takes no
+    /// 32-bit code. Returns whether it ran. LLVM 22 itself dies on a device function's byval under
+    /// short pointers, so such a kernel is left out.
+    pub fn assemble(&self, rules: &RuleSet, plans: usize, ptxas: &Path) -> Result<bool, Failure> {
+        let mut assembled = Vec::new();
+        for plan in 0..=plans {
+            let failed = |problem: String| self.failure(problem, plan);
+            let mut unit = self.load(rules).map_err(|error| failed(error.to_string()))?;
+            unit.settings.pick = check::pick(&unit.settings, self.seed, plan);
+            let sm = unit.settings.target.sm.max(OLDEST_ASSEMBLED);
+            let layout = unit.module.layout();
+            let is_wide = layout.pointer_bytes(0) == 8;
+            let takes_byval = |function: &Value| {
+                !function.is_kernel()
+                    && (0..function.parameters().len() as u32)
+                        .any(|index| function.has_attribute(Place::Parameter(index), "byval"))
+            };
+            if layout.pointer_bytes(Space::Local.number()) < layout.pointer_bytes(0)
+                && unit.module.functions().iter().any(takes_byval)
+            {
+                return Ok(false);
+            }
+            let output = unit.optimise(false).and_then(|outcome| unit.finish(&outcome, Emit::Ptx));
+            let ptx = output.map_err(|error| failed(error.to_string()))?.bytes;
+            if is_wide && !assembled.contains(&ptx) {
+                run_ptxas(ptxas, sm, &ptx).map_err(|error| failed(format!("ptxas: {error}")))?;
+                assembled.push(ptx);
+            }
+        }
+        Ok(!assembled.is_empty())
+    }
+
+    pub fn failure(&self, problem: String, plan: usize) -> Failure {
+        Failure { problem, plan, seed: self.seed, ..Failure::default() }
+    }
+}
+
+fn run_ptxas(ptxas: &Path, sm: u32, ptx: &[u8]) -> std::io::Result<()> {
+    let mut file = tempfile::Builder::new().suffix(".ptx").tempfile()?;
+    file.write_all(ptx)?;
+    let mut command = Command::new(ptxas);
+    let output = command
+        .arg(format!("-arch=sm_{sm}"))
+        .args(["-o", "/dev/null"])
+        .arg(file.path())
+        .output()?;
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let messages = messages.replace(&*file.path().to_string_lossy(), "kernel.ptx");
+    if output.status.success() { Ok(()) } else { Err(std::io::Error::other(messages.trim())) }
+}
+
+/// Leaves out parts of a failing kernel for as long as `test` fails in the same way.
+pub(crate) fn shrink(
+    seed: u64,
+    mut failure: Failure,
+    mut test: impl FnMut(&Kernel) -> Option<Failure>,
+) -> (Kernel, Failure) {
+    let kind = |failure: &Failure| failure.problem.split(':').next().map(str::to_owned);
+    let mut recipe = Recipe { seed, left_out: <_>::default() };
+    let mut smallest = recipe.generate();
+    loop {
+        let before = recipe.left_out.len();
+        // Later parts use earlier ones, so they go first.
+        for part in smallest.parts.clone().into_iter().rev() {
+            if !smallest.parts.contains(&part) {
+                continue;
+            }
+            recipe.left_out.insert(part);
+            let trial = recipe.generate();
+            let is_smaller = trial.text.len() <= smallest.text.len();
+            match is_smaller.then(|| test(&trial)).flatten().filter(|it| kind(it) == kind(&failure))
+            {
+                Some(same) => (smallest, failure) = (trial, same),
+                None => drop(recipe.left_out.remove(&part)),
+            }
+        }
+        if recipe.left_out.len() == before {
+            return (smallest, failure);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! What several tools need.
+
+pub(crate) mod progress;
+pub(crate) mod ptxas;

@@ -1,0 +1,160 @@
+//! All timings here are synthetic: made from a known profile, with noise.
+
+use fastrand::Rng;
+
+use super::*;
+use crate::compiler::{cost::Key::*, target::Target};
+use crate::tools::tune::{
+    format::{
+        manifest::Counts,
+        measurements::{Card, TimedGroup, Timing},
+    },
+    kit::Kit,
+};
+
+const MULTIPROCESSORS: u32 = 64;
+
+/// Cycles. It differs from the built-in profile in order as well as in size.
+fn truth(key: Key, kind: Kind) -> f64 {
+    let cycles = match key {
+        LdParam => 0.5,
+        LdParamPerLane => 1.5,
+        CvtaParam => 0.0,
+        LdGeneric => 3.0,
+        other => 1.0 + (other as usize % 5) as f64,
+    };
+    if kind == Kind::Latency { 10.0 * cycles } else { cycles }
+}
+
+fn counts(pairs: &[(Key, f64)]) -> Option<Counts> {
+    Some(pairs.iter().map(|&(key, count)| (key.name().into(), count)).collect())
+}
+
+/// A group on a card of 1 GHz, with `shared` cycles in every version.
+fn timed(name: &str, kind: Kind, shared: f64, versions: Vec<Option<Counts>>) -> TimedGroup {
+    let (grid, block) = if kind == Kind::Latency { (1, 32) } else { (2 * MULTIPROCESSORS, 96) };
+    let warps_in_turn = if kind == Kind::Latency { 1.0 } else { 6.0 };
+    let versions = versions.into_iter().enumerate().map(|(index, counts)| {
+        let price =
+            |(name, count): (&String, &f64)| count * truth(Key::from_name(name).unwrap(), kind);
+        let median_ns = warps_in_turn * (shared + counts.iter().flatten().map(price).sum::<f64>());
+        Timing { name: format!("v{index}"), counts, median_ns, samples_ns: vec![median_ns] }
+    });
+    let (grid, block) = ([grid, 1, 1], [block, 1, 1]);
+    TimedGroup { name: name.into(), kind, grid, block, error: None, versions: versions.collect() }
+}
+
+/// The real kit's probes, each off by up to `noise`.
+fn probes(noise: f64) -> Vec<TimedGroup> {
+    let target = Target { arch: "sm_90".into(), sm: 90, ptx: 87, cuda: true };
+    let mut random = Rng::with_seed(7);
+    let groups = Kit::with_probes(&target).unwrap().manifest.groups.into_iter().map(|group| {
+        let versions = group.versions.into_iter().map(|version| version.counts).collect();
+        let mut group = timed(&group.name, group.kind, 50.0 + 100.0 * random.f64(), versions);
+        for version in &mut group.versions {
+            version.median_ns *= 1.0 + noise * (2.0 * random.f64() - 1.0);
+        }
+        group
+    });
+    groups.collect()
+}
+
+fn file(sm: u32, groups: Vec<TimedGroup>) -> (String, String) {
+    let (name, driver) = ("Synthetic".into(), "none".into());
+    let card = Card { name, driver, sm, multiprocessors: MULTIPROCESSORS, clock_khz: 1_000_000 };
+    let text = serde_json::to_string(&Measurements::new(card, "sm_75", groups)).unwrap();
+    (format!("{sm}.json"), text)
+}
+
+fn data(groups: Vec<TimedGroup>) -> Data {
+    Data::parse(&[file(90, groups)]).unwrap()
+}
+
+#[test]
+fn recovers_a_known_profile_from_noisy_probes() {
+    let (data, base) = (data(probes(0.02)), Profile::for_sm(90));
+    for (regime, kind) in [(Regime::Throughput, Kind::Throughput), (Regime::Latency, Kind::Latency)]
+    {
+        let fit = fit(&data, regime, &base).unwrap();
+        let unit = fit.solution.unit;
+        for key in Key::ALL.into_iter().filter(|&key| key != Clone) {
+            let entry = fit.profile.get(key);
+            let expected = truth(key, kind) / unit;
+            assert!(
+                (f64::from(entry.cost) - expected).abs() <= 1.0 + 0.04 * expected,
+                "{key:?}\n{fit}"
+            );
+            assert!(entry.basis == Basis::Measured && entry.note.contains("Synthetic"), "{fit}");
+        }
+        assert_eq!(fit.profile.get(Clone), base.get(Clone));
+        assert!(fit.to_string().contains("Not determined: clone stays 0"), "{fit}");
+    }
+}
+
+#[test]
+fn keys_that_always_go_together_are_not_determined() {
+    let together = |times| counts(&[(LdParam, times), (LdParamIndexed, times), (Branch, 0.1)]);
+    // The branch is the same in both versions, so it is unseen as well.
+    let data = data(vec![
+        timed("a", Kind::Throughput, 9.0, vec![together(3.0), together(80.0)]),
+        timed("b", Kind::Throughput, 9.0, vec![counts(&[]), counts(&[(LdGlobal, 50.0)])]),
+    ]);
+    let fit = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap();
+    assert_eq!(fit.solution.determined, [LdGlobal].into());
+}
+
+#[test]
+fn a_key_lost_in_the_noise_is_not_determined() {
+    let mut groups = probes(0.02);
+    groups.push(timed("k", Kind::Kernel, 1e5, vec![counts(&[]), counts(&[(Clone, 1.0)])]));
+    let data = data(groups);
+    let report = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap().to_string();
+    assert!(report.contains("clone stays 0, as the timings scatter too much"), "{report}");
+}
+
+#[test]
+fn a_negative_cost_is_held_at_zero_and_shows_as_a_residual() {
+    let versions = vec![counts(&[]), counts(&[(LdGlobal, 100.0)]), counts(&[(Select, 1e5)])];
+    let mut group = timed("a", Kind::Throughput, 100.0, versions);
+    group.versions[2].median_ns = 0.8 * group.versions[0].median_ns;
+    let data = data(vec![group]);
+    let fit = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap();
+    assert_eq!(fit.profile.get(Select).cost, 0);
+    assert!(fit.to_string().contains("worst +12.2%, `v0` of a"), "{fit}");
+}
+
+#[test]
+fn choices_are_tried_on_kernels_that_the_fit_has_not_seen() {
+    let kernel = |name, a, b| timed(name, Kind::Kernel, 100.0, vec![counts(&[a]), counts(&[b])]);
+    let mut groups = probes(0.0);
+    // The probes show that the built-in profile has this one wrong.
+    groups.push(kernel("learnt", (LdGlobal, 10.0), (LdGeneric, 10.0)));
+    groups.push(kernel("known", (LdGeneric, 10.0), (LdParam, 10.0)));
+    // Only this kernel shows what a clone costs, so a model that has not seen it gets it wrong.
+    groups.extend([(); 2].map(|()| kernel("unseen", (LdGeneric, 10.0), (Clone, 25.0))));
+    let data = data(groups);
+    let fit = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap();
+    assert!(fit.solution.determined.contains(&Clone));
+    assert!(fit.to_string().contains("chose the fastest in 2 of 4 (before: 1)"), "{fit}");
+}
+
+#[test]
+fn bad_measurements_are_named() {
+    let group = timed("a", Kind::Kernel, 1.0, vec![counts(&[(Select, 2.5)])]);
+    let (name, text) = file(90, vec![group]);
+    for (from, to, expected) in [
+        ("\"version\":1", "\"version\":2", "reads version 1, not 2"),
+        ("ptxsat-measurements", "ptxsat-kit", "found a ptxsat-kit file"),
+        ("select", "selct", "did you mean `select`?"),
+        ("2.5", "-2.5", "is not a count"),
+        ("\"median_ns\":", "\"median_ns\":-", "`v0` of `a`: its time"),
+        ("1000000", "0", "must be positive"),
+        ("\"card\"", "\"cart\"", "missing field `card`"),
+    ] {
+        let error = Data::parse(&[(name.clone(), text.replace(from, to))]).err().unwrap();
+        assert!(error.starts_with("90.json: ") && error.contains(expected), "{error}");
+    }
+    let mixed = Data::parse(&[file(90, vec![]), file(80, vec![])]).err().unwrap();
+    assert!(mixed.contains("fit each target on its own"), "{mixed}");
+    assert!(fit(&data(vec![]), Regime::Latency, &Profile::for_sm(90)).is_err());
+}

@@ -1,0 +1,225 @@
+//! Adds a user's kernels to a kit: stock LLVM's PTX beside our best plans, with a launch.
+
+use std::{cell::OnceCell, collections::hash_map::Entry, path::Path};
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    explorer::{Counts, Explorer},
+    format::manifest::{Buffer, Contents, Fill, Group, Kind, Launch, PointerSlot},
+    kit::Kit,
+    sweep::search,
+};
+use crate::base::{Error, demangle::demangle};
+use crate::compiler::{
+    cost::{CostModel, Key},
+    ir::FunctionId,
+    options::Emit,
+    pipeline::Analysis,
+    session::{Job, Output, Unit},
+};
+use crate::llvm::{Value, host::Child};
+use crate::tools::check::{self, FullLaunch, Region, RegionKind};
+
+/// The longest that a child process may take. Steps bound the runs; this bounds LLVM.
+const MOST_SECONDS: u32 = 1200;
+/// What the driver links to any module.
+const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+
+pub(crate) struct Wishes {
+    /// The most plans of ours for a kernel.
+    pub plans: usize,
+    pub threads: u32,
+    pub launches: check::Options,
+}
+
+pub(crate) enum Outcome {
+    Added {
+        plans: usize,
+        /// Why there is no version from stock LLVM, if there is none.
+        without_stock: Option<String>,
+        threads: u64,
+        /// Buffers whose contents may differ from run to run.
+        uncompared: usize,
+    },
+    /// With the reason.
+    Skipped(String),
+}
+
+/// One module, whose kernels share its compilations.
+pub(crate) struct Input<'a> {
+    job: &'a Job,
+    pub original: Unit,
+    /// Owns what `analysis` points into.
+    planned: Unit,
+    analysis: Analysis,
+    stock: OnceCell<Result<String, String>>,
+    compiled: FxHashMap<CostModel, String>,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(job: &'a Job) -> Result<Self, Error> {
+        let (original, planned) = (job.load()?, job.load()?);
+        let analysis = planned.analyse()?;
+        Ok(Self {
+            job,
+            original,
+            planned,
+            analysis,
+            stock: OnceCell::new(),
+            compiled: FxHashMap::default(),
+        })
+    }
+
+    pub fn kernels(&self) -> Vec<(FunctionId, String)> {
+        let functions = self.analysis.program.functions.iter().enumerate();
+        functions.filter(|(_, it)| it.kernel).map(|(id, it)| (id, it.name.clone())).collect()
+    }
+
+    /// No other thread may be busy, as the launch is sought in a child process.
+    pub fn add_to(
+        &mut self,
+        kit: &mut Kit,
+        kernel: FunctionId,
+        wishes: &Wishes,
+    ) -> Result<Outcome, Error> {
+        let symbol = self.analysis.program.functions[kernel].name.clone();
+        let launch = match self.launch(&symbol, wishes)? {
+            Ok(launch) => describe(&launch),
+            Err(reason) => return Ok(Outcome::Skipped(reason)),
+        };
+        if !self.ptx(self.planned.settings.costs.clone())?.contains(&format!(".entry {symbol}(")) {
+            return Ok(Outcome::Skipped("LLVM gives it another name in the PTX".into()));
+        }
+        let stem = Path::new(&self.original.name).file_stem().unwrap_or_default();
+        let stem = format!("kernel-{}", stem.display());
+        // The model has no counts for what LLVM's own passes make of a kernel.
+        let stock = self.stock().clone();
+        let stock =
+            stock.map(|ptx| kit.add_version("stock", &format!("{stem}-stock"), ptx, &symbol, None));
+        let without_stock = stock.as_ref().err().cloned();
+        let mut versions = Vec::from_iter(stock);
+        let mut taken = Vec::new();
+        for (name, costs, counts) in self.best_plans(kernel)? {
+            if taken.len() == wishes.plans {
+                break;
+            }
+            let ptx = self.ptx(costs)?;
+            if taken.iter().all(|(other, paid)| *other != ptx && *paid != counts) {
+                taken.push((ptx.clone(), counts));
+                let (stem, counts) = (format!("{stem}-{name}"), Vec::from_iter(counts.nonzero()));
+                versions.push(kit.add_version(&name, &stem, ptx, &symbol, Some(&counts)));
+            }
+        }
+        let outcome = Outcome::Added {
+            plans: taken.len(),
+            without_stock,
+            threads: launch.grid.iter().chain(&launch.block).map(|&it| u64::from(it)).product(),
+            uncompared: launch.buffers.iter().filter(|buffer| buffer.scratch).count(),
+        };
+        let name = format!("{}:{}", self.original.name, demangle(&symbol));
+        kit.add_group(Group { name, kind: Kind::Kernel, experimental: false, launch, versions });
+        Ok(outcome)
+    }
+
+    fn launch(&self, kernel: &str, wishes: &Wishes) -> Result<Result<FullLaunch, String>, String> {
+        let Unit { module, settings, name, .. } = &self.original;
+        let is_missing = |function: &Value| {
+            let name = function.name();
+            let is_provided = name.starts_with("llvm.") || SYSTEM_CALLS.contains(&name.as_str());
+            function.is_declaration() && function.is_used() && !is_provided
+        };
+        if let Some(missing) = module.functions().into_iter().find(is_missing) {
+            let missing = missing.name();
+            return Ok(Err(format!("the module does not define @{missing}; add it with --link")));
+        }
+        let find =
+            || check::find_full_launch(module, kernel, settings, &wishes.launches, wishes.threads);
+        Child::run(MOST_SECONDS, find)
+            .unwrap_or_else(|end| Ok(Err(format!("the search for a launch stopped: {end}"))))
+            .map_err(|cause| format!("{name}: {cause}"))
+    }
+
+    /// The plan in force, then those that some other value of one cost would choose, the cheapest
+    /// first. They are the rivals that a fitted profile has to decide between. Each is named for
+    /// the nearest setting that chooses it.
+    fn best_plans(&self, kernel: FunctionId) -> Result<Vec<(String, CostModel, Counts)>, Error> {
+        let (settings, failed) =
+            (&self.planned.settings, |cause: String| self.planned.internal(&cause));
+        let (mut explorer, base) =
+            (Explorer::new(&self.analysis, settings, kernel), &settings.costs);
+        let mut found = vec![(explorer.choose(base).map_err(failed)?, 0, None)];
+        for key in Key::ALL {
+            let row = search::line(&mut explorer, base, key, u32::MAX).map_err(failed)?;
+            for (from, to, &plan) in search::bounds(&row) {
+                let nearest = base.get(key).clamp(from, to);
+                found.push((plan, nearest.abs_diff(base.get(key)), Some((key, nearest))));
+            }
+        }
+        let counts = |plan: usize| explorer.candidates[plan].counts;
+        found.sort_by_key(|&(plan, distance, _)| (plan, distance));
+        found.dedup_by_key(|&mut (plan, ..)| plan);
+        found[1..].sort_by(|a, b| counts(a.0).price(base).total_cmp(&counts(b.0).price(base)));
+        let named = |(plan, _, setting): (_, _, Option<(Key, u32)>)| match setting {
+            Some((key, cost)) => {
+                (format!("{}={cost}", key.name()), base.with(key, cost), counts(plan))
+            }
+            None => ("ptxsat".into(), base.clone(), counts(plan)),
+        };
+        Ok(found.into_iter().map(named).collect())
+    }
+
+    /// In a child process, as stock LLVM crashes on some modules that we compile.
+    fn stock(&self) -> &Result<String, String> {
+        let print = || {
+            let output = self.job.load().and_then(|unit| unit.print(Emit::Ptx));
+            output.map(text).map_err(|error| error.to_string())
+        };
+        self.stock.get_or_init(|| Child::run(MOST_SECONDS, print)?)
+    }
+
+    fn ptx(&mut self, costs: CostModel) -> Result<String, Error> {
+        let entry = match self.compiled.entry(costs) {
+            Entry::Occupied(known) => return Ok(known.get().clone()),
+            Entry::Vacant(entry) => entry,
+        };
+        let mut unit = self.job.load()?;
+        unit.settings.costs = entry.key().clone();
+        let outcome = unit.optimise(false)?;
+        Ok(entry.insert(text(unit.finish(&outcome, Emit::Ptx)?)).clone())
+    }
+}
+
+fn text(output: Output) -> String {
+    String::from_utf8_lossy(&output.bytes).into()
+}
+
+/// The same launch in the manifest's terms.
+fn describe(full: &FullLaunch) -> Launch {
+    let regions = &full.pattern.regions;
+    let buffers = Vec::from_iter((0..regions.len()).filter(|&index| regions[index].is_buffer()));
+    let contents = |region: &Region, repeats: usize| Contents {
+        // The driver allocates no empty buffer.
+        size: (region.bytes.len() * repeats).max(1),
+        fill: Fill::repeating(&region.bytes),
+        patches: Vec::new(),
+        pointers: Vec::from_iter(region.pointers.iter().map(|pointer| PointerSlot {
+            offset: pointer.at,
+            buffer: buffers.partition_point(|&index| index < pointer.buffer),
+            target: pointer.offset,
+            every: (repeats > 1).then_some(region.bytes.len()),
+        })),
+    };
+    let buffer = |&index: &usize| Buffer {
+        contents: contents(&regions[index], full.repeats),
+        scratch: full.unsettled.contains(&index),
+    };
+    let arguments = regions.iter().filter(|region| region.kind == RegionKind::Argument);
+    Launch {
+        grid: full.pattern.grid,
+        block: full.pattern.block,
+        shared_bytes: full.shared_bytes as u32,
+        arguments: arguments.map(|region| contents(region, 1)).collect(),
+        buffers: buffers.iter().map(buffer).collect(),
+    }
+}

@@ -1,0 +1,65 @@
+//! A kit: PTX files, and the manifest that tells `ptxsat-gpu` how to run them.
+
+use std::collections::BTreeMap;
+
+use super::{
+    format::manifest::{Counts, Group, Manifest, Version},
+    probes,
+};
+use crate::compiler::{cost::Key, target::Target};
+
+pub(crate) struct Kit {
+    pub manifest: Manifest,
+    /// The PTX, by file name.
+    pub files: BTreeMap<String, String>,
+}
+
+impl Kit {
+    /// A kit that holds the probes for a target.
+    pub fn with_probes(target: &Target) -> Result<Self, String> {
+        let manifest = Manifest::new(&target.arch, Vec::new());
+        let mut kit = Self { manifest, files: BTreeMap::new() };
+        probes::add_all(&mut kit, target)?;
+        Ok(kit)
+    }
+
+    /// Adds `STEM.ptx`, and returns the version that runs `entry` from it. Versions may share a
+    /// file; a different file with a taken stem gets a number.
+    pub fn add_version(
+        &mut self,
+        name: &str,
+        stem: &str,
+        ptx: String,
+        entry: &str,
+        counts: Option<&[(Key, f64)]>,
+    ) -> Version {
+        let stem: String = stem
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' })
+            .take(100)
+            .collect();
+        let file = std::iter::once(format!("{stem}.ptx"))
+            .chain((2..).map(|number| format!("{stem}-{number}.ptx")))
+            .find(|file| self.files.get(file).is_none_or(|taken| *taken == ptx))
+            .expect("there is always another number");
+        self.files.insert(file.clone(), ptx);
+        Version { name: name.into(), ptx: file, entry: entry.into(), counts: counts.map(totals) }
+    }
+
+    pub fn add_group(&mut self, group: Group) {
+        self.manifest.groups.push(group);
+    }
+
+    pub fn manifest_json(&self) -> Result<String, String> {
+        self.manifest.validate()?;
+        Ok(serde_json::to_string_pretty(&self.manifest).expect("a manifest is JSON") + "\n")
+    }
+}
+
+fn totals(counts: &[(Key, f64)]) -> Counts {
+    let mut totals = Counts::new();
+    for &(key, count) in counts.iter().filter(|&&(_, count)| count != 0.0) {
+        *totals.entry(key.name().into()).or_default() += count;
+    }
+    totals
+}

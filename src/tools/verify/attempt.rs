@@ -1,0 +1,128 @@
+//! Forces rules into the plan of one module, and checks that plan.
+
+use super::force;
+use crate::compiler::{
+    ir::Space,
+    lower,
+    options::Emit,
+    pipeline::{self, Analysis, Outcome, Pick, Settings},
+    plan,
+    session::Unit,
+};
+use crate::llvm::{Module, Stage};
+use crate::tools::check::{self, Failure, Verdict};
+use fastrand::Rng;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Enough for each side of most conditions, as each launch has several threads.
+const LAUNCHES: usize = 6;
+
+/// How far a rule got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Reach {
+    #[default]
+    Unmatched,
+    Refused,
+    Fired,
+    /// The plan rests on it.
+    Used,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Attempt {
+    /// By name, for the rules that matched.
+    pub reach: BTreeMap<String, Reach>,
+    /// `None` if the plan uses none of the forced rules, and so was not run.
+    pub verdict: Option<Verdict>,
+}
+
+impl Attempt {
+    /// With no rule to force, it checks a random plan.
+    pub fn run(unit: Unit, forced: &[String], seed: u64) -> Self {
+        let mut attempt = Self::default();
+        let checked = attempt.check(unit, forced, seed);
+        attempt.verdict = checked.unwrap_or_else(|problem| Some(failed(problem)));
+        attempt
+    }
+
+    /// An attempt that got no plan. Any of the forced rules may be to blame.
+    pub fn crashed(problem: String, forced: &[String]) -> Self {
+        let reach = forced.iter().map(|name| (name.clone(), Reach::Used)).collect();
+        Self { reach, verdict: Some(failed(problem)) }
+    }
+
+    pub fn uses(&self, rule: &str) -> bool {
+        self.reach.get(rule) == Some(&Reach::Used)
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        if let Some(Verdict::Failed(failure)) = &self.verdict { Some(failure) } else { None }
+    }
+
+    fn check(
+        &mut self,
+        mut unit: Unit,
+        forced: &[String],
+        seed: u64,
+    ) -> Result<Option<Verdict>, String> {
+        let _stage = Stage::Optimise.enter(&unit.name);
+        vary(&mut unit.settings, seed);
+        let (module, settings, rules) = (&unit.module, &unit.settings, &unit.settings.rules);
+        let original = module.to_bitcode();
+        let mut outcome = Outcome::default();
+        let Analysis { program, handles, facts } =
+            pipeline::analyse(module, settings, &mut outcome)?;
+        let indices: Vec<_> = forced.iter().filter_map(|name| rules.position(name).ok()).collect();
+        let solved = plan::all(&program, &facts, settings, |mut solved| {
+            let matches = force::retrace(&solved, rules).matches;
+            let mut rng = Rng::with_seed(seed ^ (solved.id as u64) << 32);
+            force::force(&mut solved, &matches, &indices, &mut rng);
+            let all = matches
+                .iter()
+                .map(|it| (it.rule, if it.fired() { Reach::Fired } else { Reach::Refused }));
+            let used = force::used(&solved, &matches).into_iter().map(|it| (it.rule, Reach::Used));
+            (solved.plan(), Vec::from_iter(all.chain(used)))
+        })?;
+        let (plans, reaches): (Vec<_>, Vec<_>) = solved.into_iter().map(Option::unzip).unzip();
+        let running = force::running(&program, &facts, |id| plans[id].as_ref());
+        let mut furthest = vec![Reach::Unmatched; rules.rules.len()];
+        for &(rule, reach) in running.iter().filter_map(|&id| reaches[id].as_ref()).flatten() {
+            furthest[rule] = furthest[rule].max(reach);
+        }
+        let named = rules.rules.iter().map(|rule| rule.name.clone()).zip(furthest);
+        self.reach = named.filter(|&(_, reach)| reach != Reach::Unmatched).collect();
+        if !forced.is_empty() && !forced.iter().any(|name| self.uses(name)) {
+            return Ok(None);
+        }
+
+        outcome.expectations =
+            lower::module(module, &program, handles, &facts, &plans, Some(rules));
+        let options = check::Options { seed, launches: LAUNCHES, ..<_>::default() };
+        let kernels =
+            check::check_lowered(&Module::parse("", &original)?, module, settings, &options)?;
+        let verdict = Verdict::overall(kernels);
+        if matches!(verdict, Verdict::Passed(_)) {
+            // The back end and the audit see what a run on the CPU cannot.
+            let emit = furthest_output(&unit);
+            unit.finish(&outcome, emit).map_err(|error| error.to_string())?;
+        }
+        Ok(Some(verdict))
+    }
+}
+
+/// The pick stands in the functions where no forced rule fires.
+pub(super) fn vary(settings: &mut Settings, seed: u64) {
+    settings.pick = Pick::Random(seed);
+    settings.rules.demand_widely = seed % 2 == 1;
+}
+
+/// LLVM's back end dies on some right modules with short pointers, with `--stock` too.
+pub(super) fn furthest_output(unit: &Unit) -> Emit {
+    let bytes = |space: Space| unit.module.layout().pointer_bytes(space.number());
+    if bytes(Space::Shared) < bytes(Space::Generic) { Emit::LlvmBc } else { Emit::Ptx }
+}
+
+fn failed(problem: String) -> Verdict {
+    Verdict::Failed(Failure { problem, ..Failure::default() })
+}

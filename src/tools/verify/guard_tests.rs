@@ -1,0 +1,142 @@
+//! Takes the guards out of the shipped rules, one at a time. `--nocapture` shows what catches each.
+
+use super::{
+    Suite,
+    attempt::{self, Attempt},
+    force,
+};
+use crate::compiler::{
+    pipeline, plan,
+    rules::{
+        Outcome, Rewrite, RuleSet,
+        guard::{Guard, Test},
+    },
+};
+use crate::tools::{check::Verdict, fuzz};
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+use std::{ops::Range, path::Path, sync::LazyLock};
+
+const KERNELS: u64 = 320;
+
+/// A rule, and the start and end of a guard in its file.
+type Place = (usize, usize, usize);
+
+/// For each guard, the random kernels in which it refuses a match: the length and seed of each.
+static REFUSALS: LazyLock<BTreeMap<Place, BTreeSet<(usize, u64)>>> = LazyLock::new(|| {
+    let rules = RuleSet::builtin();
+    let refusals = |seed| {
+        let kernel = fuzz::generate(seed);
+        let (mut unit, key) = (kernel.load(&rules).unwrap(), (kernel.text.len(), seed));
+        attempt::vary(&mut unit.settings, seed);
+        let analysis =
+            pipeline::analyse(&unit.module, &unit.settings, &mut <_>::default()).unwrap();
+        let traces = plan::all(&analysis.program, &analysis.facts, &unit.settings, |solved| {
+            force::retrace(&solved, &unit.settings.rules).matches
+        });
+        let matches = traces.unwrap().into_iter().flatten().flatten();
+        Vec::from_iter(matches.filter_map(|found| match found.outcome {
+            Outcome::Refused(guard) => Some(((found.rule, guard.start, guard.end), key)),
+            _ => None,
+        }))
+    };
+    let mut all: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for (place, key) in Vec::from_par_iter((0..KERNELS).into_par_iter().flat_map_iter(refusals)) {
+        all.entry(place).or_default().insert(key);
+    }
+    all
+});
+
+/// The shipped rules and tests, less one guard.
+struct Mutant {
+    rules: RuleSet,
+    title: String,
+    rule: String,
+    /// The kernels in which the guard made a difference, the shortest first.
+    seeds: BTreeSet<(usize, u64)>,
+}
+
+impl Mutant {
+    fn all(guards: fn(&Rewrite) -> Vec<Range<usize>>) -> Vec<Self> {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("rules");
+        let tests = Suite::load(&[folder], RuleSet::default()).unwrap().rules.tests;
+        let (shipped, mut mutants) = (RuleSet::builtin(), Vec::new());
+        for (index, rule) in shipped.rules.iter().enumerate() {
+            for span in guards(&rule.rewrites[0]).into_iter().filter(|span| !span.is_empty()) {
+                let (mut text, mut edited) = (rule.file.text.clone(), RuleSet::default());
+                text.replace_range(span.clone(), "(and)");
+                edited.add(&rule.file.name, &text).unwrap();
+                let mut rules = shipped.clone();
+                edited.rules.into_iter().for_each(|rule| rules.replace(rule));
+                rules.tests = tests.clone();
+                let inside = REFUSALS.range((index, span.start, 0)..(index, span.end, 0));
+                mutants.push(Self {
+                    rules,
+                    title: format!("{} without {}", rule.name, &rule.file.text[span]),
+                    rule: rule.name.clone(),
+                    seeds: inside.flat_map(|(_, seeds)| seeds).copied().collect(),
+                });
+            }
+        }
+        mutants
+    }
+
+    /// Forces the rule into the plans of this many of its kernels.
+    fn verdicts(&self, kernels: usize) -> impl Iterator<Item = (u64, Verdict)> {
+        self.seeds.iter().take(kernels).filter_map(|&(_, seed)| {
+            let unit = fuzz::generate(seed).load(&self.rules).unwrap();
+            Some((seed, Attempt::run(unit, std::slice::from_ref(&self.rule), seed).verdict?))
+        })
+    }
+}
+
+fn conjuncts(guard: &Guard) -> Vec<Range<usize>> {
+    match &guard.test {
+        Test::All(parts) => parts.iter().flat_map(conjuncts).collect(),
+        _ => vec![guard.span.clone()],
+    }
+}
+
+#[test]
+fn removing_any_soundness_guard_fails_a_test() {
+    let mutants = Mutant::all(|rewrite| conjuncts(&rewrite.when));
+    let catch = |mutant: &Mutant| {
+        let by_check = mutant.verdicts(8).find_map(|(seed, verdict)| match verdict {
+            Verdict::Failed(failure) => Some(format!("seed {seed}: {}", failure.problem)),
+            _ => None,
+        });
+        let by_test =
+            mutant.rules.tests.iter().any(|test| {
+                !test.must && test.rule == mutant.rule && test.run(&mutant.rules).is_err()
+            });
+        (by_check, by_test)
+    };
+    let caught: Vec<_> = mutants.par_iter().map(catch).collect();
+    let mut missed = Vec::new();
+    for (mutant, (by_check, by_test)) in mutants.iter().zip(&caught) {
+        println!("{}: must-not test {by_test}, check {by_check:?}", mutant.title);
+        missed.extend((by_check.is_none() && !by_test).then_some(&mutant.title));
+    }
+    let by_check = caught.iter().filter(|caught| caught.0.is_some()).count();
+    let by_test = caught.iter().filter(|caught| caught.0.is_none() && caught.1).count();
+    println!("{} guards: {by_check} fail a check, {by_test} only a must-not test", mutants.len());
+    assert!(missed.is_empty(), "no test fails for: {missed:#?}");
+    assert!(by_check * 3 > mutants.len(), "only {by_check} guards are shown to matter by a run");
+}
+
+#[test]
+fn no_rule_needs_its_try_to_be_right() {
+    let mutants = Mutant::all(|rewrite| vec![rewrite.worth_trying.span.clone()]);
+    let verdicts = |mutant: &Mutant| Vec::from_iter(mutant.verdicts(8).take(2));
+    let verdicts: Vec<_> = mutants.par_iter().map(verdicts).collect();
+    let mut wrong = Vec::new();
+    for (mutant, verdicts) in mutants.iter().zip(&verdicts) {
+        println!("{}: {} kernels", mutant.title, verdicts.len());
+        let failures = verdicts.iter().filter(|(_, verdict)| matches!(verdict, Verdict::Failed(_)));
+        wrong.extend(
+            failures.map(|(seed, verdict)| format!("{}, seed {seed}: {verdict}", mutant.title)),
+        );
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(verdicts.iter().flatten().count() >= mutants.len());
+}
