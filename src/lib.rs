@@ -17,11 +17,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![deny(unsafe_code)]
+// The compiler offers the tools more than `compile` needs. The default build checks for dead code.
+#![cfg_attr(not(feature = "tools"), allow(dead_code, unused_imports))]
+
 mod base;
+#[cfg(feature = "tools")]
 #[doc(hidden)]
 pub mod cli;
 mod compiler;
+#[allow(unsafe_code)]
 mod llvm;
+#[cfg(feature = "tools")]
 mod tools;
 
 pub use base::Error;

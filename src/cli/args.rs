@@ -4,7 +4,7 @@ use crate::base::Error;
 use crate::compiler::{
     load::Source,
     options::{Assumption, Options},
-    session::Job,
+    session::Session,
 };
 use clap::ArgAction;
 use std::{
@@ -82,12 +82,12 @@ pub(crate) struct Flags {
 
 impl CommonArgs {
     /// Sets up logging and threads, and reads the input and the files that the flags name.
-    pub fn job(&self) -> Result<Job, Error> {
-        self.job_with(self.options()?)
+    pub fn session(&self) -> Result<Session, Error> {
+        self.session_with(self.options()?)
     }
 
-    pub fn job_with(&self, options: Options) -> Result<Job, Error> {
-        self.flags.job_for(&self.input, options)
+    pub fn session_with(&self, options: Options) -> Result<Session, Error> {
+        self.flags.session_for(&self.input, options)
     }
 }
 
@@ -100,7 +100,7 @@ impl std::ops::Deref for CommonArgs {
 }
 
 impl Flags {
-    pub fn job_for(&self, input: &Path, options: Options) -> Result<Job, Error> {
+    pub fn session_for(&self, input: &Path, options: Options) -> Result<Session, Error> {
         self.start_logging();
         if let Some(jobs) = self.jobs {
             // This fails only if the pool already runs, as on a second call.
@@ -109,7 +109,7 @@ impl Flags {
         if input.as_os_str() == "-" && io::stdin().is_terminal() {
             return Err(Error::Input("no input: name a file or pipe one in; see --help".into()));
         }
-        Job::new(Source::read(input)?, options)
+        Session::new(Source::read(input)?, options)
     }
 
     pub fn options(&self) -> Result<Options, Error> {

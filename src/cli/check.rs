@@ -44,15 +44,15 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
         kernels: args.kernel.clone(),
         isolate: true,
     };
-    let unit = args.common.job()?.load()?;
-    unit.warnings.iter().for_each(|warning| warn(warning));
-    let kernels = check::check_module(&unit.module, &unit.settings, &options)
-        .map_err(|cause| format!("{}: {cause}", unit.name))?;
+    let loaded = args.common.session()?.load()?;
+    loaded.warnings.iter().for_each(|warning| warn(warning));
+    let kernels = check::check_module(&loaded.module, &loaded.settings, &options)
+        .map_err(|cause| format!("{}: {cause}", loaded.name))?;
     for kernel in &kernels {
         print(&format!("{}: {}\n", kernel.kernel, kernel.verdict))?;
     }
     if kernels.is_empty() {
-        print(&format!("{}: not checked: the module has no kernel\n", unit.name))?;
+        print(&format!("{}: not checked: the module has no kernel\n", loaded.name))?;
     }
     Ok(match Verdict::overall(kernels) {
         Verdict::Passed(_) => Status::Done,

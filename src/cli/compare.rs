@@ -5,7 +5,7 @@ use crate::base::{Error, demangle::demangle};
 use crate::compiler::{
     emit::scan::{self, Function, Space},
     options::Emit,
-    target::Version,
+    target::PtxVersion,
 };
 use crate::llvm;
 use crate::tools::shared::{progress, ptxas};
@@ -31,11 +31,11 @@ struct Comparison {
     arch: String,
     ptx: String,
     llvm: u32,
-    kernels: Vec<Kernel>,
+    kernels: Vec<KernelComparison>,
 }
 
 #[derive(Serialize)]
-struct Kernel {
+struct KernelComparison {
     symbol: String,
     name: String,
     stock: Figures,
@@ -62,18 +62,18 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     if args.common.stock {
         return Err(Error::Input("compare shows both sides; leave out --stock".into()));
     }
-    let job = args.common.job()?;
+    let session = args.common.session()?;
     let progress = progress::bar("comparing", 3);
     progress.tick();
-    let unit = job.load()?;
-    let target = unit.settings.target.clone();
-    let outcome = unit.optimise(false)?;
-    let ours = unit.finish(&outcome, Emit::Ptx)?;
+    let loaded = session.load()?;
+    let target = loaded.settings.target.clone();
+    let outcome = loaded.optimise(false)?;
+    let ours = loaded.finish(&outcome, Emit::Ptx)?;
     progress.suspend(|| ours.warnings.iter().for_each(|warning| warn(warning)));
     progress.inc(1);
-    let mut unit = job.load()?;
-    unit.name += " (with --stock)";
-    let stock = unit.print(Emit::Ptx)?;
+    let mut loaded = session.load()?;
+    loaded.name += " (with --stock)";
+    let stock = loaded.print(Emit::Ptx)?;
     progress.inc(1);
 
     let measure = |bytes| measure(&String::from_utf8_lossy(bytes), &target.arch);
@@ -83,12 +83,17 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     our_trouble.or(stock_trouble).iter().for_each(|trouble| warn(trouble));
     let mut stock: HashMap<_, _> = stock.into_iter().collect();
     let pair = |(symbol, ptxsat): (String, Figures)| {
-        Some(Kernel { name: demangle(&symbol), stock: stock.remove(&symbol)?, ptxsat, symbol })
+        Some(KernelComparison {
+            name: demangle(&symbol),
+            stock: stock.remove(&symbol)?,
+            ptxsat,
+            symbol,
+        })
     };
     let comparison = Comparison {
         version: JSON_VERSION,
-        file: job.source.name,
-        ptx: Version(target.ptx).to_string(),
+        file: session.source.name,
+        ptx: PtxVersion(target.ptx).to_string(),
         arch: target.arch,
         llvm: llvm::major_version(),
         kernels: ours.into_iter().filter_map(pair).collect(),
@@ -167,7 +172,7 @@ impl Comparison {
             kernels.iter().all(|kernel| get(&kernel.stock).and(get(&kernel.ptxsat)).is_some())
         };
         let columns: Vec<_> = COLUMNS.iter().filter(is_known).collect();
-        let row = |name: String, kernels: &[Kernel]| {
+        let row = |name: String, kernels: &[KernelComparison]| {
             let cells = columns.iter().map(|(_, get)| {
                 let stock: u64 = kernels.iter().filter_map(|kernel| get(&kernel.stock)).sum();
                 let ours: u64 = kernels.iter().filter_map(|kernel| get(&kernel.ptxsat)).sum();

@@ -32,9 +32,10 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
         return Err(Error::Input("bitcode is not for a terminal; name a file with -o".into()));
     }
     let start = Instant::now();
-    let job = args.common.job_with(Options { emit: args.emit, ..args.common.options()? })?;
+    let session =
+        args.common.session_with(Options { emit: args.emit, ..args.common.options()? })?;
     let reading_files = start.elapsed();
-    let mut output = job.compile()?;
+    let mut output = session.compile()?;
     output.warnings.iter().for_each(|warning| warn(warning));
     write_output(&args.output, &output.bytes)?;
     if args.timings {

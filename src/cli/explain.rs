@@ -49,7 +49,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
         steps: args.steps,
         all: args.all,
     };
-    let explanation = explain::explain(args.common.job()?.load()?, &request)?;
+    let explanation = explain::explain(args.common.session()?.load()?, &request)?;
     explanation.warnings.iter().for_each(|warning| warn(warning));
     write_output(&args.output, explanation.text.as_bytes())?;
     Ok(Status::Done)

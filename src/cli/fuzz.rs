@@ -6,7 +6,7 @@ use crate::compiler::{options::Options, rules::RuleSet, session::load_rules};
 use crate::llvm::host::Child;
 use crate::tools::{
     check::{Failure, Verdict},
-    fuzz::{self, Kernel},
+    fuzz::{self, RandomKernel},
 };
 use serde::{Deserialize, Serialize};
 use std::{collections::VecDeque, ops::Range, path::PathBuf, process::Command, thread};
@@ -55,7 +55,7 @@ pub(super) struct Args {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Outcome {
+struct FuzzOutcome {
     verdict: Verdict,
     assembled: bool,
 }
@@ -111,7 +111,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     })
 }
 
-fn listing(kernel: &Kernel) -> String {
+fn listing(kernel: &RandomKernel) -> String {
     format!("; seed {}, flags: {}\n{}\n", kernel.seed, kernel.flags().join(" "), kernel.text)
 }
 
@@ -126,7 +126,8 @@ impl Fuzzer<'_> {
         while self.tally.failed < self.args.failures {
             for batch in batches.by_ref().take(jobs - running.len()) {
                 let work = || batch.clone().map(|seed| self.test(&fuzz::generate(seed))).collect();
-                let child = Child::<Vec<Outcome>>::start(SECONDS_PER_KERNEL * size as u32, work);
+                let child =
+                    Child::<Vec<FuzzOutcome>>::start(SECONDS_PER_KERNEL * size as u32, work);
                 running.push_back((batch, child.map_err(|error| format!("cannot fork: {error}"))?));
             }
             let Some((batch, child)) = running.pop_front() else { break };
@@ -146,28 +147,28 @@ impl Fuzzer<'_> {
     }
 
     /// Call it in a child process.
-    fn test(&self, kernel: &Kernel) -> Outcome {
+    fn test(&self, kernel: &RandomKernel) -> FuzzOutcome {
         // The processes fill the cores already. This fails from the second call on.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
         let plans = self.args.plans.into();
         let verdict = kernel.check(&self.rules, plans);
         if !self.args.assemble || matches!(verdict, Verdict::Failed(_)) {
-            return Outcome { verdict, assembled: false };
+            return FuzzOutcome { verdict, assembled: false };
         }
         match kernel.assemble(&self.rules, plans, &self.args.ptxas) {
-            Ok(assembled) => Outcome { verdict, assembled },
-            Err(failure) => Outcome { verdict: Verdict::Failed(failure), assembled: false },
+            Ok(assembled) => FuzzOutcome { verdict, assembled },
+            Err(failure) => FuzzOutcome { verdict: Verdict::Failed(failure), assembled: false },
         }
     }
 
-    fn test_alone(&self, kernel: &Kernel) -> Outcome {
+    fn test_alone(&self, kernel: &RandomKernel) -> FuzzOutcome {
         Child::run(SECONDS_PER_KERNEL, || self.test(kernel)).unwrap_or_else(|end| {
             let failure = kernel.failure(format!("a crash: {end}"), self.args.plans.into());
-            Outcome { verdict: Verdict::Failed(failure), assembled: false }
+            FuzzOutcome { verdict: Verdict::Failed(failure), assembled: false }
         })
     }
 
-    fn record(&mut self, outcome: Outcome, seed: u64) -> Result<(), Error> {
+    fn record(&mut self, outcome: FuzzOutcome, seed: u64) -> Result<(), Error> {
         match outcome.verdict {
             Verdict::Passed(counts) => {
                 self.tally.passed += 1;

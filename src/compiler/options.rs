@@ -59,7 +59,8 @@ impl Default for Options {
 }
 
 /// The kind of output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "tools", derive(clap::ValueEnum))]
 pub enum Emit {
     /// PTX assembly
     Ptx,
@@ -70,11 +71,12 @@ pub enum Emit {
 }
 
 /// A promise about the program. If it is false, the output may be wrong.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "tools", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Assumption {
     /// Every pointer argument of a kernel behaves as if it were __restrict__
     NoAlias,
-    /// __restrict__ on an inlined helper holds for the whole kernel
+    /// What any helper, inlined or called, only reads through __restrict__ is never written in the launch
     ScopedRestrict,
 }

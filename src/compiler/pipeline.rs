@@ -1,7 +1,7 @@
 //! Our stages, from a verified module to lowered IR.
 
 use crate::compiler::{
-    analysis::{self, Facts},
+    analysis::{self, ModuleFacts},
     cost::CostModel,
     emit,
     ir::Program,
@@ -79,7 +79,7 @@ pub(crate) struct Analysis {
     pub program: Program,
     /// By function.
     pub handles: Vec<Handles>,
-    pub facts: Facts,
+    pub module_facts: ModuleFacts,
 }
 
 /// The stages before planning. They put the module into the form that the facts describe.
@@ -92,16 +92,25 @@ pub(crate) fn analyse(
     Ok(outcome.stage("analyse", || {
         let read = || {
             let (program, handles) = snapshot::read(module, settings.level);
-            (analysis::shapes(&program, settings), program, handles)
+            (analysis::function_facts(&program, settings), program, handles)
         };
-        let (mut shapes, mut program, mut handles) = read();
-        let cut = |id: &usize| {
-            prepare::cut_slots(module, &program.functions[*id], &shapes[*id], &handles[*id])
+        let (mut function_facts, mut program, mut handles) = read();
+        let split = |id: &usize| {
+            prepare::split_slots(
+                module,
+                &program.functions[*id],
+                &function_facts[*id],
+                &handles[*id],
+            )
         };
-        if (0..shapes.len()).filter(cut).count() > 0 {
-            (shapes, program, handles) = read();
+        if (0..function_facts.len()).filter(split).count() > 0 {
+            (function_facts, program, handles) = read();
         }
-        Analysis { facts: analysis::analyse(&program, shapes, settings), program, handles }
+        Analysis {
+            module_facts: analysis::analyse(&program, function_facts, settings),
+            program,
+            handles,
+        }
     }))
 }
 
@@ -113,17 +122,18 @@ pub(crate) fn optimise(
     annotate: bool,
 ) -> Result<Outcome, String> {
     let mut outcome = Outcome::default();
-    let Analysis { program, handles, facts } = analyse(module, settings, &mut outcome)?;
-    let plans =
-        outcome.stage("plan", || plan::all(&program, &facts, settings, |solved| solved.plan()))?;
-    outcome.warnings = plan::warnings(&plans, &program, &facts, settings);
+    let Analysis { program, handles, module_facts } = analyse(module, settings, &mut outcome)?;
+    let plans = outcome.stage("plan", || {
+        plan::all(&program, &module_facts, settings, |solution| solution.plan())
+    })?;
+    outcome.warnings = plan::warnings(&plans, &program, &module_facts, settings);
     let rules = annotate.then_some(&settings.rules);
-    outcome.expectations =
-        outcome.stage("lower", || lower::module(module, &program, handles, &facts, &plans, rules));
+    outcome.expectations = outcome
+        .stage("lower", || lower::module(module, &program, handles, &module_facts, &plans, rules));
     Ok(outcome)
 }
 
 /// Makes the back end keep the plan. Call it last, after [`optimise`].
-pub(crate) fn seal(module: &Module, settings: &Settings) {
-    emit::seal(module, &settings.target, settings.level);
+pub(crate) fn pin(module: &Module, settings: &Settings) {
+    emit::pin(module, &settings.target, settings.level);
 }

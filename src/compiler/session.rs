@@ -6,7 +6,7 @@ use crate::compiler::{
     emit,
     load::{self, Source},
     options::{Assumption, Emit, Options},
-    pipeline::{Analysis, Assumptions, Outcome, Pick, Settings, analyse, optimise, seal},
+    pipeline::{Analysis, Assumptions, Outcome, Pick, Settings, analyse, optimise, pin},
     rules::RuleSet,
     target::Target,
 };
@@ -42,11 +42,11 @@ pub struct Output {
 /// `ptxsat` program on input that you do not trust.
 pub fn compile(name: &str, module: &[u8], options: &Options) -> Result<Output, Error> {
     let (source, options) = (Source::new(name, module.to_vec())?, options.clone());
-    llvm::survive_fatal_errors(move || Job::new(source, options)?.compile())?
+    llvm::survive_fatal_errors(move || Session::new(source, options)?.compile())?
 }
 
 /// An input with its options and every file that they name, read once.
-pub(crate) struct Job {
+pub(crate) struct Session {
     pub source: Source,
     pub options: Options,
     libraries: Vec<Source>,
@@ -54,7 +54,7 @@ pub(crate) struct Job {
 }
 
 /// A verified module, ready for [`optimise`].
-pub(crate) struct Unit {
+pub(crate) struct Loaded {
     pub name: String,
     pub module: Module,
     pub machine: Machine,
@@ -63,7 +63,7 @@ pub(crate) struct Unit {
     pub warnings: Vec<String>,
 }
 
-impl Job {
+impl Session {
     pub fn new(source: Source, options: Options) -> Result<Self, Error> {
         if options.level > 3 {
             return Err(format!("-O{} is not a level; use -O0 to -O3", options.level).into());
@@ -75,10 +75,10 @@ impl Job {
     }
 
     /// Reads the module afresh, with its triple, layout, libraries and `--whole-program` applied.
-    pub fn load(&self) -> Result<Unit, Error> {
+    pub fn load(&self) -> Result<Loaded, Error> {
         let _span = info_span!("read", file = self.source.name).entered();
         let loaded = load::load(&self.source, &self.libraries, &self.options)?;
-        Ok(Unit {
+        Ok(Loaded {
             name: self.source.name.clone(),
             settings: self.settings(loaded.target)?,
             module: loaded.module,
@@ -106,15 +106,15 @@ impl Job {
 
     pub fn compile(&self) -> Result<Output, Error> {
         let start = Instant::now();
-        let unit = self.load()?;
+        let loaded = self.load()?;
         let mut timings = vec![("read", start.elapsed())];
-        let outcome = (!self.options.stock).then(|| unit.optimise(false)).transpose()?;
+        let outcome = (!self.options.stock).then(|| loaded.optimise(false)).transpose()?;
         timings.extend(outcome.iter().flat_map(|outcome| &outcome.timings));
 
         let start = Instant::now();
         let mut output = match &outcome {
-            Some(outcome) => unit.finish(outcome, self.options.emit)?,
-            None => unit.print(self.options.emit)?,
+            Some(outcome) => loaded.finish(outcome, self.options.emit)?,
+            None => loaded.print(self.options.emit)?,
         };
         timings.push(("print", start.elapsed()));
         output.timings = timings;
@@ -122,7 +122,7 @@ impl Job {
     }
 }
 
-impl Unit {
+impl Loaded {
     /// Readies the module for planning, and lowers nothing.
     pub fn analyse(&self) -> Result<Analysis, Error> {
         let _stage = Stage::Optimise.enter(&self.name);
@@ -135,13 +135,13 @@ impl Unit {
         optimise(&self.module, &self.settings, annotate).map_err(|cause| self.internal(&cause))
     }
 
-    /// Seals, verifies and prints a module that has been optimised, then patches and audits the
+    /// Pins, verifies and prints a module that has been optimised, then patches and audits the
     /// PTX. The output has all the warnings, the outcome's included.
     pub fn finish(mut self, outcome: &Outcome, emit: Emit) -> Result<Output, Error> {
         self.warnings.extend(outcome.warnings.iter().cloned());
         {
             let _stage = Stage::Optimise.enter(&self.name);
-            seal(&self.module, &self.settings);
+            pin(&self.module, &self.settings);
             let invalid = |cause| self.internal(&format!("the lowered IR is invalid: {cause}"));
             self.module.verify().map_err(invalid)?;
         }

@@ -90,9 +90,9 @@ pub(crate) fn sm_of(arch: &str) -> Option<u32> {
 }
 
 /// Shows PTX version 87 as `8.7`.
-pub(crate) struct Version(pub u32);
+pub(crate) struct PtxVersion(pub u32);
 
-impl fmt::Display for Version {
+impl fmt::Display for PtxVersion {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}.{}", self.0 / 10, self.0 % 10)
     }

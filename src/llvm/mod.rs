@@ -10,6 +10,7 @@ mod clone;
 mod debug_info;
 mod diagnostics;
 mod fatal;
+#[cfg(feature = "tools")]
 pub(crate) mod host;
 mod instruction;
 mod library;

@@ -12,7 +12,7 @@ use cudarc::driver::{
     sys::{self, CUdevice_attribute::*, CUjit_option::*},
 };
 
-use crate::format::{manifest::Launch, measurements::Card};
+use crate::format::{manifest::KitLaunch, measurements::Card};
 
 /// A card, before any work is sent to it.
 pub struct Device(sys::CUdevice);
@@ -158,7 +158,7 @@ impl Gpu {
     pub fn launch(
         &self,
         function: &Function,
-        launch: &Launch,
+        launch: &KitLaunch,
         arguments: &[Vec<u8>],
     ) -> Result<f64, String> {
         let mut pointers: Vec<*mut c_void> =

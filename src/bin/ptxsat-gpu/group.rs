@@ -6,7 +6,7 @@ use crate::{
     contents,
     cuda::{Function, Gpu, Memory},
     format::{
-        manifest::{Group, Launch, Version},
+        manifest::{Group, KitLaunch, KitVersion},
         measurements::Timing,
     },
 };
@@ -15,7 +15,7 @@ use crate::{
 const WARM_UP_NS: f64 = 50e6;
 const WARM_UP_ROUNDS: (u32, u32) = (2, 1000);
 
-pub fn read_ptx(kit: &Path, version: &Version) -> Result<String, String> {
+pub fn read_ptx(kit: &Path, version: &KitVersion) -> Result<String, String> {
     let path = kit.join(&version.ptx);
     fs::read_to_string(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))
 }
@@ -26,7 +26,7 @@ pub fn time(gpu: &Gpu, kit: &Path, group: &Group, samples: u32) -> Result<Vec<Ti
     for version in &group.versions {
         let function = gpu.load(&read_ptx(kit, version)?, &version.entry);
         let function = function.map_err(|error| format!("{}: {error}", version.ptx))?;
-        kernels.push(Kernel { name: &version.name, function });
+        kernels.push(LoadedKernel { name: &version.name, function });
     }
     bench.compare(&kernels)?;
 
@@ -53,7 +53,7 @@ fn median(mut samples: Vec<f64>) -> f64 {
     samples[(samples.len() - 1) / 2].midpoint(samples[samples.len() / 2])
 }
 
-struct Kernel<'a> {
+struct LoadedKernel<'a> {
     name: &'a str,
     function: Function,
 }
@@ -62,7 +62,7 @@ struct Kernel<'a> {
 /// they store are equal.
 struct Bench<'a> {
     gpu: &'a Gpu,
-    launch: &'a Launch,
+    launch: &'a KitLaunch,
     arguments: Vec<Vec<u8>>,
     buffers: Vec<Memory>,
     /// What each buffer holds at the start of a launch.
@@ -70,7 +70,7 @@ struct Bench<'a> {
 }
 
 impl<'a> Bench<'a> {
-    fn new(gpu: &'a Gpu, launch: &'a Launch) -> Result<Self, String> {
+    fn new(gpu: &'a Gpu, launch: &'a KitLaunch) -> Result<Self, String> {
         let sizes = launch.buffers.iter().map(|buffer| buffer.contents.size);
         let buffers = sizes.map(|size| gpu.allocate(size)).collect::<Result<Vec<_>, _>>()?;
         let addresses: Vec<_> = buffers.iter().map(Memory::address).collect();
@@ -82,7 +82,7 @@ impl<'a> Bench<'a> {
     }
 
     /// Launches once from fresh buffers, and gives the nanoseconds that the kernel took.
-    fn run(&self, kernel: &Kernel) -> Result<f64, String> {
+    fn run(&self, kernel: &LoadedKernel) -> Result<f64, String> {
         for (buffer, original) in self.buffers.iter().zip(&self.originals) {
             self.gpu.copy(buffer, original)?;
         }
@@ -91,14 +91,14 @@ impl<'a> Bench<'a> {
     }
 
     /// What a launch leaves in the buffers that count, with their indices.
-    fn results(&self, kernel: &Kernel) -> Result<Vec<(usize, Vec<u8>)>, String> {
+    fn results(&self, kernel: &LoadedKernel) -> Result<Vec<(usize, Vec<u8>)>, String> {
         self.run(kernel)?;
         let kept = (0..self.buffers.len()).filter(|&index| !self.launch.buffers[index].scratch);
         kept.map(|index| Ok((index, self.gpu.download(&self.buffers[index])?))).collect()
     }
 
     /// The first version is compared with itself too, so that a race is not blamed on another.
-    fn compare(&self, kernels: &[Kernel]) -> Result<(), String> {
+    fn compare(&self, kernels: &[LoadedKernel]) -> Result<(), String> {
         let first = kernels[0].name;
         let expected = self.results(&kernels[0])?;
         for (position, kernel) in kernels.iter().enumerate() {

@@ -17,7 +17,7 @@ use crate::{
     group,
 };
 
-type Outcome = Result<Vec<Timing>, String>;
+type GroupOutcome = Result<Vec<Timing>, String>;
 
 /// The worker's side: times a group and writes the outcome to `reply`.
 pub fn serve(
@@ -27,7 +27,7 @@ pub fn serve(
     reply: &Path,
 ) -> Result<(), String> {
     let group = manifest.groups.get(index).ok_or("the kit has no such group")?;
-    let outcome: Outcome = cuda::Device::open(options.device)
+    let outcome: GroupOutcome = cuda::Device::open(options.device)
         .and_then(cuda::Device::start)
         .and_then(|gpu| group::time(&gpu, &options.kit, group, options.samples));
     let json = serde_json::to_vec(&outcome).expect("an outcome is JSON");
@@ -35,11 +35,11 @@ pub fn serve(
 }
 
 /// Starts a worker for a group, and waits for its outcome.
-pub fn run(options: &Options, index: usize) -> Outcome {
+pub fn run(options: &Options, index: usize) -> GroupOutcome {
     supervise(options, index).unwrap_or_else(|error| Err(format!("cannot run a worker: {error}")))
 }
 
-fn supervise(options: &Options, index: usize) -> io::Result<Outcome> {
+fn supervise(options: &Options, index: usize) -> io::Result<GroupOutcome> {
     // Standard output cannot carry the outcome, as a kernel's `printf` lands there.
     let reply = tempfile::NamedTempFile::new()?;
     let mut worker = Command::new(env::current_exe()?)

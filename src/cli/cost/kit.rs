@@ -14,7 +14,7 @@ use crate::tools::{
     shared::progress,
     tune::{
         format::manifest::{self, Manifest},
-        kernels::{Input, Outcome, Wishes},
+        kernels::{Input, KitOutcome, Wishes},
         kit::Kit,
     },
 };
@@ -72,9 +72,9 @@ fn add_kernels(kit: &mut Kit, args: &Args, options: &Options) -> Result<(), Erro
     };
     let launches = check::Options { seed: args.seed, inputs, ..<_>::default() };
     let wishes = Wishes { plans: args.plans.into(), threads: args.threads, launches };
-    let jobs = args.modules.iter().map(|path| args.flags.job_for(path, options.clone()));
-    let jobs = jobs.collect::<Result<Vec<_>, _>>()?;
-    let mut modules = jobs.iter().map(Input::new).collect::<Result<Vec<_>, _>>()?;
+    let sessions = args.modules.iter().map(|path| args.flags.session_for(path, options.clone()));
+    let sessions = sessions.collect::<Result<Vec<_>, _>>()?;
+    let mut modules = sessions.iter().map(Input::new).collect::<Result<Vec<_>, _>>()?;
 
     let names = Vec::from_iter(modules.iter().flat_map(Input::kernels).map(|(_, name)| name));
     for name in args.kernel.iter().map(String::as_str).chain(wishes.launches.inputs.kernels()) {
@@ -101,10 +101,10 @@ fn add_kernels(kit: &mut Kit, args: &Args, options: &Options) -> Result<(), Erro
     Ok(())
 }
 
-fn report(kernel: &str, outcome: Outcome) -> Result<(), Error> {
+fn report(kernel: &str, outcome: KitOutcome) -> Result<(), Error> {
     match outcome {
-        Outcome::Skipped(reason) => warn(&format!("{kernel}: skipped: {reason}")),
-        Outcome::Added { plans, without_stock, threads, uncompared } => {
+        KitOutcome::Skipped(reason) => warn(&format!("{kernel}: skipped: {reason}")),
+        KitOutcome::Added { plans, without_stock, threads, uncompared } => {
             let ending = if plans == 1 { "" } else { "s" };
             let stock = if without_stock.is_some() { "" } else { "stock and " };
             print(&format!("{kernel}: {stock}{plans} plan{ending}, on {threads} threads\n"))?;

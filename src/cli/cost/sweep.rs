@@ -65,17 +65,17 @@ pub(super) fn run(args: &Args) -> Result<(), Error> {
     let request = Request::new(&keys, &args.max)?;
     let (mut report, mut names) = (Report::default(), Vec::new());
     for input in inputs {
-        let unit = args.flags.job_for(input, args.flags.options()?)?.load()?;
-        unit.warnings.iter().for_each(|warning| warn(warning));
-        let analysis = unit.analyse()?;
+        let loaded = args.flags.session_for(input, args.flags.options()?)?.load()?;
+        loaded.warnings.iter().for_each(|warning| warn(warning));
+        let analysis = loaded.analyse()?;
         let name = |&root: &usize| analysis.program.functions[root].name.clone();
         let mut roots = sweep::roots(&analysis);
         names.extend(roots.iter().map(name));
         roots.retain(|root| args.kernel.is_empty() || args.kernel.contains(&name(root)));
         let progress = progress::bar("sweeping", roots.len() as u64);
         for root in progress.wrap_iter(roots.into_iter()) {
-            let found = sweep::sweep(&unit.name, &analysis, &unit.settings, root, &request);
-            report.functions.push(found.map_err(|cause| unit.internal(&cause))?);
+            let found = sweep::sweep(&loaded.name, &analysis, &loaded.settings, root, &request);
+            report.functions.push(found.map_err(|cause| loaded.internal(&cause))?);
         }
     }
     if names.is_empty() {

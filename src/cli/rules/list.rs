@@ -40,9 +40,9 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     let mut tallies = vec![Tally::default(); rules.rules.len()];
     let bar = progress::bar("planning", args.inputs.len() as u64);
     for input in &args.inputs {
-        let unit = args.flags.job_for(input, options.clone())?.load()?;
-        let warnings = verify::tally(&unit, &mut tallies)?;
-        bar.suspend(|| unit.warnings.iter().chain(&warnings).for_each(|warning| warn(warning)));
+        let loaded = args.flags.session_for(input, options.clone())?.load()?;
+        let warnings = verify::tally(&loaded, &mut tallies)?;
+        bar.suspend(|| loaded.warnings.iter().chain(&warnings).for_each(|warning| warn(warning)));
         bar.inc(1);
     }
     drop(bar);

@@ -3,7 +3,7 @@
 use super::{SuiteArgs, count};
 use crate::base::Error;
 use crate::cli::{Status, print};
-use crate::compiler::{load::Source, options::Options, session::Job};
+use crate::compiler::{load::Source, options::Options, session::Session};
 use crate::tools::{
     shared::progress,
     verify::{self, Budget, Counterexample, Finding, Report},
@@ -49,8 +49,8 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
         return Err(args.suite.lacks("rule"));
     }
     let read = |path: &PathBuf| {
-        let job = Job::new(Source::read(path)?, Options::default())?;
-        job.load().map(|_| job)
+        let session = Session::new(Source::read(path)?, Options::default())?;
+        session.load().map(|_| session)
     };
     let inputs: Vec<_> = args.input.iter().map(read).collect::<Result<_, _>>()?;
     let cores = || thread::available_parallelism().map_or(1, usize::from);

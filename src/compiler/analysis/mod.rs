@@ -1,6 +1,6 @@
 //! What is known about a module. Rules ask for these facts by name; none of them chooses.
 //!
-//! A [`Shape`] holds what is true of a function wherever it is called. A launch analysis then
+//! A [`FunctionFacts`] holds what is true of a function wherever it is called. A kernel analysis then
 //! follows each kernel through its callees, and each distinct result is a [`Version`].
 
 mod function;
@@ -10,8 +10,8 @@ pub(crate) use function::mirror::Source;
 pub(crate) use function::offsets::power_of_two_in;
 pub(crate) use function::range::is_multiple;
 pub(crate) use function::site::{Site, SiteId, SiteKind};
-pub(crate) use function::split_slots::{Cut, cuts};
-pub(crate) use function::storage::{Need, ObjectId, ObjectKind, Storage, overlap};
+pub(crate) use function::split_slots::{SplitSlot, slots_to_split};
+pub(crate) use function::storage::{ObjectId, ObjectKind, Storage, StorageNeed, overlap};
 pub(crate) use kernel::conclude::Cause;
 pub(crate) use kernel::version::{CallTargets, Passing, Version, VersionId};
 
@@ -26,7 +26,7 @@ use kernel::{conclude, version};
 use rayon::prelude::*;
 
 /// The facts about one function that do not depend on its caller.
-pub(crate) struct Shape {
+pub(crate) struct FunctionFacts {
     pub origins: Origins,
     /// In the order of their instructions.
     pub sites: Vec<Site>,
@@ -35,7 +35,7 @@ pub(crate) struct Shape {
     pub storage: Storage,
 }
 
-impl Shape {
+impl FunctionFacts {
     pub fn sites_at(&self, at: ValueId) -> std::ops::Range<SiteId> {
         site::range_at(&self.sites, at)
     }
@@ -48,16 +48,16 @@ impl Shape {
     /// Whether the load `at` may read what its own thread wrote to a stack slot or an argument.
     fn reads_thread_private_data(&self, at: ValueId) -> bool {
         self.sites_at(at).any(|site| {
-            let touch = &self.storage.touches[site];
-            !touch.pristine
-                || (self.origins.of(self.sites[site].pointer).on_stack && !touch.all_launched)
+            let effects = &self.storage.effects[site];
+            !effects.pristine
+                || (self.origins.of(self.sites[site].pointer).on_stack && !effects.all_launched)
         })
     }
 }
 
-pub(crate) struct Facts {
+pub(crate) struct ModuleFacts {
     /// By function.
-    pub shapes: Vec<Shape>,
+    pub functions: Vec<FunctionFacts>,
     /// The first ones are the functions as they stand, in order: a kernel as launched, and a
     /// device function as any caller may call it.
     pub versions: Vec<Version>,
@@ -68,7 +68,7 @@ pub(crate) struct Facts {
 }
 
 /// By function.
-pub(crate) fn shapes(program: &Program, settings: &Settings) -> Vec<Shape> {
+pub(crate) fn function_facts(program: &Program, settings: &Settings) -> Vec<FunctionFacts> {
     let local = |function: &Function| {
         let origins = Origins::new(function, program.pointer_bytes);
         (site::find(function, &origins), origins)
@@ -79,29 +79,33 @@ pub(crate) fn shapes(program: &Program, settings: &Settings) -> Vec<Shape> {
         .into_par_iter()
         .map(|((sites, origins), usage, function)| {
             let storage = Storage::new(function, &sites, &origins, &settings.target);
-            Shape { origins, sites, usage, storage }
+            FunctionFacts { origins, sites, usage, storage }
         })
         .collect()
 }
 
-pub(crate) fn analyse(program: &Program, shapes: Vec<Shape>, settings: &Settings) -> Facts {
+pub(crate) fn analyse(
+    program: &Program,
+    function_facts: Vec<FunctionFacts>,
+    settings: &Settings,
+) -> ModuleFacts {
     let near_grid_wait = summary::near_grid_wait(program, &settings.target);
-    let launches = conclude::all(program, &shapes, settings);
-    let mut local_atomics = vec![Vec::new(); shapes.len()];
-    for instance in launches.iter().flatten() {
-        local_atomics[instance.function].extend(&instance.local_atomics);
+    let kernels = conclude::all(program, &function_facts, settings);
+    let mut local_atomics = vec![Vec::new(); function_facts.len()];
+    for context in kernels.iter().flatten() {
+        local_atomics[context.function].extend(&context.local_atomics);
     }
-    if launches.iter().any(|instances| instances[0].hands_out_local_memory) {
+    if kernels.iter().any(|contexts| contexts[0].hands_out_local_memory) {
         let run_by_unknown_code =
             summary::reached_from(program, |function| function.address_taken && !function.kernel);
         for (id, _) in run_by_unknown_code.into_iter().enumerate().filter(|entry| entry.1) {
-            local_atomics[id].extend(&launches[id][0].unplaced_atomics);
+            local_atomics[id].extend(&kernels[id][0].unplaced_atomics);
         }
     }
     for atomics in &mut local_atomics {
         atomics.sort_unstable();
         atomics.dedup();
     }
-    let versions = version::enumerate(program, &shapes, &launches, &settings.target);
-    Facts { shapes, versions, local_atomics, near_grid_wait }
+    let versions = version::enumerate(program, &function_facts, &kernels, &settings.target);
+    ModuleFacts { functions: function_facts, versions, local_atomics, near_grid_wait }
 }

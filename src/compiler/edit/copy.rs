@@ -39,12 +39,12 @@ pub(crate) fn call_intrinsic(
     call
 }
 
-/// Copies bytes, padding and all, between ends that do not overlap, in front of `landmark`.
+/// Copies bytes, padding and all, between ends that do not overlap, in front of `insert_before`.
 /// `finish` sees each access, and whether it is a load. A long copy is a loop, which splits the block.
 pub(crate) fn copy(
     module: &Module,
     builder: &Builder,
-    landmark: Value,
+    insert_before: Value,
     mut ends: [End; 2],
     mut bytes: u64,
     finish: &dyn Fn(Value, bool),
@@ -54,7 +54,7 @@ pub(crate) fn copy(
         ends = loop_over(
             module,
             builder,
-            landmark,
+            insert_before,
             ends,
             module.int_type(64).constant(bytes as i64),
             stride,
@@ -63,7 +63,7 @@ pub(crate) fn copy(
         .0;
         bytes %= stride;
     }
-    spell_out(module, builder.before(landmark), ends, bytes, finish);
+    spell_out(module, builder.before(insert_before), ends, bytes, finish);
 }
 
 fn spell_out(
@@ -131,12 +131,12 @@ pub(crate) fn word_bytes([to, from]: [End; 2]) -> u64 {
     to.1.min(from.1).min(8)
 }
 
-/// Moves whole strides, each a power of two, in a loop in front of `landmark`, and leaves the
+/// Moves whole strides, each a power of two, in a loop in front of `insert_before`, and leaves the
 /// builder there. Returns the ends and the length of what is left.
 pub(crate) fn loop_over(
     module: &Module,
     builder: &Builder,
-    landmark: Value,
+    insert_before: Value,
     ends: [End; 2],
     length: Value,
     stride: u64,
@@ -151,19 +151,23 @@ pub(crate) fn loop_over(
             )
         })
     };
-    let whole = builder.before(landmark).and(length, ty.constant(-(stride as i64)));
+    let whole = builder.before(insert_before).and(length, ty.constant(-(stride as i64)));
     let [jump, _] =
-        builder.fork_before(landmark, builder.compare(Predicate::LLVMIntNE, whole, ty.zero()));
+        builder.fork_before(insert_before, builder.compare(Predicate::LLVMIntNE, whole, ty.zero()));
     let body = jump.block();
     let head = body.as_value().users()[0].block();
     let done = builder.phi(body, ty);
     builder.before(jump);
     spell_out(module, builder, advanced(done), stride, finish);
     let next = builder.add(done, ty.constant(stride as i64));
-    builder.branch(builder.compare(Predicate::LLVMIntULT, next, whole), body, landmark.block());
+    builder.branch(
+        builder.compare(Predicate::LLVMIntULT, next, whole),
+        body,
+        insert_before.block(),
+    );
     jump.erase();
     done.add_incoming(ty.zero(), head);
     done.add_incoming(next, body);
-    builder.before(landmark);
+    builder.before(insert_before);
     (advanced(whole), builder.sub(length, whole))
 }

@@ -1,7 +1,7 @@
 //! `atomicAdd_block` and its kin. LLVM 22 has them only as intrinsics that print a generic `atom`.
 //!
 //! They become ordinary atomics, so that the rules can give them a space. That LLVM prints no
-//! scope on an ordinary atomic, so each goes back as inline asm when the module is sealed.
+//! scope on an ordinary atomic, so each goes back as inline asm when the module is pinned.
 
 use crate::compiler::ir::Space;
 use crate::llvm::{Builder, Module, Opcode, Place, RmwOp, TypeKind, Value};
@@ -61,7 +61,7 @@ fn spelling(operation: &str, float: bool, bytes: u64) -> Option<(Option<RmwOp>, 
     Some((Some(rmw), letter))
 }
 
-pub(crate) fn seal(module: &Module, builder: &Builder, function: Value) {
+pub(crate) fn pin(module: &Module, builder: &Builder, function: Value) {
     if !function.has_attribute(Place::Function, MARK) {
         return;
     }

@@ -14,7 +14,7 @@ const GENERIC: u32 = 0;
 const GLOBAL: u32 = 1;
 const PARAM: u32 = 101;
 
-/// The plans, with what the sealed IR showed before the back end changed it.
+/// The plans, with what the pinned IR showed before the back end changed it.
 pub(crate) struct Audit<'a> {
     subjects: Vec<Subject<'a>>,
 }
@@ -34,7 +34,7 @@ struct Subject<'a> {
 }
 
 impl<'a> Audit<'a> {
-    /// Call this on the sealed module, before printing.
+    /// Call this on the pinned module, before printing.
     pub fn new(module: &Module, expectations: &'a [Expectation]) -> Self {
         let subject = |plan: &'a Expectation| {
             Some(Subject::new(module, module.function(&plan.function)?, plan))

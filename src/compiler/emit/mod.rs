@@ -7,7 +7,7 @@ pub(crate) mod scan;
 
 pub(crate) use audit::Audit;
 pub(crate) use patch::patch;
-pub(crate) use pin::seal;
+pub(crate) use pin::pin;
 
 #[cfg(test)]
 mod tests;

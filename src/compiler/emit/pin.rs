@@ -8,8 +8,8 @@ use crate::compiler::{
 };
 use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
 
-pub(crate) fn seal(module: &Module, target: &Target, level: u8) {
-    let sealer = Sealer { module, builder: module.builder() };
+pub(crate) fn pin(module: &Module, target: &Target, level: u8) {
+    let pinner = Pinner { module, builder: module.builder() };
     let calls_of = |prefix| {
         module
             .functions()
@@ -17,21 +17,21 @@ pub(crate) fn seal(module: &Module, target: &Target, level: u8) {
             .filter(move |function| function.name().starts_with(prefix))
             .flat_map(Value::users)
     };
-    calls_of("llvm.memmove.p").for_each(|call| sealer.memmove(call));
-    calls_of("llvm.ptrmask.p0.").for_each(|call| sealer.mask(call));
+    calls_of("llvm.memmove.p").for_each(|call| pinner.memmove(call));
+    calls_of("llvm.ptrmask.p0.").for_each(|call| pinner.mask(call));
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        scoped_atomics::seal(module, &sealer.builder, function);
+        scoped_atomics::pin(module, &pinner.builder, function);
         if function.is_kernel() {
             let folds_casts = level > 0 && !function.has_attribute(Place::Function, "optnone");
-            sealer.kernel(function, target.has_cvta_param() && folds_casts);
+            pinner.kernel(function, target.has_cvta_param() && folds_casts);
         } else if function.has_attribute(Place::Function, READS_ENTRY_PARAMS) {
             function.remove_attribute(Place::Function, READS_ENTRY_PARAMS);
-            sealer.instructions(function);
+            pinner.instructions(function);
         }
     }
 }
 
-struct Sealer<'a> {
+struct Pinner<'a> {
     module: &'a Module,
     builder: Builder,
 }
@@ -40,7 +40,7 @@ fn in_param_space(value: Value) -> bool {
     value.ty().address_space() == Some(Space::Param.number())
 }
 
-impl Sealer<'_> {
+impl Pinner<'_> {
     /// The width and the asm constraint of a pointer in a space.
     fn register(&self, space: Space) -> (u32, char) {
         let bits = 8 * self.module.layout().pointer_bytes(space.number());
@@ -246,7 +246,7 @@ impl Sealer<'_> {
                 [(16, 'h'), (16, 'h'), (32, 'r'), (64, 'l')][piece.ilog2() as usize];
             let template = format!("ld.param::entry.u{} $0, [$1+{}];", 8 * piece, offset + done);
             let constraints = format!("={register},{}", self.register(Space::Param).1);
-            // Pinned, since the address may be valid only on this path. ptxas still moves it.
+            // Not movable, since the address may be valid only on this path. ptxas still moves it.
             let loaded = builder.memoryless_asm(
                 self.module.int_type(bits),
                 &template,

@@ -3,20 +3,20 @@ use crate::compiler::{
     load::Source,
     options::{Emit, Options},
     pipeline::Expectation,
-    session::Job,
+    session::Session,
     target::Target,
 };
 
 /// Prints `ir` with stock LLVM, which does undo things, and audits it against `plan` for `@f`.
 fn audit(ir: &str, plan: Expectation) -> Result<Vec<String>, String> {
     let options = Options { stock: true, ..Options::default() };
-    let unit =
-        Job::new(Source::new("test.ll", ir.into()).unwrap(), options).unwrap().load().unwrap();
+    let loaded =
+        Session::new(Source::new("test.ll", ir.into()).unwrap(), options).unwrap().load().unwrap();
     let function = if plan.function.is_empty() { "f".into() } else { plan.function.clone() };
     let plans = [Expectation { function, ..plan }];
-    let audit = Audit::new(&unit.module, &plans);
-    let ptx = String::from_utf8(unit.print(Emit::Ptx).unwrap().bytes).unwrap();
-    audit.check(&unit.module, &ptx)
+    let audit = Audit::new(&loaded.module, &plans);
+    let ptx = String::from_utf8(loaded.print(Emit::Ptx).unwrap().bytes).unwrap();
+    audit.check(&loaded.module, &ptx)
 }
 
 fn nothing() -> Expectation {
@@ -73,17 +73,18 @@ fn warns_of_a_lost_nc_but_not_of_a_dead_one() {
           ret void
         }";
     let options = Options { stock: true, ..Options::default() };
-    let unit = Job::new(Source::new("t", ir.into()).unwrap(), options).unwrap().load().unwrap();
+    let loaded =
+        Session::new(Source::new("t", ir.into()).unwrap(), options).unwrap().load().unwrap();
     let plans = [Expectation { function: "f".into(), ..planned.clone() }];
-    let prepared = Audit::new(&unit.module, &plans);
-    let ptx = String::from_utf8(unit.print(Emit::Ptx).unwrap().bytes).unwrap();
-    assert_eq!(prepared.check(&unit.module, &ptx), Ok(vec![]));
-    let warnings = prepared.check(&unit.module, &ptx.replace(".nc", "")).unwrap();
+    let prepared = Audit::new(&loaded.module, &plans);
+    let ptx = String::from_utf8(loaded.print(Emit::Ptx).unwrap().bytes).unwrap();
+    assert_eq!(prepared.check(&loaded.module, &ptx), Ok(vec![]));
+    let warnings = prepared.check(&loaded.module, &ptx.replace(".nc", "")).unwrap();
     assert!(warnings[0].contains("lost its .nc"), "{warnings:?}");
 
     for (store, unsafe_) in [("[f_param_0]", true), ("[%rd1+4]", true), ("[param0]", false)] {
         let spoilt = ptx.replace("\tret;", &format!("\tst.param.b32 {store}, 0;\n\tret;"));
-        let fault = prepared.check(&unit.module, &spoilt).err();
+        let fault = prepared.check(&loaded.module, &spoilt).err();
         assert_eq!(fault.is_some_and(|fault| fault.contains("writes a kernel parameter")), unsafe_);
     }
 

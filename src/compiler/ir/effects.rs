@@ -16,7 +16,7 @@ pub(crate) struct Effects {
     /// May put what it computes where other code can find it.
     pub stores: bool,
     /// Turns an offset into a generic address that is not global.
-    pub makes_windowed_address: bool,
+    pub makes_non_global_address: bool,
     /// Returns fresh global memory.
     pub allocates: bool,
 }
@@ -29,7 +29,7 @@ impl Effects {
         writes_blindly: false,
         loads: true,
         stores: true,
-        makes_windowed_address: false,
+        makes_non_global_address: false,
         allocates: false,
     };
 }

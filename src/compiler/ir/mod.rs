@@ -53,7 +53,7 @@ pub(crate) struct Program {
     /// The size of a generic pointer.
     pub pointer_bytes: u64,
     /// Whether a variable's initializer holds an address that is not global.
-    pub data_holds_windowed_address: bool,
+    pub data_holds_non_global_address: bool,
 }
 
 pub(crate) struct Variable {

@@ -2,7 +2,7 @@
 
 use crate::compiler::{
     options::Options,
-    target::{self, Target, Version},
+    target::{self, PtxVersion, Target},
 };
 use crate::llvm;
 use crate::llvm::{Module, Place};
@@ -52,12 +52,12 @@ pub(super) fn target(
     let known = target::ptx_versions(llvm::major_version());
     let ptx = match options.ptx {
         Some(asked) if !known.contains(&asked) => {
-            let all: Vec<_> = known.iter().map(|&known| Version(known).to_string()).collect();
-            let (asked, llvm, all) = (Version(asked), llvm::major_version(), all.join(", "));
+            let all: Vec<_> = known.iter().map(|&known| PtxVersion(known).to_string()).collect();
+            let (asked, llvm, all) = (PtxVersion(asked), llvm::major_version(), all.join(", "));
             return Err(format!("LLVM {llvm} does not know PTX {asked}; it knows {all}"));
         }
         Some(asked) if asked < oldest => {
-            let (asked, oldest) = (Version(asked), Version(oldest));
+            let (asked, oldest) = (PtxVersion(asked), PtxVersion(oldest));
             return Err(format!(
                 "PTX {asked} is too old for {arch}, which needs {oldest} or later"
             ));
@@ -69,9 +69,9 @@ pub(super) fn target(
             if nearest != wanted {
                 warning = Some(format!(
                     "the module asks for PTX {}, which LLVM {} does not know; using {}",
-                    Version(wanted),
+                    PtxVersion(wanted),
                     llvm::major_version(),
-                    Version(nearest)
+                    PtxVersion(nearest)
                 ));
             }
             nearest

@@ -1,6 +1,6 @@
 //! Limits on a module: ours on nesting and size, and the GPU's on parameters.
 
-use crate::compiler::target::{Target, Version};
+use crate::compiler::target::{PtxVersion, Target};
 use crate::llvm::{Module, Opcode, Place, Type, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
@@ -173,7 +173,7 @@ pub(super) fn ptx_for_parameters(
             let remedy = format!(" for {}; more needs sm_{LARGE_PARAMETER_SM}", target.arch);
             return over(SMALL_PARAMETER_BYTES, &remedy);
         } else if let Some(asked @ ..LARGE_PARAMETER_PTX) = asked_ptx {
-            let (asked, needed) = (Version(asked), Version(LARGE_PARAMETER_PTX));
+            let (asked, needed) = (PtxVersion(asked), PtxVersion(LARGE_PARAMETER_PTX));
             return over(SMALL_PARAMETER_BYTES, &format!(" for PTX {asked}; more needs {needed}"));
         }
         needed = LARGE_PARAMETER_PTX;

@@ -11,7 +11,7 @@ use crate::compiler::{options::Options, target::Target};
 use crate::llvm;
 use crate::llvm::{Machine, Module, Place, Stage, Value};
 
-pub(crate) struct Loaded {
+pub(crate) struct Parsed {
     pub module: Module,
     pub machine: Machine,
     pub target: Target,
@@ -22,7 +22,7 @@ pub(crate) fn load(
     source: &Source,
     libraries: &[Source],
     options: &Options,
-) -> Result<Loaded, String> {
+) -> Result<Parsed, String> {
     let _stage = Stage::Read.enter(&source.name);
     let in_file = |cause: String| format!("{}: {cause}", source.name);
     let mut module = source.parse()?;
@@ -62,7 +62,7 @@ pub(crate) fn load(
         retarget_functions(&module, &target);
     }
     tracing::info!(triple, arch = target.arch, ptx = target.ptx, llvm = llvm::major_version());
-    Ok(Loaded { module, machine, target, warnings })
+    Ok(Parsed { module, machine, target, warnings })
 }
 
 fn verify(module: &Module) -> Result<(), String> {

@@ -2,7 +2,7 @@
 
 use super::{atomic, storage::Homes};
 use crate::compiler::{
-    analysis::{Facts, Passing, Shape, SiteId, SiteKind, Version, VersionId},
+    analysis::{FunctionFacts, ModuleFacts, Passing, SiteId, SiteKind, Version, VersionId},
     edit::dead_addresses,
     ir::{self, Function, Program, Relation, Space, ValueId},
     plan::{Plan, SitePlan, StepId},
@@ -17,7 +17,7 @@ pub(super) struct Lowering<'a> {
     pub module: &'a Module,
     pub builder: Builder,
     pub function: &'a Function,
-    pub shape: &'a Shape,
+    pub facts: &'a FunctionFacts,
     pub version: &'a Version,
     pub plan: &'a Plan,
     pub handles: Handles,
@@ -26,9 +26,9 @@ pub(super) struct Lowering<'a> {
     pub built: Vec<Option<Value>>,
     /// For each store that is forwarded: the slots that remember its offset and its value.
     pub remembered: FxHashMap<SiteId, [Value; 2]>,
-    /// Instructions to erase, with what replaces each. They stay till the end, as landmarks.
-    pub retired: Vec<(Value, Option<Value>)>,
-    facts: &'a Facts,
+    /// Instructions to erase, with what replaces each. They stay till the end, as insertion points.
+    pub to_erase: Vec<(Value, Option<Value>)>,
+    module_facts: &'a ModuleFacts,
     annotate: Option<&'a RuleSet>,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Lowering<'a> {
     pub fn new(
         module: &'a Module,
         program: &'a Program,
-        facts: &'a Facts,
+        module_facts: &'a ModuleFacts,
         version: &'a Version,
         plan: &'a Plan,
         handles: Handles,
@@ -46,15 +46,15 @@ impl<'a> Lowering<'a> {
             module,
             builder: module.builder(),
             function: &program.functions[version.function],
-            shape: &facts.shapes[version.function],
+            facts: &module_facts.functions[version.function],
             version,
             plan,
             handles,
             homes: Homes::default(),
             built: Vec::new(),
             remembered: FxHashMap::default(),
-            retired: Vec::new(),
-            facts,
+            to_erase: Vec::new(),
+            module_facts,
             annotate,
         }
     }
@@ -66,7 +66,7 @@ impl<'a> Lowering<'a> {
         // Only from here on are blocks split.
         self.fill_storage();
         let mut first = 0;
-        for sites in self.shape.sites.chunk_by(|left, right| left.at == right.at) {
+        for sites in self.facts.sites.chunk_by(|left, right| left.at == right.at) {
             match self.function.values[sites[0].at].op {
                 ir::Op::Copy(_) | ir::Op::Fill(_) => self.transfer(sites[0].at),
                 ir::Op::Call(_) => {}
@@ -83,12 +83,12 @@ impl<'a> Lowering<'a> {
                 .map(|index| self.plan.calls[index].1);
             self.call(at, target.and_then(|id| Some((id, functions[id]?))));
         }
-        for &(old, new) in &self.retired {
+        for &(old, new) in &self.to_erase {
             if let Some(new) = new.or(old.is_used().then(|| old.ty().poison())) {
                 old.replace_uses_with(new);
             }
         }
-        self.retired.iter().for_each(|(old, _)| old.erase());
+        self.to_erase.iter().for_each(|(old, _)| old.erase());
         dead_addresses::erase(self.handles.function);
     }
 
@@ -105,7 +105,7 @@ impl<'a> Lowering<'a> {
         let known = &self.version.knowledge.aligned;
         known
             .binary_search_by_key(&site, |entry| entry.0)
-            .map_or(self.shape.sites[site].align, |index| known[index].1)
+            .map_or(self.facts.sites[site].align, |index| known[index].1)
     }
 
     /// Names in `!ptxsat.rules` the rules behind a step and the nearest of its operands.
@@ -129,13 +129,13 @@ impl<'a> Lowering<'a> {
     }
 
     fn site(&mut self, id: SiteId) {
-        let site = &self.shape.sites[id];
+        let site = &self.facts.sites[id];
         let instruction = self.value(site.at);
         match self.plan.sites[id] {
             SitePlan::Untouched => {}
-            SitePlan::Gone => return self.retired.push((instruction, None)),
+            SitePlan::Gone => return self.to_erase.push((instruction, None)),
             SitePlan::Step(step) if self.plan.steps[step].op == Op::Drop => {
-                return self.retired.push((instruction, None));
+                return self.to_erase.push((instruction, None));
             }
             SitePlan::Step(step) if site.kind == SiteKind::Read => return self.load(id, step),
             SitePlan::Step(step) if site.kind == SiteKind::Compare => {
@@ -161,14 +161,15 @@ impl<'a> Lowering<'a> {
             .ty()
             .address_space()
             .and_then(Space::from_number);
-        let may_be_local =
-            || self.facts.local_atomics[self.version.function].binary_search(&site.at).is_ok();
+        let may_be_local = || {
+            self.module_facts.local_atomics[self.version.function].binary_search(&site.at).is_ok()
+        };
         match (&self.function.values[site.at].op, space) {
             (ir::Op::Atomic(_), Some(space))
                 if space == Space::Local || (space == Space::Generic && may_be_local()) =>
             {
                 let result = atomic::avoid_local(self.module, &self.builder, instruction);
-                self.retired.extend(result.map(|result| (instruction, Some(result))));
+                self.to_erase.extend(result.map(|result| (instruction, Some(result))));
             }
             (ir::Op::Store(_), Some(Space::Local))
                 if instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic =>
@@ -180,7 +181,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn compare(&mut self, id: SiteId, step: StepId) {
-        let at = self.shape.sites[id].at;
+        let at = self.facts.sites[id].at;
         let (instruction, op) = (self.value(at), &self.function.values[at].op);
         let builder = self.builder.before(instruction);
         let [left, right] =
@@ -207,15 +208,15 @@ impl<'a> Lowering<'a> {
                     .for_each(|(side, pointer)| instruction.set_operand(side, pointer));
             }
         };
-        self.retired.push((instruction, Some(new)));
+        self.to_erase.push((instruction, Some(new)));
     }
 
     fn call(&mut self, at: ValueId, target: Option<(VersionId, Value)>) {
         let call = self.value(at);
         let mut arguments = call.arguments();
-        for id in self.shape.sites_at(at) {
+        for id in self.facts.sites_at(at) {
             let SitePlan::Step(step) = self.plan.sites[id] else { continue };
-            let (step, operand) = (&self.plan.steps[step], self.shape.sites[id].operand);
+            let (step, operand) = (&self.plan.steps[step], self.facts.sites[id].operand);
             self.builder.before(call);
             let address = self.address(id, step.operands[0]);
             arguments[operand] = if step.op == Op::PassBytes {
@@ -223,11 +224,11 @@ impl<'a> Lowering<'a> {
             } else {
                 address
             };
-            if !self.shape.storage.touches[id].contacts.is_empty() && !call.is_must_tail() {
+            if !self.facts.storage.effects[id].accesses.is_empty() && !call.is_must_tail() {
                 call.clear_tail();
             }
         }
-        let passing = target.map_or(&[][..], |(id, _)| &self.facts.versions[id].passing);
+        let passing = target.map_or(&[][..], |(id, _)| &self.module_facts.versions[id].passing);
         match target {
             Some((_, callee)) if passing.iter().any(|&passing| passing != Passing::AsDeclared) => {
                 let new = self.module.recall(
@@ -237,7 +238,7 @@ impl<'a> Lowering<'a> {
                     passing.iter().map(|&passing| passing == Passing::AsDeclared),
                 );
                 new.remove_attribute(Place::Function, "memory");
-                self.retired.push((call, call.is_used().then_some(new)));
+                self.to_erase.push((call, call.is_used().then_some(new)));
             }
             _ => {
                 (0..)

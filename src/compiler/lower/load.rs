@@ -11,32 +11,32 @@ use crate::llvm::{Ordering, Predicate, Value};
 
 impl Lowering<'_> {
     pub fn load(&mut self, site: SiteId, step: StepId) {
-        let load = self.value(self.shape.sites[site].at);
+        let load = self.value(self.facts.sites[site].at);
         if matches!(self.plan.steps[step].op, Op::Load | Op::Ld | Op::LdNc) {
             self.aim(load, site, step);
         } else {
             let value = self.read(site, step, load);
-            self.retired.push((load, Some(value)));
+            self.to_erase.push((load, Some(value)));
         }
     }
 
-    /// Builds a read in front of `landmark`.
-    fn read(&mut self, site: SiteId, id: StepId, landmark: Value) -> Value {
-        let (step, original) = (&self.plan.steps[id], self.value(self.shape.sites[site].at));
+    /// Builds a read in front of `insert_before`.
+    fn read(&mut self, site: SiteId, id: StepId, insert_before: Value) -> Value {
+        let (step, original) = (&self.plan.steps[id], self.value(self.facts.sites[site].at));
         match step.op {
             // Any value will do, but not one that differs from use to use.
             Op::Unset => original.ty().zero(),
             Op::Split => {
-                let arms = self.builder.fork_before(landmark, self.built(step.operands[0]));
+                let arms = self.builder.fork_before(insert_before, self.built(step.operands[0]));
                 let results = [0, 1].map(|arm| self.read(site, step.operands[arm + 1], arms[arm]));
-                self.builder.join(landmark, arms, results)
+                self.builder.join(insert_before, arms, results)
             }
             Op::Forward => {
-                let start = self.read(site, step.operands[0], landmark);
-                self.forward(site, start, landmark)
+                let start = self.read(site, step.operands[0], insert_before);
+                self.forward(site, start, insert_before)
             }
             _ => {
-                let builder = self.builder.before(landmark);
+                let builder = self.builder.before(insert_before);
                 // What the load's metadata says of its value is not true before the stores.
                 let before_stores = matches!(step.detail, Detail::Site(site) if site.before_stores);
                 let load = if before_stores {
@@ -74,8 +74,8 @@ impl Lowering<'_> {
 
     /// A parameter may be better aligned than a read says, and a mirror's source worse.
     pub fn read_alignment(&self, site: SiteId, pointer: StepId) -> u64 {
-        let (storage, claimed) = (&self.shape.storage, self.alignment(site));
-        let origin = self.shape.origins.of(self.shape.sites[site].pointer);
+        let (storage, claimed) = (&self.facts.storage, self.alignment(site));
+        let origin = self.facts.origins.of(self.facts.sites[site].pointer);
         let each = origin.roots.iter().map(|&(root, offsets)| {
             match storage.object_at(root).map(|object| &storage.objects[object]) {
                 Some(object)
@@ -97,11 +97,11 @@ impl Lowering<'_> {
     }
 
     /// Each store leaves its offset and value in two slots, which LLVM turns into registers.
-    fn forward(&mut self, site: SiteId, mut value: Value, landmark: Value) -> Value {
-        for &(store, piece) in self.shape.storage.touches[site].forwards.iter().flatten() {
+    fn forward(&mut self, site: SiteId, mut value: Value, insert_before: Value) -> Value {
+        for &(store, piece) in self.facts.storage.effects[site].forwards.iter().flatten() {
             let [offset_slot, value_slot] =
                 self.remembered.get(&store).copied().unwrap_or_else(|| self.remember(store));
-            let builder = self.builder.before(landmark);
+            let builder = self.builder.before(insert_before);
             let offset = self.offset_of(site);
             let stored_at = builder.add(
                 builder.load(offset.ty(), offset_slot, offset_slot.alignment()),
@@ -118,7 +118,7 @@ impl Lowering<'_> {
     }
 
     fn remember(&mut self, site: SiteId) -> [Value; 2] {
-        let store = self.value(self.shape.sites[site].at);
+        let store = self.value(self.facts.sites[site].at);
         self.builder.before(store);
         let (offset, value) = (self.offset_of(site), store.operand(0));
         // No access is so far below its object, so a store that has not run matches no load.

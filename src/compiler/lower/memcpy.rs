@@ -20,28 +20,28 @@ impl Lowering<'_> {
             return;
         };
         let mut steps = [None; 2];
-        for id in self.shape.sites_at(at) {
+        for id in self.facts.sites_at(at) {
             match self.plan.sites[id] {
                 SitePlan::Untouched => {}
                 SitePlan::Step(step) if self.plan.steps[step].op != Op::Drop => {
-                    steps[self.shape.sites[id].operand] = Some((id, step))
+                    steps[self.facts.sites[id].operand] = Some((id, step))
                 }
-                _ => return self.retired.push((instruction, None)),
+                _ => return self.to_erase.push((instruction, None)),
             }
         }
         if steps != [None; 2] {
             self.build_transfer(at, transfer, steps, instruction);
-            self.retired.push((instruction, None));
+            self.to_erase.push((instruction, None));
         }
     }
 
-    fn build_transfer(&self, at: ValueId, transfer: Transfer, steps: Steps, landmark: Value) {
+    fn build_transfer(&self, at: ValueId, transfer: Transfer, steps: Steps, insert_before: Value) {
         let original = self.value(at);
         if let Some((site, split)) = steps[1]
             .map(|(site, step)| (site, &self.plan.steps[step]))
             .filter(|(_, step)| step.op == Op::Split)
         {
-            let arms = self.builder.fork_before(landmark, self.built(split.operands[0]));
+            let arms = self.builder.fork_before(insert_before, self.built(split.operands[0]));
             return (0..2).for_each(|arm| {
                 self.build_transfer(
                     at,
@@ -51,7 +51,7 @@ impl Lowering<'_> {
                 )
             });
         }
-        self.builder.before(landmark);
+        self.builder.before(insert_before);
         let ends: [End; 2] = [0, 1].map(|end| {
             match steps[end].map(|(site, step)| (site, self.plan.steps[step].operands[0])) {
                 Some((site, pointer)) => (
@@ -89,7 +89,7 @@ impl Lowering<'_> {
             steps[usize::from(is_load)].inspect(|&(_, step)| self.annotate(access, step));
         };
         if let Some(parts) =
-            steps[0].and_then(|(site, _)| self.homes.parts_filled_by(self.shape, site))
+            steps[0].and_then(|(site, _)| self.homes.parts_filled_by(self.facts, site))
         {
             for (home, bytes) in parts {
                 let from = (
@@ -99,14 +99,14 @@ impl Lowering<'_> {
                 copy::copy(
                     self.module,
                     &self.builder,
-                    landmark,
+                    insert_before,
                     [home.end(&self.builder), from],
                     (bytes.end - bytes.start) as u64,
                     &finish,
                 );
             }
         } else if let Some(bytes) = transfer.bytes.filter(|_| may_spell_out) {
-            copy::copy(self.module, &self.builder, landmark, ends, bytes, &finish);
+            copy::copy(self.module, &self.builder, insert_before, ends, bytes, &finish);
         } else {
             let (mut ends, mut length) = (ends, original.operand(2));
             if may_spell_out && !transfer.volatile {
@@ -114,7 +114,7 @@ impl Lowering<'_> {
                 (ends, length) = copy::loop_over(
                     self.module,
                     &self.builder,
-                    landmark,
+                    insert_before,
                     ends,
                     length,
                     word,
@@ -144,7 +144,7 @@ impl Lowering<'_> {
 
     /// Whether a site may touch a kernel's by-value argument, or a copy or mirror of one.
     fn touches_argument(&self, site: SiteId) -> bool {
-        let storage = &self.shape.storage;
+        let storage = &self.facts.storage;
         let is_argument = |root: ValueId| match storage.object_at(root) {
             Some(object) => storage.objects[object].launched(),
             None => self
@@ -153,9 +153,9 @@ impl Lowering<'_> {
                 .get(root)
                 .is_some_and(|&passing| passing != Passing::AsDeclared),
         };
-        self.shape
+        self.facts
             .origins
-            .of(self.shape.sites[site].pointer)
+            .of(self.facts.sites[site].pointer)
             .roots
             .iter()
             .any(|root| is_argument(root.0))

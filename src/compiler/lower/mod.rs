@@ -9,7 +9,7 @@ mod pointer;
 mod storage;
 
 use crate::compiler::{
-    analysis::{Facts, Passing, VersionId},
+    analysis::{ModuleFacts, Passing, VersionId},
     ir::{Program, Space},
     pipeline::Expectation,
     plan::Plan,
@@ -26,20 +26,22 @@ pub(crate) fn module(
     module: &Module,
     program: &Program,
     originals: Vec<Handles>,
-    facts: &Facts,
+    module_facts: &ModuleFacts,
     plans: &[Option<Plan>],
     annotate: Option<&RuleSet>,
 ) -> Vec<Expectation> {
-    for (handles, _) in originals.iter().zip(&facts.near_grid_wait).filter(|(_, near)| **near) {
+    for (handles, _) in
+        originals.iter().zip(&module_facts.near_grid_wait).filter(|(_, near)| **near)
+    {
         forget_no_alias(module, handles.function);
     }
-    let live = live_versions(program, facts, plans);
+    let live = live_versions(program, module_facts, plans);
     // Each original goes to the first version that needs it, which is the function itself if that lives.
     let mut taken = vec![false; originals.len()];
     let mut bodies: Vec<_> = live
         .iter()
         .map(|&id| {
-            let function = facts.versions[id].function;
+            let function = module_facts.versions[id].function;
             if std::mem::replace(&mut taken[function], true) {
                 duplicate(module, &originals[function], id)
             } else {
@@ -47,17 +49,17 @@ pub(crate) fn module(
             }
         })
         .collect();
-    let mut functions = vec![None; facts.versions.len()];
+    let mut functions = vec![None; module_facts.versions.len()];
     for (&id, handles) in live.iter().zip(&mut bodies) {
         if id >= originals.len() {
             handles.function.make_internal();
-            change_parameters(module, handles, &facts.versions[id].passing);
+            change_parameters(module, handles, &module_facts.versions[id].passing);
         }
         functions[id] = Some(handles.function);
     }
     let mut expectations = Vec::new();
     for (&id, handles) in live.iter().zip(bodies) {
-        let (version, function) = (&facts.versions[id], handles.function);
+        let (version, function) = (&module_facts.versions[id], handles.function);
         let _span = tracing::info_span!(
             "function",
             name = program.functions[version.function].name,
@@ -65,7 +67,7 @@ pub(crate) fn module(
         )
         .entered();
         let Some(plan) = &plans[id] else { continue };
-        function::Lowering::new(module, program, facts, version, plan, handles, annotate)
+        function::Lowering::new(module, program, module_facts, version, plan, handles, annotate)
             .run(&functions);
         expectations.push(expect::of(
             module,
@@ -89,7 +91,11 @@ pub(crate) fn module(
 }
 
 /// In order. A function that nothing called to begin with stays, as it would with `llc`.
-fn live_versions(program: &Program, facts: &Facts, plans: &[Option<Plan>]) -> Vec<VersionId> {
+fn live_versions(
+    program: &Program,
+    module_facts: &ModuleFacts,
+    plans: &[Option<Plan>],
+) -> Vec<VersionId> {
     let mut called = vec![false; program.functions.len()];
     for (caller, function) in program.functions.iter().enumerate() {
         function.callees().for_each(|(_, callee)| called[callee] |= callee != caller);
@@ -106,7 +112,9 @@ fn live_versions(program: &Program, facts: &Facts, plans: &[Option<Plan>]) -> Ve
                     .binary_search_by_key(&at, |call| call.0)
                     .map_or(callee, |index| plan.calls[index].1)
             };
-            pending.extend(program.functions[facts.versions[id].function].callees().map(target));
+            pending.extend(
+                program.functions[module_facts.versions[id].function].callees().map(target),
+            );
         }
     }
     (0..live.len()).filter(|&id| live[id]).collect()

@@ -95,9 +95,9 @@ impl Lowering<'_> {
     }
 
     fn may_lie_in_mirror(&self, pointer: ValueId) -> bool {
-        self.shape
+        self.facts
             .objects_of(pointer)
-            .any(|object| self.shape.storage.objects[object].mirror.is_some())
+            .any(|object| self.facts.storage.objects[object].mirror.is_some())
     }
 
     /// The address that a site uses, given its step. The builder must stand at the site.
@@ -115,7 +115,7 @@ impl Lowering<'_> {
     pub fn offset_of(&self, site: SiteId) -> Value {
         let (builder, wide) = (&self.builder, self.module.int_type(64));
         let narrow = self.module.int_type(8 * self.module.layout().pointer_bytes(0));
-        let (mut pointer, mut fixed, mut varying) = (self.shape.sites[site].pointer, 0_i64, None);
+        let (mut pointer, mut fixed, mut varying) = (self.facts.sites[site].pointer, 0_i64, None);
         while let Some(&[source]) = self.function.pointer_sources(pointer) {
             let value = &self.function.values[pointer];
             if let ir::Op::Gep(gep) = &value.op {

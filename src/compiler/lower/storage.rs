@@ -2,7 +2,10 @@
 
 use super::function::Lowering;
 use crate::compiler::{
-    analysis::{Need, ObjectId, ObjectKind, Shape, SiteId, SiteKind, overlap, power_of_two_in},
+    analysis::{
+        FunctionFacts, ObjectId, ObjectKind, SiteId, SiteKind, StorageNeed, overlap,
+        power_of_two_in,
+    },
     edit::copy::{self, End},
     ir::{self, Space},
     plan::{COPY_STORAGE, SLOT_STORAGE, SitePlan},
@@ -61,17 +64,17 @@ impl Homes {
         self.own_bases.get(&site).copied()
     }
 
-    /// For a memcpy that fills a mirror that was cut up: where each piece goes, and which of the
+    /// For a memcpy that fills a mirror that lives in several parts: where each piece goes, and which of the
     /// memcpy's bytes it is.
     pub fn parts_filled_by(
         &self,
-        shape: &Shape,
+        facts: &FunctionFacts,
         site: SiteId,
     ) -> Option<Vec<(Within, Range<i64>)>> {
-        let fill = shape.storage.touches[site]
-            .contacts
+        let fill = facts.storage.effects[site]
+            .accesses
             .first()
-            .filter(|contact| contact.need == Need::Nothing)?;
+            .filter(|access| access.need == StorageNeed::Nothing)?;
         let piece = |part: &Part| {
             let (start, end) =
                 (part.bytes.start.max(fill.bytes.start), part.bytes.end.min(fill.bytes.end));
@@ -100,25 +103,25 @@ struct Group {
 
 impl Lowering<'_> {
     pub fn place_storage(&mut self) {
-        let storage = &self.shape.storage;
+        let storage = &self.facts.storage;
         let mut users: Vec<Vec<Group>> = storage.objects.iter().map(|_| Vec::new()).collect();
-        for (site, touch) in storage.touches.iter().enumerate() {
+        for (site, effects) in storage.effects.iter().enumerate() {
             let SitePlan::Step(step) = self.plan.sites[site] else { continue };
             let is_memcpy =
-                matches!(self.function.values[self.shape.sites[site].at].op, ir::Op::Copy(_));
-            for contact in touch
-                .contacts
+                matches!(self.function.values[self.facts.sites[site].at].op, ir::Op::Copy(_));
+            for access in effects
+                .accesses
                 .iter()
-                .filter(|contact| !(is_memcpy && contact.need == Need::Nothing))
+                .filter(|access| !(is_memcpy && access.need == StorageNeed::Nothing))
             {
-                let kind = if storage.objects[contact.object].launched() {
+                let kind = if storage.objects[access.object].launched() {
                     COPY_STORAGE
                 } else {
                     SLOT_STORAGE
                 };
                 if self.plan.steps[step].storage & kind != 0 {
-                    users[contact.object]
-                        .push(Group { bytes: contact.bytes.clone(), sites: vec![site] });
+                    users[access.object]
+                        .push(Group { bytes: access.bytes.clone(), sites: vec![site] });
                 }
             }
         }
@@ -132,8 +135,8 @@ impl Lowering<'_> {
     /// Copies the parts of arguments from parameter space. This may split blocks.
     pub fn fill_storage(&mut self) {
         for (id, param, part, at) in std::mem::take(&mut self.homes.unfilled) {
-            let (object, landmark) = (&self.shape.storage.objects[id], self.value(at));
-            let builder = self.builder.before(landmark);
+            let (object, insert_before) = (&self.facts.storage.objects[id], self.value(at));
+            let builder = self.builder.before(insert_before);
             // Above -O0 LLVM names the space itself, also for what its SROA makes of the copy.
             let space = if self.function.optimise { Space::Generic } else { Space::Local };
             let to = (
@@ -145,15 +148,15 @@ impl Lowering<'_> {
                 object.align.min(power_of_two_in(part.bytes.start) as u64),
             );
             let bytes = part.bytes.end.min(object.size) - part.bytes.start;
-            copy::copy(self.module, builder, landmark, [to, from], bytes as u64, &|_, _| {});
+            copy::copy(self.module, builder, insert_before, [to, from], bytes as u64, &|_, _| {});
         }
     }
 
     /// Whether the site's address can be worked out afresh from its offset.
     fn can_rebase(&self, site: SiteId) -> bool {
-        let site = &self.shape.sites[site];
+        let site = &self.facts.sites[site];
         matches!(site.kind, SiteKind::Read | SiteKind::Write)
-            && self.shape.origins.of(site.pointer).direct().is_some()
+            && self.facts.origins.of(site.pointer).direct().is_some()
     }
 
     /// Merges groups that share bytes, and all that reach the object through a select or phi.
@@ -181,7 +184,7 @@ impl Lowering<'_> {
     }
 
     fn place(&mut self, id: ObjectId, groups: Vec<Group>) -> Home {
-        let object = &self.shape.storage.objects[id];
+        let object = &self.facts.storage.objects[id];
         let (original, entry) =
             (self.value(object.value), self.value(self.function.instructions().start));
         if object.kind == ObjectKind::Slot
@@ -211,7 +214,7 @@ impl Lowering<'_> {
                 let blocks = group
                     .sites
                     .iter()
-                    .map(|&site| self.function.values[self.shape.sites[site].at].block);
+                    .map(|&site| self.function.values[self.facts.sites[site].at].block);
                 let at = self.function.first_after_phis(self.function.cfg.once_before(blocks));
                 self.homes.unfilled.push((id, param, part.clone(), at));
             }
@@ -224,16 +227,16 @@ impl Lowering<'_> {
             home.base,
         );
         if object.kind == ObjectKind::Slot {
-            self.retired.push((original, None));
+            self.to_erase.push((original, None));
         }
         home
     }
 
     /// Leaves the builder in front of `entry`.
     fn allocate(&self, id: ObjectId, group: &Group, entry: Value) -> Part {
-        let object = &self.shape.storage.objects[id];
+        let object = &self.facts.storage.objects[id];
         let needed = |&site: &SiteId| {
-            let site = &self.shape.sites[site];
+            let site = &self.facts.sites[site];
             if matches!(site.kind, SiteKind::Read | SiteKind::Write) {
                 site.align
             } else {
@@ -246,7 +249,7 @@ impl Lowering<'_> {
         let size = bytes.end - bytes.start;
         let is_untracked_slot = |at: ir::ValueId| {
             matches!(self.function.values[at].op, ir::Op::Alloca { .. })
-                && self.shape.storage.object_at(at).is_none()
+                && self.facts.storage.object_at(at).is_none()
         };
         let widest = if self.function.blocks[0].values.clone().any(is_untracked_slot) {
             object.align.max(8)
@@ -286,12 +289,12 @@ impl Lowering<'_> {
 
     /// What was said of an object that moved or shrank no longer holds.
     fn release_markers_and_bounds(&mut self) {
-        let storage = &self.shape.storage;
+        let storage = &self.facts.storage;
         if storage.objects.is_empty() {
             return;
         }
         let parts = |pointer| {
-            self.shape
+            self.facts
                 .objects_of(pointer)
                 .filter_map(|id| Some((id, self.homes.objects[id].parts.as_ref()?)))
         };
@@ -314,6 +317,6 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        self.retired.extend(markers);
+        self.to_erase.extend(markers);
     }
 }

@@ -5,7 +5,7 @@
 
 use crate::compiler::{
     ir::ValueId,
-    terms::{Graph, Kind, Node, Op, Subject, Web},
+    terms::{FunctionGraph, Graph, Kind, Node, Op, PlanInput},
 };
 use egg::Id;
 use smallvec::SmallVec;
@@ -17,7 +17,7 @@ pub(crate) const SLOT_STORAGE: u8 = 2;
 
 const NOWHERE: ValueId = ValueId::MAX;
 
-pub(crate) struct Menu {
+pub(crate) struct Candidates {
     pub classes: Vec<Class>,
     /// By canonical e-class.
     index: Vec<Option<u32>>,
@@ -62,9 +62,9 @@ pub(crate) fn own_storage(op: Op) -> u8 {
     }
 }
 
-impl Menu {
-    pub fn new(subject: Subject, web: &Web) -> Self {
-        let graph = &web.graph;
+impl Candidates {
+    pub fn new(input: PlanInput, terms: &FunctionGraph) -> Self {
+        let graph = &terms.graph;
         let mut members = vec![SmallVec::<[Id; 2]>::new(); graph.nodes().len()];
         for (id, node) in
             graph.nodes().iter().enumerate().filter(|(_, node)| node.op.is_extractable())
@@ -73,7 +73,7 @@ impl Menu {
             let canonical = |node: &Node| {
                 node.children.iter().map(|&child| graph.find(child)).collect::<SmallVec<[_; 4]>>()
             };
-            // Only runaway rules make large classes, and a repeat there does no harm.
+            // Only rules that hit the budget make large classes, and a repeat there does no harm.
             if !known
                 .iter()
                 .take(16)
@@ -83,9 +83,9 @@ impl Menu {
                 known.push(id.into());
             }
         }
-        let mut menu = Self { classes: Vec::new(), index: vec![None; members.len()] };
+        let mut candidates = Self { classes: Vec::new(), index: vec![None; members.len()] };
         let mut entered = vec![false; members.len()];
-        let mut pending: Vec<_> = web
+        let mut pending: Vec<_> = terms
             .sites
             .iter()
             .rev()
@@ -94,8 +94,8 @@ impl Menu {
         while let Some((id, finished)) = pending.pop() {
             let at = usize::from(id);
             if finished {
-                menu.index[at] = Some(menu.classes.len() as u32);
-                menu.classes.push(Class {
+                candidates.index[at] = Some(candidates.classes.len() as u32);
+                candidates.classes.push(Class {
                     id,
                     nodes: std::mem::take(&mut members[at]),
                     position: NOWHERE,
@@ -112,13 +112,15 @@ impl Menu {
                 );
             }
         }
-        menu.settle(subject, web);
-        for class in 0..menu.classes.len() {
-            let mut nodes = std::mem::take(&mut menu.classes[class].nodes);
-            nodes.retain(|&mut node| menu.can_place(subject, web, class, graph.id_to_node(node)));
-            menu.classes[class].nodes = nodes;
+        candidates.settle(input, terms);
+        for class in 0..candidates.classes.len() {
+            let mut nodes = std::mem::take(&mut candidates.classes[class].nodes);
+            nodes.retain(|&mut node| {
+                candidates.can_place(input, terms, class, graph.id_to_node(node))
+            });
+            candidates.classes[class].nodes = nodes;
         }
-        menu
+        candidates
     }
 
     /// Of a class that a site can reach.
@@ -131,8 +133,8 @@ impl Menu {
     }
 
     /// Finds each class's position, storage and rate of change. Operands mostly come first.
-    fn settle(&mut self, subject: Subject, web: &Web) {
-        let (graph, function) = (&web.graph, subject.function);
+    fn settle(&mut self, input: PlanInput, terms: &FunctionGraph) {
+        let (graph, function) = (&terms.graph, input.function);
         let mut again = true;
         while std::mem::take(&mut again) {
             for index in 0..self.classes.len() {
@@ -140,12 +142,12 @@ impl Menu {
                 let mut found = (class.position, class.storage, class.changes);
                 for node in class.nodes.iter().map(|&node| graph.id_to_node(node)) {
                     let children = || operands(graph, node).map(|child| self.class(graph, child));
-                    found.0 = found.0.min(self.earliest(subject, web, node));
+                    found.0 = found.0.min(self.earliest(input, terms, node));
                     found.1 |=
                         children().fold(own_storage(node.op), |all, child| all | child.storage);
                     found.2 = found.2.max(match (node.op, block_of(graph, node)) {
                         (Op::Condition(index), _) => {
-                            function.frequency(web.conditions[index as usize].0)
+                            function.frequency(terms.conditions[index as usize].0)
                         }
                         (_, Some(block)) => function.cfg.frequency[block],
                         _ => children().map(|child| child.changes).max().unwrap_or(0),
@@ -159,39 +161,39 @@ impl Menu {
     }
 
     /// The position of the latest of a node's inputs.
-    fn earliest(&self, subject: Subject, web: &Web, node: &Node) -> ValueId {
-        let (graph, function) = (&web.graph, subject.function);
+    fn earliest(&self, input: PlanInput, terms: &FunctionGraph, node: &Node) -> ValueId {
+        let (graph, function) = (&terms.graph, input.function);
         if let Some(site) = node
             .children
             .first()
             .and_then(|_| node.children.iter().find_map(|&child| graph.analysis.fixed(child).site))
         {
-            return web.sites[site.index].at;
+            return terms.sites[site.index].at;
         }
         match block_of(graph, node) {
             Some(block) => function.first_after_phis(block),
-            None => self.inputs(subject, web, node).max().unwrap_or(function.instructions().start),
+            None => self.inputs(input, terms, node).max().unwrap_or(function.instructions().start),
         }
     }
 
     fn inputs<'a>(
         &'a self,
-        subject: Subject<'a>,
-        web: &'a Web,
+        input: PlanInput<'a>,
+        terms: &'a FunctionGraph,
         node: &'a Node,
     ) -> impl Iterator<Item = ValueId> + 'a {
-        let (graph, function) = (&web.graph, subject.function);
+        let (graph, function) = (&terms.graph, input.function);
         let own = if let Op::Condition(index) = node.op {
-            Some(web.conditions[index as usize].1)
+            Some(terms.conditions[index as usize].1)
         } else {
             None
         };
         let atoms = node.children.iter().filter_map(move |&child| {
             let data = graph.analysis.fixed(child);
             match data.sort.kind {
-                Kind::Name => Some(web.names[data.atom]),
-                Kind::Offset => web.offsets[data.atom],
-                Kind::Object => Some(subject.shape.storage.objects[data.atom].value),
+                Kind::Name => Some(terms.names[data.atom]),
+                Kind::Offset => terms.offsets[data.atom],
+                Kind::Object => Some(input.facts.storage.objects[data.atom].value),
                 _ => None,
             }
         });
@@ -200,16 +202,22 @@ impl Menu {
     }
 
     /// Whether all of a node's inputs are ready at its class's position.
-    fn can_place(&self, subject: Subject, web: &Web, class: usize, node: &Node) -> bool {
-        let (function, position) = (subject.function, self.classes[class].position);
+    fn can_place(
+        &self,
+        input: PlanInput,
+        terms: &FunctionGraph,
+        class: usize,
+        node: &Node,
+    ) -> bool {
+        let (function, position) = (input.function, self.classes[class].position);
         let ready = |input: ValueId, at: ValueId| {
             input != NOWHERE && at != NOWHERE && function.dominates(input, at)
         };
-        let Some(block) = block_of(&web.graph, node) else {
-            return self.inputs(subject, web, node).all(|input| ready(input, position));
+        let Some(block) = block_of(&terms.graph, node) else {
+            return self.inputs(input, terms, node).all(|input| ready(input, position));
         };
         let edges = &function.cfg.predecessors[block];
-        let incoming: Vec<_> = self.inputs(subject, web, node).collect();
+        let incoming: Vec<_> = self.inputs(input, terms, node).collect();
         ready(function.first_after_phis(block), position)
             && incoming.len() == edges.len()
             && incoming

@@ -12,12 +12,12 @@ pub(crate) use problem::{Entry, Priced};
 pub(crate) use steps::{Detail, Plan, SitePlan, Step, StepId};
 
 use crate::compiler::{
-    analysis::{Facts, ObjectKind, VersionId},
+    analysis::{ModuleFacts, ObjectKind, VersionId},
     extract::{self, Selection},
     ir::Program,
     pipeline::{Pick, Settings},
     rules::{Saturation, saturate},
-    terms::{Subject, Web, lift},
+    terms::{FunctionGraph, PlanInput, lift},
 };
 use rayon::prelude::*;
 use tracing::{debug, debug_span, info_span};
@@ -26,52 +26,52 @@ use tracing::{debug, debug_span, info_span};
 const LARGEST_SAVING: i128 = 1 << 55;
 
 /// One version, with all that its plan was chosen from.
-pub(crate) struct Solved<'a> {
+pub(crate) struct Solution<'a> {
     pub id: VersionId,
-    pub subject: Subject<'a>,
-    pub web: Web,
+    pub input: PlanInput<'a>,
+    pub terms: FunctionGraph,
     pub saturation: Saturation,
     pub priced: Priced,
     pub selection: Selection,
 }
 
-pub(crate) fn subject<'a>(
+pub(crate) fn input<'a>(
     program: &'a Program,
-    facts: &'a Facts,
+    module_facts: &'a ModuleFacts,
     settings: &'a Settings,
     id: VersionId,
-) -> Subject<'a> {
-    let version = &facts.versions[id];
-    Subject {
+) -> PlanInput<'a> {
+    let version = &module_facts.versions[id];
+    PlanInput {
         function: &program.functions[version.function],
-        shape: &facts.shapes[version.function],
+        facts: &module_facts.functions[version.function],
         version,
-        versions: &facts.versions,
+        versions: &module_facts.versions,
         target: &settings.target,
     }
 }
 
-/// Solves every affordable version, callees first and otherwise in parallel, and keeps what
+/// Solves every version within the budget, callees first and otherwise in parallel, and keeps what
 /// `keep` makes of each.
 pub(crate) fn all<'a, T: Send>(
     program: &'a Program,
-    facts: &'a Facts,
+    module_facts: &'a ModuleFacts,
     settings: &'a Settings,
-    keep: impl Fn(Solved<'a>) -> T + Sync,
+    keep: impl Fn(Solution<'a>) -> T + Sync,
 ) -> Result<Vec<Option<T>>, String> {
-    some(program, facts, settings, 0..facts.versions.len(), keep)
+    some(program, module_facts, settings, 0..module_facts.versions.len(), keep)
 }
 
 /// As [`all`], for a set of versions that holds every version that they may call.
 pub(crate) fn some<'a, T: Send>(
     program: &'a Program,
-    facts: &'a Facts,
+    module_facts: &'a ModuleFacts,
     settings: &'a Settings,
     wanted: impl IntoIterator<Item = VersionId>,
-    keep: impl Fn(Solved<'a>) -> T + Sync,
+    keep: impl Fn(Solution<'a>) -> T + Sync,
 ) -> Result<Vec<Option<T>>, String> {
-    let versions = &facts.versions;
-    let mut order: Vec<_> = wanted.into_iter().filter(|&id| versions[id].affordable).collect();
+    let versions = &module_facts.versions;
+    let mut order: Vec<_> = wanted.into_iter().filter(|&id| versions[id].within_budget).collect();
     order.sort_by_key(|&id| versions[id].height);
     let mut kept: Vec<_> = versions.iter().map(|_| None).collect();
     // By version: its cost, less what its own calls save.
@@ -84,12 +84,12 @@ pub(crate) fn some<'a, T: Send>(
             Some((general - special).clamp(-LARGEST_SAVING, LARGEST_SAVING) as i64)
         };
         let solve_one = |&id: &VersionId| {
-            let subject = subject(program, facts, settings, id);
+            let input = input(program, module_facts, settings, id);
             let _span =
-                info_span!(parent: &stage, "function", name = subject.function.name, version = id)
+                info_span!(parent: &stage, "function", name = input.function.name, version = id)
                     .entered();
-            let solved = solve(id, subject, settings, &saving)?;
-            Ok((i128::from(solved.selection.cost) - solved.priced.rebate, keep(solved)))
+            let solution = solve(id, input, settings, &saving)?;
+            Ok((i128::from(solution.selection.cost) - solution.priced.rebate, keep(solution)))
         };
         let results: Vec<Result<_, String>> = wave.par_iter().map(solve_one).collect();
         for (&id, result) in wave.iter().zip(results) {
@@ -103,16 +103,16 @@ pub(crate) fn some<'a, T: Send>(
 /// `saving` tells what one call of a version saves, unless that version is still being planned.
 fn solve<'a>(
     id: VersionId,
-    subject: Subject<'a>,
+    input: PlanInput<'a>,
     settings: &Settings,
     saving: &dyn Fn(VersionId) -> Option<i64>,
-) -> Result<Solved<'a>, String> {
-    let mut web = debug_span!("lift").in_scope(|| lift(subject));
+) -> Result<Solution<'a>, String> {
+    let mut terms = debug_span!("lift").in_scope(|| lift(input));
     let mut saturation =
-        debug_span!("saturate").in_scope(|| saturate(&mut web.graph, &settings.rules, None));
+        debug_span!("saturate").in_scope(|| saturate(&mut terms.graph, &settings.rules, None));
     let _span = debug_span!("extract").entered();
-    let choose = |web: &Web| {
-        let priced = problem::build(subject, web, &settings.costs, saving);
+    let choose = |terms: &FunctionGraph| {
+        let priced = problem::build(input, terms, &settings.costs, saving);
         let selection = match settings.pick {
             Pick::Cheapest => extract::cheapest(&priced.problem),
             Pick::Random(seed) => extract::random(
@@ -120,27 +120,27 @@ fn solve<'a>(
                 seed.wrapping_add((id as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)),
             ),
         };
-        let selection = selection.filter(|selection| priced.can_unfold(&web.graph, selection))?;
+        let selection = selection.filter(|selection| priced.can_unfold(&terms.graph, selection))?;
         Some((priced, selection))
     };
-    let mut chosen = choose(&web);
+    let mut chosen = choose(&terms);
     if chosen.is_none() {
         // Rules that equate what cannot be placed can leave no plan. The function as written is one.
-        web = lift(subject);
-        saturation.derivations = vec![None; web.graph.nodes().len()];
+        terms = lift(input);
+        saturation.derivations = vec![None; terms.graph.nodes().len()];
         saturation.abandoned = true;
-        chosen = choose(&web);
+        chosen = choose(&terms);
     }
     let (priced, selection) =
-        chosen.ok_or_else(|| format!("`{}` has no plan", subject.function.name))?;
-    debug!(nodes = web.graph.nodes().len(), cost = selection.cost, proved = selection.proved);
-    Ok(Solved { id, subject, web, saturation, priced, selection })
+        chosen.ok_or_else(|| format!("`{}` has no plan", input.function.name))?;
+    debug!(nodes = terms.graph.nodes().len(), cost = selection.cost, proved = selection.proved);
+    Ok(Solution { id, input, terms, saturation, priced, selection })
 }
 
 pub(crate) fn warnings(
     plans: &[Option<Plan>],
     program: &Program,
-    facts: &Facts,
+    module_facts: &ModuleFacts,
     settings: &Settings,
 ) -> Vec<String> {
     let names = |rules: &[usize]| {
@@ -154,18 +154,18 @@ pub(crate) fn warnings(
     let mut warn = |text: String| warnings.extend((!warnings.contains(&text)).then_some(text));
     for (plan, version) in plans
         .iter()
-        .zip(&facts.versions)
+        .zip(&module_facts.versions)
         .filter_map(|(plan, version)| Some((plan.as_ref()?, version)))
     {
         let function = &program.functions[version.function];
-        if !plan.runaways.is_empty() {
+        if !plan.over_budget.is_empty() {
             warn(format!(
                 "in `{}`, rules kept growing the e-graph and were stopped: {}; the plan is right but may not be the cheapest",
                 function.name,
-                names(&plan.runaways)
+                names(&plan.over_budget)
             ));
         }
-        for &rule in &plan.misfits {
+        for &rule in &plan.ill_sorted {
             warn(format!(
                 "the rule {} was skipped where its right side has another space or site than its left",
                 names(&[rule])
@@ -177,7 +177,7 @@ pub(crate) fn warnings(
                 function.name
             ));
         }
-        for object in &facts.shapes[version.function].storage.objects {
+        for object in &module_facts.functions[version.function].storage.objects {
             if object.kind == ObjectKind::Argument
                 && function.params[object.value].grid_constant
                 && object.captured_at.is_some()

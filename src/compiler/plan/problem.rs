@@ -4,15 +4,15 @@
 //! storage needs it, and it needs the writes that fill it, so all of that is paid once or not at all.
 
 use super::{
-    candidates::{COPY_STORAGE, Menu, SLOT_STORAGE, block_of, operands},
+    candidates::{COPY_STORAGE, Candidates, SLOT_STORAGE, block_of, operands},
     price::{self, Usage},
 };
 use crate::compiler::{
-    analysis::{Need, ObjectId, SiteId, SiteKind, VersionId},
+    analysis::{ObjectId, SiteId, SiteKind, StorageNeed, VersionId},
     cost::{CostModel, Key},
     extract::{Choice, Problem, Selection},
     ir::{self, ENTRY_FREQUENCY},
-    terms::{Graph, Node, Op, Role, Subject, Web},
+    terms::{FunctionGraph, Graph, Node, Op, PlanInput, Role},
 };
 use egg::Id;
 use rustc_hash::FxHashMap;
@@ -21,11 +21,11 @@ use smallvec::SmallVec;
 pub(crate) struct Priced {
     pub problem: Problem,
     /// The first classes of the problem.
-    pub menu: Menu,
+    pub candidates: Candidates,
     /// What each choice of each class stands for.
     pub entries: Vec<SmallVec<[Entry; 1]>>,
-    /// The classes after the menu's.
-    pub storage: Vec<(ObjectId, Need)>,
+    /// The classes after the candidates'.
+    pub storage: Vec<(ObjectId, StorageNeed)>,
     /// What was added to calls so that no saving makes a cost negative.
     pub rebate: i128,
 }
@@ -45,7 +45,7 @@ impl Priced {
             let op = graph.id_to_node(self.entries[class][pick].node?).op;
             matches!(op, Op::Split | Op::Forward).then(|| &self.problem.classes[class][pick].needs)
         };
-        (0..self.menu.classes.len()).filter_map(reads_below).all(|first| {
+        (0..self.candidates.classes.len()).filter_map(reads_below).all(|first| {
             let mut pending = vec![first];
             (0..=MOST_SPLITS).any(|_| {
                 let next = pending.pop();
@@ -57,33 +57,33 @@ impl Priced {
 }
 
 pub(super) fn build(
-    subject: Subject,
-    web: &Web,
+    input: PlanInput,
+    terms: &FunctionGraph,
     costs: &CostModel,
     saving: &dyn Fn(VersionId) -> Option<i64>,
 ) -> Priced {
-    let menu = Menu::new(subject, web);
+    let candidates = Candidates::new(input, terms);
     let mut builder = Builder {
-        subject,
-        web,
-        menu: &menu,
+        input,
+        terms,
+        candidates: &candidates,
         storage: Vec::new(),
         storage_index: FxHashMap::default(),
     };
     let (mut problem, mut entries, mut rebate) = (Problem::default(), Vec::new(), 0);
-    for class in &menu.classes {
+    for class in &candidates.classes {
         let (mut choices, mut listed, mut savings) =
             (Vec::with_capacity(class.nodes.len()), SmallVec::new(), Vec::new());
         for &id in &class.nodes {
-            let node = web.graph.id_to_node(id);
-            let Some(usage) = price::node(subject, web, &menu, class, node) else { continue };
+            let node = terms.graph.id_to_node(id);
+            let Some(usage) = price::node(input, terms, &candidates, class, node) else { continue };
             choices.push(builder.choice(class.id, node, usage.cost(costs)));
             listed.push(Entry { node: Some(id), usage });
             if matches!(node.op, Op::Call | Op::CallSpecialised | Op::CallLending) {
                 // A recursive call is taken to save a little more than any other, so that it stays in its version.
                 let assumed =
                     (u64::from(costs.get(Key::Clone)) + 1) * ENTRY_FREQUENCY * ENTRY_FREQUENCY;
-                let targets = subject.targets(class.position);
+                let targets = input.targets(class.position);
                 let others = || {
                     [targets.specialised, targets.lending]
                         .into_iter()
@@ -91,11 +91,11 @@ pub(super) fn build(
                         .filter_map(saving)
                         .fold(0, i64::max)
                 };
-                let saved = price::callee(subject, class.position, node.op).map_or(0, |callee| {
+                let saved = price::callee(input, class.position, node.op).map_or(0, |callee| {
                     saving(callee).unwrap_or_else(|| others() + assumed as i64)
                 });
                 let scaled = i128::from(saved)
-                    * i128::from(subject.function.frequency(class.position))
+                    * i128::from(input.function.frequency(class.position))
                     / i128::from(ENTRY_FREQUENCY);
                 // However rare the call, a saving outweighs the tie-break below.
                 savings.push(if saved > 0 { scaled.max(2) } else { scaled });
@@ -113,12 +113,12 @@ pub(super) fn build(
         entries.push(listed);
     }
     for &(id, need) in &builder.storage {
-        let object = &subject.shape.storage.objects[id];
+        let object = &input.facts.storage.objects[id];
         let writes = match need {
-            Need::Slice(slice) => &object.slices[slice].writes[..],
+            StorageNeed::Slice(slice) => &object.slices[slice].writes[..],
             _ => object.mirror.as_ref().map_or(&[][..], |mirror| &mirror.fills),
         };
-        let usage = price::storage(subject, id, need);
+        let usage = price::storage(input, id, need);
         problem.classes.push(vec![Choice {
             cost: usage.cost(costs),
             needs: SmallVec::new(),
@@ -126,52 +126,52 @@ pub(super) fn build(
         }]);
         entries.push(SmallVec::from_buf([Entry { node: None, usage }]));
     }
-    problem.roots = (0..web.sites.len())
+    problem.roots = (0..terms.sites.len())
         .filter(|&site| builder.is_required(site))
         .filter_map(|site| builder.site_class(site))
         .collect();
-    Priced { problem, storage: builder.storage, menu, entries, rebate }
+    Priced { problem, storage: builder.storage, candidates, entries, rebate }
 }
 
 struct Builder<'a> {
-    subject: Subject<'a>,
-    web: &'a Web,
-    menu: &'a Menu,
-    storage: Vec<(ObjectId, Need)>,
-    storage_index: FxHashMap<(ObjectId, Need), usize>,
+    input: PlanInput<'a>,
+    terms: &'a FunctionGraph,
+    candidates: &'a Candidates,
+    storage: Vec<(ObjectId, StorageNeed)>,
+    storage_index: FxHashMap<(ObjectId, StorageNeed), usize>,
 }
 
 impl Builder<'_> {
     fn site_class(&self, site: SiteId) -> Option<usize> {
-        Some(self.menu.index_of(&self.web.graph, self.web.sites[site].class?))
+        Some(self.candidates.index_of(&self.terms.graph, self.terms.sites[site].class?))
     }
 
     fn is_copy(&self, site: SiteId) -> bool {
-        matches!(self.subject.function.values[self.web.sites[site].at].op, ir::Op::Copy(_))
+        matches!(self.input.function.values[self.terms.sites[site].at].op, ir::Op::Copy(_))
     }
 
     /// The others happen only as part of a call, a memcpy or some storage.
     fn is_required(&self, id: SiteId) -> bool {
-        let Some(site) = self.subject.shape.sites.get(id) else { return true };
-        let touch = &self.subject.shape.storage.touches[id];
+        let Some(site) = self.input.facts.sites.get(id) else { return true };
+        let effects = &self.input.facts.storage.effects[id];
         match site.kind {
             SiteKind::Pass => false,
-            SiteKind::Read => !self.is_copy(id) || self.subject.shape.sites_at(site.at).len() == 1,
-            _ => !touch.optional || touch.dead,
+            SiteKind::Read => !self.is_copy(id) || self.input.facts.sites_at(site.at).len() == 1,
+            _ => !effects.optional || effects.dead,
         }
     }
 
     fn choice(&mut self, class: Id, node: &Node, cost: u64) -> Choice {
-        let graph = &self.web.graph;
+        let graph = &self.terms.graph;
         let mut choice = Choice { cost, needs: SmallVec::new(), carried: SmallVec::new() };
         let edges = block_of(graph, node)
-            .map(|block| (block, &self.subject.function.cfg.predecessors[block]));
+            .map(|block| (block, &self.input.function.cfg.predecessors[block]));
         let mut storage = 0;
         for (index, operand) in operands(graph, node).enumerate() {
             let closes_loop = edges.is_some_and(|(block, from)| from[index] >= block);
-            let operand = self.menu.index_of(graph, operand);
+            let operand = self.candidates.index_of(graph, operand);
             if closes_loop { &mut choice.carried } else { &mut choice.needs }.push(operand);
-            let operand = &self.menu.classes[operand];
+            let operand = &self.candidates.classes[operand];
             storage |=
                 if graph.analysis.fixed(operand.id).site.is_none() { operand.storage } else { 0 };
         }
@@ -181,29 +181,26 @@ impl Builder<'_> {
         let role = graph.analysis.facts.sites[site].role;
         if role == Role::Write && self.is_copy(site) && node.op != Op::Drop {
             choice.carried.extend(
-                self.subject
-                    .shape
-                    .sites_at(self.web.sites[site].at)
+                self.input
+                    .facts
+                    .sites_at(self.terms.sites[site].at)
                     .nth(1)
                     .and_then(|source| self.site_class(source)),
             );
         }
-        let tracked = &self.subject.shape.storage;
-        for contact in tracked.touches.get(site).iter().flat_map(|touch| &touch.contacts) {
-            let kind = if tracked.objects[contact.object].launched() {
-                COPY_STORAGE
-            } else {
-                SLOT_STORAGE
-            };
-            if storage & kind != 0 && contact.need != Need::Nothing {
+        let tracked = &self.input.facts.storage;
+        for access in tracked.effects.get(site).iter().flat_map(|effects| &effects.accesses) {
+            let kind =
+                if tracked.objects[access.object].launched() { COPY_STORAGE } else { SLOT_STORAGE };
+            if storage & kind != 0 && access.need != StorageNeed::Nothing {
                 let index = *self
                     .storage_index
-                    .entry((contact.object, contact.need))
+                    .entry((access.object, access.need))
                     .or_insert_with_key(|&part| {
                         self.storage.push(part);
                         self.storage.len() - 1
                     });
-                choice.carried.push(self.menu.classes.len() + index);
+                choice.carried.push(self.candidates.classes.len() + index);
             }
         }
         choice

@@ -1,7 +1,7 @@
 //! A chosen plan, written out so that it needs no e-graph.
 
 use super::{
-    Solved,
+    Solution,
     candidates::{block_of, operands, own_storage},
     price,
 };
@@ -18,12 +18,12 @@ pub(crate) type StepId = usize;
 pub(crate) struct Plan {
     /// Each after its operands, except a phi.
     pub steps: Vec<Step>,
-    /// By site of the shape.
+    /// By site of the function.
     pub sites: Vec<SitePlan>,
     /// The calls that go to another version.
     pub calls: Vec<(ValueId, VersionId)>,
-    pub runaways: Vec<usize>,
-    pub misfits: Vec<usize>,
+    pub over_budget: Vec<usize>,
+    pub ill_sorted: Vec<usize>,
     pub abandoned: bool,
 }
 
@@ -64,8 +64,8 @@ pub(crate) enum Detail {
     Site(SiteRef),
 }
 
-impl Solved<'_> {
-    /// The node chosen for a class of the menu.
+impl Solution<'_> {
+    /// The node chosen for a class of candidates.
     pub fn chosen(&self, class: usize) -> Option<Id> {
         self.priced.entries[class][self.selection.picks[class]?].node
     }
@@ -78,18 +78,18 @@ impl Solved<'_> {
     }
 
     pub fn plan(&self) -> Plan {
-        let (graph, menu) = (&self.web.graph, &self.priced.menu);
+        let (graph, candidates) = (&self.terms.graph, &self.priced.candidates);
         let order = self.order();
-        let mut step_of = vec![None; menu.classes.len()];
+        let mut step_of = vec![None; candidates.classes.len()];
         order.iter().enumerate().for_each(|(step, &(class, _))| step_of[class] = Some(step));
-        let step_for = |class: Id| step_of[menu.index_of(graph, class)];
+        let step_for = |class: Id| step_of[candidates.index_of(graph, class)];
         let mut calls = Vec::new();
         let mut steps = Vec::with_capacity(order.len());
         let mut rewritten = Vec::with_capacity(order.len());
         for &(class, id) in &order {
-            let (class, node) = (&menu.classes[class], graph.id_to_node(id));
+            let (class, node) = (&candidates.classes[class], graph.id_to_node(id));
             calls.extend(
-                price::callee(self.subject, class.position, node.op)
+                price::callee(self.input, class.position, node.op)
                     .map(|callee| (class.position, callee)),
             );
             rewritten.push(self.saturation.derivations[usize::from(id)].is_some());
@@ -100,9 +100,9 @@ impl Solved<'_> {
                 detail: self.detail(id, node),
                 position: class.position,
                 // Where the input casts to parameter space, its instructions differ from their terms.
-                original: self.web.originals.get(&id).copied().filter(|_| {
+                original: self.terms.originals.get(&id).copied().filter(|_| {
                     matches!(node.op, Op::Gep | Op::Select | Op::Phi)
-                        && self.subject.function.clonable
+                        && self.input.function.clonable
                 }),
                 storage: own_storage(node.op),
                 rules: self.rules_behind(id).take(2).map(|rule| rule as u32).collect(),
@@ -131,7 +131,7 @@ impl Solved<'_> {
                 step_for(class).map_or(SitePlan::Gone, SitePlan::Step)
             })
         };
-        let mut sites: Vec<_> = self.web.sites[..self.subject.shape.sites.len()]
+        let mut sites: Vec<_> = self.terms.sites[..self.input.facts.sites.len()]
             .iter()
             .map(|site| site_plan(site.class))
             .collect();
@@ -148,15 +148,15 @@ impl Solved<'_> {
             steps,
             sites,
             calls,
-            runaways: self.saturation.runaways.clone(),
-            misfits: self.saturation.misfits.clone(),
+            over_budget: self.saturation.over_budget.clone(),
+            ill_sorted: self.saturation.ill_sorted.clone(),
             abandoned: self.saturation.abandoned,
         }
     }
 
     /// The live classes with their nodes, each after those that it needs.
     fn order(&self) -> Vec<(usize, Id)> {
-        let count = self.priced.menu.classes.len();
+        let count = self.priced.candidates.classes.len();
         let mut entered = vec![false; count];
         let mut order = Vec::new();
         let mut pending: Vec<_> = (0..count).rev().map(|class| (class, false)).collect();
@@ -180,17 +180,17 @@ impl Solved<'_> {
     }
 
     fn detail(&self, id: Id, node: &Node) -> Detail {
-        let (web, graph) = (&self.web, &self.web.graph);
+        let (terms, graph) = (&self.terms, &self.terms.graph);
         if let Op::Condition(index) = node.op {
-            return Detail::Value(web.conditions[index as usize].0);
+            return Detail::Value(terms.conditions[index as usize].0);
         }
         let of_atom = |&child: &Id| {
             let data = graph.analysis.fixed(child);
             match data.sort.kind {
-                Kind::Name => Some(Detail::Value(web.names[data.atom])),
+                Kind::Name => Some(Detail::Value(terms.names[data.atom])),
                 Kind::Object => Some(Detail::Object(data.atom)),
                 Kind::Offset => {
-                    web.offsets[data.atom]
+                    terms.offsets[data.atom]
                         .map(Detail::Gep)
                         .or(graph.analysis.facts.offsets[data.atom].fixed.map(Detail::Bytes))
                 }

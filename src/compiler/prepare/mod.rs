@@ -3,7 +3,7 @@
 mod aggregates;
 mod split_slots;
 
-pub(crate) use split_slots::cut_slots;
+pub(crate) use split_slots::split_slots;
 
 use crate::compiler::{
     edit::{copy, scoped_atomics},

@@ -1,7 +1,7 @@
-//! Cuts stack slots into pieces that no access spans. SROA gives up at a run-time index.
+//! Splits stack slots into pieces that no access spans. SROA gives up at a run-time index.
 
 use crate::compiler::{
-    analysis::{Cut, Shape, cuts, overlap, power_of_two_in},
+    analysis::{FunctionFacts, SplitSlot, overlap, power_of_two_in, slots_to_split},
     edit::{copy, dead_addresses},
     ir::{Function, Op, ValueId},
     snapshot::Handles,
@@ -9,62 +9,63 @@ use crate::compiler::{
 use crate::llvm::{Builder, Module, Value};
 
 /// Returns whether the function changed, which outdates its snapshot.
-pub(crate) fn cut_slots(
+pub(crate) fn split_slots(
     module: &Module,
     function: &Function,
-    shape: &Shape,
+    facts: &FunctionFacts,
     handles: &Handles,
 ) -> bool {
-    let cuts = cuts(function, shape);
+    let splits = slots_to_split(function, facts);
     let mut taken = Vec::new();
-    let mut retired = Vec::new();
-    for cut in &cuts {
+    let mut to_erase = Vec::new();
+    for split in &splits {
         // A memcpy between two slots is rebuilt for one of them only.
-        let instructions = || cut.sites.iter().map(|site| shape.sites[site.0].at);
+        let instructions = || split.sites.iter().map(|site| facts.sites[site.0].at);
         if !instructions().any(|at| taken.contains(&at)) {
             taken
                 .extend(instructions().filter(|&at| matches!(function.values[at].op, Op::Copy(_))));
-            apply(module, function, shape, handles, cut, &mut retired);
+            apply(module, function, facts, handles, split, &mut to_erase);
         }
     }
     for (at, value) in
-        function.instructions().map(|at| (at, &function.values[at])).filter(|_| !cuts.is_empty())
+        function.instructions().map(|at| (at, &function.values[at])).filter(|_| !splits.is_empty())
     {
-        let names_cut_slot = |&pointer: &ValueId| {
-            shape
+        let names_split_slot = |&pointer: &ValueId| {
+            facts
                 .origins
                 .of(pointer)
                 .roots
                 .iter()
-                .any(|root| cuts.iter().any(|cut| cut.slot == root.0))
+                .any(|root| splits.iter().any(|split| split.slot == root.0))
         };
         if matches!(value.op, Op::Marker)
-            && value.args.iter().any(names_cut_slot)
+            && value.args.iter().any(names_split_slot)
             && !handles.values[at].is_used()
         {
-            retired.push(handles.values[at]);
+            to_erase.push(handles.values[at]);
         }
     }
-    retired.into_iter().for_each(Value::erase);
-    if !cuts.is_empty() {
+    to_erase.into_iter().for_each(Value::erase);
+    if !splits.is_empty() {
         dead_addresses::erase(handles.function);
     }
-    cuts.iter()
-        .map(|cut| handles.values[cut.slot])
+    splits
+        .iter()
+        .map(|split| handles.values[split.slot])
         .filter(|slot| !slot.is_used())
         .for_each(Value::erase);
-    !cuts.is_empty()
+    !splits.is_empty()
 }
 
 fn apply(
     module: &Module,
     function: &Function,
-    shape: &Shape,
+    facts: &FunctionFacts,
     handles: &Handles,
-    cut: &Cut,
-    retired: &mut Vec<Value>,
+    split: &SplitSlot,
+    to_erase: &mut Vec<Value>,
 ) {
-    let (builder, slot) = (module.builder(), handles.values[cut.slot]);
+    let (builder, slot) = (module.builder(), handles.values[split.slot]);
     let align_at = |offset: i64| slot.alignment().min(power_of_two_in(offset) as u64);
     let allocate = |bytes: &std::ops::Range<i64>| {
         builder.before(slot).alloca(
@@ -72,9 +73,9 @@ fn apply(
             align_at(bytes.start),
         )
     };
-    let pieces: Vec<_> = cut.pieces.iter().map(|bytes| (bytes, allocate(bytes))).collect();
-    for (id, span) in &cut.sites {
-        let site = &shape.sites[*id];
+    let pieces: Vec<_> = split.pieces.iter().map(|bytes| (bytes, allocate(bytes))).collect();
+    for (id, span) in &split.sites {
+        let site = &facts.sites[*id];
         let instruction = handles.values[site.at];
         builder.before(instruction);
         let mut touched = pieces.iter().filter(|piece| overlap(piece.0, span));
@@ -128,7 +129,7 @@ fn apply(
             };
             copy::call_intrinsic(module, &builder, copy::base_name(&name), ends, length, false);
         }
-        retired.push(instruction);
+        to_erase.push(instruction);
     }
 }
 

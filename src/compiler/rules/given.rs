@@ -4,14 +4,16 @@ use super::guard::{Argument, Guard, Number, Test};
 use crate::compiler::{
     ir::Space,
     target::Target,
-    terms::{Facts, Kind, ObjectFacts, OffsetFacts, Role, SiteFacts, Sort, Spaces, ValueFacts},
+    terms::{
+        GuardFacts, Kind, ObjectFacts, OffsetFacts, Role, SiteFacts, Sort, Spaces, ValueFacts,
+    },
 };
 
 /// GPUs and PTX versions, newest first. A test gets the first that lacks what it says is lacking.
 const TARGETS: [(u32, u32); 4] = [(90, 87), (80, 78), (60, 70), (30, 32)];
 
 /// Nothing is known of any site or pointer, in an optimised kernel for the newest target.
-pub(super) fn nothing_known(sorts: &[Sort]) -> Facts {
+pub(super) fn nothing_known(sorts: &[Sort]) -> GuardFacts {
     let site = |sort: &Sort| SiteFacts {
         role: if let Kind::Site(role) = sort.kind { role } else { Role::default() },
         alignment: 1,
@@ -22,7 +24,7 @@ pub(super) fn nothing_known(sorts: &[Sort]) -> Facts {
         let space = sort.space.unwrap_or(Space::Generic);
         ValueFacts { space, points_into: Spaces::of(space) }
     };
-    Facts {
+    GuardFacts {
         sites: sorts.iter().map(site).collect(),
         values: sorts.iter().map(value).collect(),
         objects: vec![ObjectFacts { size: 1, alignment: 1 }; sorts.len()],
@@ -38,7 +40,7 @@ fn target((sm, ptx): (u32, u32)) -> Target {
 }
 
 /// Does what it can to make a guard come out as `holds`. The caller checks that it does.
-pub(super) fn assume(facts: &mut Facts, guard: &Guard, holds: bool) {
+pub(super) fn assume(facts: &mut GuardFacts, guard: &Guard, holds: bool) {
     match &guard.test {
         Test::All(parts) if holds => parts.iter().for_each(|part| assume(facts, part, true)),
         Test::Not(part) => assume(facts, part, !holds),
@@ -65,7 +67,7 @@ fn subject(arguments: &[Argument]) -> Option<usize> {
     }
 }
 
-fn flag<'a>(facts: &'a mut Facts, name: &str, subject: Option<usize>) -> Option<&'a mut bool> {
+fn flag<'a>(facts: &'a mut GuardFacts, name: &str, subject: Option<usize>) -> Option<&'a mut bool> {
     Some(match (name, subject.map(|site| &mut facts.sites[site])) {
         ("optimising", _) => &mut facts.optimising,
         ("in-kernel", _) => &mut facts.kernel,
@@ -85,7 +87,7 @@ fn flag<'a>(facts: &'a mut Facts, name: &str, subject: Option<usize>) -> Option<
     })
 }
 
-fn add_sources(facts: &mut Facts, name: &str, arguments: &[Argument]) {
+fn add_sources(facts: &mut GuardFacts, name: &str, arguments: &[Argument]) {
     let Some(pointer) = subject(arguments) else { return };
     let sources = &mut facts.values[pointer].points_into;
     let named = arguments.iter().fold(Spaces::default(), |all, argument| match *argument {
@@ -102,7 +104,7 @@ fn add_sources(facts: &mut Facts, name: &str, arguments: &[Argument]) {
 }
 
 /// A number that does not fit its field is set to 0, which the caller's check then refuses.
-fn set_measure(facts: &mut Facts, name: &str, subject: Option<usize>, number: i64) {
+fn set_measure(facts: &mut GuardFacts, name: &str, subject: Option<usize>, number: i64) {
     fn fit<T: TryFrom<i64> + Default>(number: i64) -> T {
         number.try_into().unwrap_or_default()
     }

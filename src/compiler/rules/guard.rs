@@ -4,7 +4,7 @@ use super::pattern::Bindings;
 use crate::compiler::{
     ir::Space,
     target::Target,
-    terms::{Data, Facts, Graph, Kind, SiteFacts, Spaces},
+    terms::{Data, Graph, GuardFacts, Kind, SiteFacts, Spaces},
 };
 use std::{cmp::Ordering, ops::Range};
 
@@ -63,7 +63,7 @@ pub(crate) struct Feature {
 
 /// The arguments of a fact.
 struct Question<'a> {
-    facts: &'a Facts,
+    facts: &'a GuardFacts,
     /// The first, if any.
     subject: Data,
     /// All the others.

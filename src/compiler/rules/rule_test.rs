@@ -107,15 +107,16 @@ impl RuleTest {
         let (mut scene, name) = (self.scene()?, &self.rule);
         let trace = Trace::record(&mut scene.graph, rules);
         let (problem, help) = match (self.must, self.is_reached(&mut scene)) {
-            _ if !trace.saturation.runaways.is_empty() => {
-                let names = trace.saturation.runaways.iter().map(|&rule| &*rules.rules[rule].name);
+            _ if !trace.saturation.over_budget.is_empty() => {
+                let names =
+                    trace.saturation.over_budget.iter().map(|&rule| &*rules.rules[rule].name);
                 let names = Vec::from_iter(names).join(", ");
                 (
                     "the rules never finish".into(),
                     format!("these kept growing the e-graph: {names}"),
                 )
             }
-            _ if trace.saturation.misfits.contains(&index) => (
+            _ if trace.saturation.ill_sorted.contains(&index) => (
                 "the rule gave a term of another space or site".into(),
                 "a guard has to refuse such a match".into(),
             ),
@@ -241,7 +242,7 @@ fn what_happened(trace: &Trace, rule: usize, rules: &RuleSet) -> String {
     match outcomes.max_by_key(|outcome| matches!(outcome, Outcome::Fired { .. })) {
         None => "never matched".into(),
         Some(Outcome::Fired { .. }) => "fired".into(),
-        Some(Outcome::Misfit) => "matched, but its right side has another space or site".into(),
+        Some(Outcome::IllSorted) => "matched, but its right side has another space or site".into(),
         Some(Outcome::Refused(guard)) => {
             format!("was refused by {}", &rules.rules[rule].file.text[guard.clone()])
         }

@@ -20,7 +20,7 @@ const GROWTH: usize = 100;
 const SPARE_NODES: usize = 20_000;
 /// Visits and matches that are allowed for each node of the budget.
 const STEPS_PER_NODE: usize = 10;
-/// Each round rebuilds the whole graph. The shipped rules take five on their largest webs.
+/// Each round rebuilds the whole graph. The shipped rules take five on their largest graphs.
 const MOST_ROUNDS: usize = 48;
 
 /// Why a node is in the graph.
@@ -37,9 +37,9 @@ pub(crate) struct Saturation {
     /// By node; `None` for one that was lifted.
     pub derivations: Vec<Option<Derivation>>,
     /// The rules that added the most, if the budget ran out.
-    pub runaways: Vec<usize>,
+    pub over_budget: Vec<usize>,
     /// The rules whose right side did not fit the sorts of a match.
-    pub misfits: Vec<usize>,
+    pub ill_sorted: Vec<usize>,
     /// Whether the result held no plan, and was thrown away.
     pub abandoned: bool,
 }
@@ -50,7 +50,7 @@ pub(crate) struct Attempt<'a> {
     pub rewrite: &'a Rewrite,
     pub node: Id,
     pub bindings: &'a Bindings,
-    /// The class that the right side gave, or the guard that refused; neither for a misfit.
+    /// The class that the right side gave, or the guard that refused; neither for a right side of another sort.
     pub result: Result<Id, Option<&'a Guard>>,
 }
 
@@ -115,7 +115,7 @@ pub(crate) fn saturate(
             (0..added.len()).filter(|&rule| is_shipped(rule)).for_each(|rule| added[rule] = 0);
         }
         let most = added.iter().copied().max().unwrap_or(0);
-        run.outcome.runaways = (0..added.len()).filter(|&rule| added[rule] * 8 > most).collect();
+        run.outcome.over_budget = (0..added.len()).filter(|&rule| added[rule] * 8 > most).collect();
     }
     run.outcome
 }
@@ -251,8 +251,8 @@ impl Run<'_> {
         }
         match class {
             Some(class) => _ = self.graph.union(derivation.from, class),
-            None if built.is_none() || self.outcome.misfits.contains(&derivation.rule) => {}
-            None => self.outcome.misfits.push(derivation.rule),
+            None if built.is_none() || self.outcome.ill_sorted.contains(&derivation.rule) => {}
+            None => self.outcome.ill_sorted.push(derivation.rule),
         }
         class
     }

@@ -38,7 +38,7 @@ pub(crate) enum Outcome {
     /// By the guard at this place in the rule's file.
     Refused(Range<usize>),
     /// The right side had another space or site than the left.
-    Misfit,
+    IllSorted,
 }
 
 impl Match {
@@ -69,7 +69,7 @@ impl Watcher for Recorder<'_> {
         let mut rewrites = self.rules.rules[rule].rewrites.iter();
         let rewrite = rewrites.position(|known| std::ptr::eq(known, rewrite)).unwrap_or_default();
         let result = result.map(|_| bindings.clone()).map_err(|guard| {
-            guard.map_or(Outcome::Misfit, |guard| Outcome::Refused(guard.span.clone()))
+            guard.map_or(Outcome::IllSorted, |guard| Outcome::Refused(guard.span.clone()))
         });
         self.seen.push(Seen { rule, rewrite, node, result });
     }

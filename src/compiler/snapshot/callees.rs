@@ -96,7 +96,7 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
                     && memory.reads
                     && !callee.has_attribute(Place::Function, "nosync"),
                 // Code from elsewhere has variables of its own, in any space.
-                makes_windowed_address: if foreign {
+                makes_non_global_address: if foreign {
                     call.ty().kind() != TypeKind::Float
                 } else {
                     gives_pointer && !takes_pointer

@@ -53,7 +53,7 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             }
             "fence" | "membar" | "mbarrier" => effects.synchronises = true,
             "barrier" => effects.synchronises |= has(&["cluster"]),
-            "cvta" => effects.makes_windowed_address |= !has(&["to", "global"]),
+            "cvta" => effects.makes_non_global_address |= !has(&["to", "global"]),
             _ if addresses.is_empty() => {}
             "tcgen05" => stores = true,
             root if LOADS.contains(&root) || has(&["load", "prefetch"]) => {
@@ -226,7 +226,7 @@ mod tests {
         assert!(analyse("griddepcontrol.wait;", "", 0).0.waits);
         assert!(analyse("ld.acquire.gpu.u32 $0, [$1];", "=r,l", 1).0.synchronises);
         assert!(analyse("L: call.uni f, ();", "", 0).0.unknown);
-        assert!(analyse("cvta.shared.u64 $0, $1;", "=l,l", 1).0.makes_windowed_address);
-        assert!(!analyse("cvta.to.shared.u64 $0, $1;", "=l,l", 1).0.makes_windowed_address);
+        assert!(analyse("cvta.shared.u64 $0, $1;", "=l,l", 1).0.makes_non_global_address);
+        assert!(!analyse("cvta.to.shared.u64 $0, $1;", "=l,l", 1).0.makes_non_global_address);
     }
 }

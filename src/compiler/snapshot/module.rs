@@ -57,12 +57,12 @@ pub(crate) fn read(module: &Module, level: u8) -> (Program, Vec<Handles>) {
             .map(|variable| Variable { constant: variable.is_constant_variable() })
             .collect(),
         pointer_bytes: context.layout.pointer_bytes(0).into(),
-        data_holds_windowed_address: data_holds_windowed_address(&variables),
+        data_holds_non_global_address: data_holds_non_global_address(&variables),
     };
     (program, handles)
 }
 
-fn data_holds_windowed_address(variables: &[llvm::Value]) -> bool {
+fn data_holds_non_global_address(variables: &[llvm::Value]) -> bool {
     let data = variables.iter().filter(|variable| !variable.name().starts_with("llvm."));
     let mut pending: Vec<_> = data.filter_map(|variable| variable.initializer()).collect();
     let mut seen = FxHashSet::default();

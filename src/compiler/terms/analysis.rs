@@ -1,11 +1,11 @@
 //! The e-class analysis: each class's sort, the spaces that a pointer comes from, and its site.
 
-use super::{Facts, Graph, Kind, Node, Op, Sort, Spaces};
+use super::{Graph, GuardFacts, Kind, Node, Op, Sort, Spaces};
 use crate::compiler::ir::Space;
 use egg::{Analysis, DidMerge, Id};
 
 pub(crate) struct Sorts {
-    pub facts: Facts,
+    pub facts: GuardFacts,
     /// Classes that gained nodes or facts since this was last emptied.
     pub changed: Vec<Id>,
     /// Whether any of them gained facts.
@@ -45,7 +45,7 @@ impl Data {
 }
 
 impl Sorts {
-    pub fn graph(facts: Facts) -> Graph {
+    pub fn graph(facts: GuardFacts) -> Graph {
         Graph::new(Self { facts, changed: Vec::new(), facts_changed: false, born: Vec::new() })
     }
 

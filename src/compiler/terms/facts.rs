@@ -3,7 +3,7 @@
 use super::Role;
 use crate::compiler::{ir::Space, target::Target};
 
-pub(crate) struct Facts {
+pub(crate) struct GuardFacts {
     pub sites: Vec<SiteFacts>,
     pub values: Vec<ValueFacts>,
     pub objects: Vec<ObjectFacts>,

@@ -1,10 +1,13 @@
 //! Turns one version of a function into terms that say what it does as written.
 
 use super::{
-    Facts, Graph, Node, ObjectFacts, OffsetFacts, Op, Role, SiteFacts, Sorts, Spaces, ValueFacts,
+    Graph, GuardFacts, Node, ObjectFacts, OffsetFacts, Op, Role, SiteFacts, Sorts, Spaces,
+    ValueFacts,
 };
 use crate::compiler::{
-    analysis::{CallTargets, ObjectKind, Passing, Shape, Site, SiteId, SiteKind, Source, Version},
+    analysis::{
+        CallTargets, FunctionFacts, ObjectKind, Passing, Site, SiteId, SiteKind, Source, Version,
+    },
     ir::{self, Function, Space, ValueId},
     target::Target,
 };
@@ -13,28 +16,31 @@ use rustc_hash::FxHashMap;
 
 /// The version of a function that is being planned.
 #[derive(Clone, Copy)]
-pub(crate) struct Subject<'a> {
+pub(crate) struct PlanInput<'a> {
     pub function: &'a Function,
-    pub shape: &'a Shape,
+    pub facts: &'a FunctionFacts,
     pub version: &'a Version,
     /// All of the module's.
     pub versions: &'a [Version],
     pub target: &'a Target,
 }
 
-impl Subject<'_> {
-    /// The affordable versions that the call `at` may go to.
+impl PlanInput<'_> {
+    /// The versions within the budget that the call `at` may go to.
     pub fn targets(&self, at: ValueId) -> CallTargets {
         let found = self.version.calls.binary_search_by_key(&at, |call| call.0);
         let all = found.map_or(CallTargets::default(), |index| self.version.calls[index].1);
-        let affordable = |id: Option<usize>| id.filter(|&id| self.versions[id].affordable);
-        CallTargets { specialised: affordable(all.specialised), lending: affordable(all.lending) }
+        let within_budget = |id: Option<usize>| id.filter(|&id| self.versions[id].within_budget);
+        CallTargets {
+            specialised: within_budget(all.specialised),
+            lending: within_budget(all.lending),
+        }
     }
 }
 
-pub(crate) struct Web {
+pub(crate) struct FunctionGraph {
     pub graph: Graph,
-    /// By site: the shape's sites, then one for each call.
+    /// By site: the function's sites, then one for each call.
     pub sites: Vec<Lifted>,
     /// What each name stands for.
     pub names: Vec<ValueId>,
@@ -52,24 +58,24 @@ pub(crate) struct Lifted {
     pub class: Option<Id>,
 }
 
-pub(crate) fn lift(subject: Subject) -> Web {
-    let Subject { function, shape, .. } = subject;
-    let facts = Facts {
-        sites: (0..shape.sites.len()).map(|site| site_facts(subject, site)).collect(),
+pub(crate) fn lift(input: PlanInput) -> FunctionGraph {
+    let PlanInput { function, facts, .. } = input;
+    let guard_facts = GuardFacts {
+        sites: (0..facts.sites.len()).map(|site| site_facts(input, site)).collect(),
         values: Vec::new(),
-        objects: shape
+        objects: facts
             .storage
             .objects
             .iter()
             .map(|object| ObjectFacts { size: object.size as u64, alignment: object.align })
             .collect(),
         offsets: Vec::new(),
-        target: subject.target.clone(),
+        target: input.target.clone(),
         optimising: function.optimise,
         kernel: function.kernel,
     };
-    let web = Web {
-        graph: Sorts::graph(facts),
+    let terms = FunctionGraph {
+        graph: Sorts::graph(guard_facts),
         sites: Vec::new(),
         names: Vec::new(),
         offsets: Vec::new(),
@@ -77,10 +83,10 @@ pub(crate) fn lift(subject: Subject) -> Web {
         originals: FxHashMap::default(),
     };
     let mut lifter =
-        Lifter { subject, web, classes: FxHashMap::default(), pending: Vec::new(), depth: 0 };
-    for (id, site) in shape.sites.iter().enumerate() {
+        Lifter { input, terms, classes: FxHashMap::default(), pending: Vec::new(), depth: 0 };
+    for (id, site) in facts.sites.iter().enumerate() {
         let class = lifter.site(id, site);
-        lifter.web.sites.push(Lifted { at: site.at, class });
+        lifter.terms.sites.push(Lifted { at: site.at, class });
     }
     for (at, _) in function.calls() {
         lifter.call(at);
@@ -88,17 +94,17 @@ pub(crate) fn lift(subject: Subject) -> Web {
     let has_placeholders = !lifter.pending.is_empty();
     while let Some((key, placeholder)) = lifter.pending.pop() {
         let class = lifter.define(key);
-        lifter.web.graph.union(placeholder, class);
+        lifter.terms.graph.union(placeholder, class);
     }
     if has_placeholders {
-        super::rebuild(&mut lifter.web.graph);
+        super::rebuild(&mut lifter.terms.graph);
     }
-    lifter.web
+    lifter.terms
 }
 
-fn site_facts(subject: Subject, id: SiteId) -> SiteFacts {
-    let Subject { function, shape, version, .. } = subject;
-    let (site, touch) = (&shape.sites[id], &shape.storage.touches[id]);
+fn site_facts(input: PlanInput, id: SiteId) -> SiteFacts {
+    let PlanInput { function, facts, version, .. } = input;
+    let (site, effects) = (&facts.sites[id], &facts.storage.effects[id]);
     let op = &function.values[site.at].op;
     let aligned = version.knowledge.aligned.binary_search_by_key(&id, |entry| entry.0);
     let spread = version.spreads.binary_search_by_key(&id, |entry| entry.0);
@@ -111,23 +117,23 @@ fn site_facts(subject: Subject, id: SiteId) -> SiteFacts {
             SiteKind::Escape => Role::Escape,
         },
         plain: site.plain,
-        pristine: touch.pristine,
+        pristine: effects.pristine,
         invariant: version.knowledge.invariant.binary_search(&id).is_ok(),
         marked_invariant: matches!(op, ir::Op::Load(access) if access.invariant),
         single: matches!(op, ir::Op::Load(_)),
-        forwardable: touch.forwards.is_some(),
-        starts_launched: touch.all_launched,
-        dead: touch.dead,
+        forwardable: effects.forwards.is_some(),
+        starts_launched: effects.all_launched,
+        dead: effects.dead,
         by_value: site.by_value(),
         lendable: site.kind == SiteKind::Pass
-            && subject.targets(site.at).lending.is_some_and(|callee| {
-                subject.versions[callee].passing[site.operand] == Passing::Lent
+            && input.targets(site.at).lending.is_some_and(|callee| {
+                input.versions[callee].passing[site.operand] == Passing::Lent
             }),
         size: site.bytes,
         alignment: aligned.map_or(site.align, |index| version.knowledge.aligned[index].1),
         spread: spread.map_or(1, |index| version.spreads[index].1),
-        offset: shape.origins.of(site.pointer).direct().and_then(|root| root.1.fixed()),
-        stores: touch.forwards.as_ref().map_or(0, Vec::len),
+        offset: facts.origins.of(site.pointer).direct().and_then(|root| root.1.fixed()),
+        stores: effects.forwards.as_ref().map_or(0, Vec::len),
         ..SiteFacts::default()
     }
 }
@@ -141,8 +147,8 @@ type Key = (ValueId, Space);
 const DEEPEST: usize = 64;
 
 struct Lifter<'a> {
-    subject: Subject<'a>,
-    web: Web,
+    input: PlanInput<'a>,
+    terms: FunctionGraph,
     classes: FxHashMap<Key, Id>,
     pending: Vec<(Key, Id)>,
     depth: usize,
@@ -150,7 +156,7 @@ struct Lifter<'a> {
 
 impl Lifter<'_> {
     fn add(&mut self, op: Op, children: &[Id]) -> Id {
-        self.web.graph.add(Node::new(op, children))
+        self.terms.graph.add(Node::new(op, children))
     }
 
     fn add_in(&mut self, op: Op, space: Space, rest: &[Id]) -> Id {
@@ -160,11 +166,11 @@ impl Lifter<'_> {
 
     /// Whether a pointer may come from one of the kernel's by-value arguments or a tracked slot.
     fn is_tracked(&self, pointer: ValueId) -> bool {
-        self.subject.shape.objects_of(pointer).next().is_some()
+        self.input.facts.objects_of(pointer).next().is_some()
     }
 
     fn site(&mut self, id: SiteId, site: &Site) -> Option<Id> {
-        let function = self.subject.function;
+        let function = self.input.function;
         let own = function.space_of(site.pointer)?;
         let tracked = site.pointers(function).iter().any(|&pointer| self.is_tracked(pointer));
         let accesses = matches!(site.kind, SiteKind::Read | SiteKind::Write);
@@ -193,9 +199,9 @@ impl Lifter<'_> {
     }
 
     fn call(&mut self, at: ValueId) {
-        let targets = self.subject.targets(at);
+        let targets = self.input.targets(at);
         let operands: Vec<_> =
-            self.subject.shape.sites_at(at).filter_map(|site| self.web.sites[site].class).collect();
+            self.input.facts.sites_at(at).filter_map(|site| self.terms.sites[site].class).collect();
         if operands.is_empty() && targets == CallTargets::default() {
             return;
         }
@@ -205,17 +211,17 @@ impl Lifter<'_> {
             can_lend: targets.lending.is_some(),
             ..SiteFacts::default()
         };
-        self.web.graph.analysis.facts.sites.push(facts);
-        let site = self.add(Op::Site(self.web.sites.len() as u32), &[]);
+        self.terms.graph.analysis.facts.sites.push(facts);
+        let site = self.add(Op::Site(self.terms.sites.len() as u32), &[]);
         let class = Some(self.add(Op::Call, &[&[site], &operands[..]].concat()));
-        self.web.sites.push(Lifted { at, class });
+        self.terms.sites.push(Lifted { at, class });
     }
 
     fn pointer(&mut self, key: Key) -> Id {
         if let Some(&class) = self.classes.get(&key) {
             return class;
         }
-        let value = &self.subject.function.values[key.0];
+        let value = &self.input.function.values[key.0];
         let may_recur = match &value.op {
             ir::Op::Phi(from) => from.iter().any(|&from| from >= value.block),
             op => matches!(op, ir::Op::Alloca { .. }) && self.is_tracked(key.0),
@@ -236,20 +242,20 @@ impl Lifter<'_> {
         let class = self.structure(key).unwrap_or_else(|| self.leaf(key));
         self.depth -= 1;
         // Only a node that was made for this value stands for it.
-        if self.subject.function.space_of(at) == Some(space)
-            && usize::from(class) + 1 == self.web.graph.nodes().len()
+        if self.input.function.space_of(at) == Some(space)
+            && usize::from(class) + 1 == self.terms.graph.nodes().len()
         {
-            self.web.originals.entry(class).or_insert(at);
+            self.terms.originals.entry(class).or_insert(at);
         }
         class
     }
 
     fn structure(&mut self, (at, space): Key) -> Option<Id> {
-        let Subject { function, shape, .. } = self.subject;
+        let PlanInput { function, facts, .. } = self.input;
         let value = &function.values[at];
         let Some(sources) = function.pointer_sources(at) else {
             let private =
-                shape.origins.of(*value.args.first()?).roots.iter().any(|root| {
+                facts.origins.of(*value.args.first()?).roots.iter().any(|root| {
                     function.params.get(root.0).is_none_or(|param| param.byval.is_some())
                 });
             let narrows = matches!(value.op, ir::Op::SpaceCast)
@@ -306,13 +312,13 @@ impl Lifter<'_> {
     }
 
     fn leaf(&mut self, (at, space): Key) -> Id {
-        let Subject { function, shape, version, .. } = self.subject;
+        let PlanInput { function, facts, version, .. } = self.input;
         let own = function.space_of(at).unwrap_or(space);
-        let (home, class) = match (&function.values[at].op, shape.storage.object_at(at)) {
+        let (home, class) = match (&function.values[at].op, facts.storage.object_at(at)) {
             (ir::Op::Undefined, _) => return self.add_in(Op::Undef, space, &[]),
             (ir::Op::Zero, _) if own == space => return self.add_in(Op::Null, space, &[]),
             (_, Some(id)) => {
-                let object = &shape.storage.objects[id];
+                let object = &facts.storage.objects[id];
                 let atom = self.add(Op::Object(id as u32), &[]);
                 match (object.kind, &object.mirror) {
                     (ObjectKind::Argument, _) if space != Space::Param => {
@@ -344,9 +350,14 @@ impl Lifter<'_> {
                     Ok((_, space, false)) => Spaces::of(space),
                     Err(_) => Spaces::of(home),
                 };
-                self.web.graph.analysis.facts.values.push(ValueFacts { space: home, points_into });
-                self.web.names.push(at);
-                let name = self.add(Op::Name(self.web.names.len() as u32 - 1), &[]);
+                self.terms
+                    .graph
+                    .analysis
+                    .facts
+                    .values
+                    .push(ValueFacts { space: home, points_into });
+                self.terms.names.push(at);
+                let name = self.add(Op::Name(self.terms.names.len() as u32 - 1), &[]);
                 (home, self.add(Op::Value, &[name]))
             }
         };
@@ -371,7 +382,7 @@ impl Lifter<'_> {
             Source::Select { condition, arms } => {
                 let arms = [0, 1].map(|arm| self.source(&arms[arm]));
                 let condition =
-                    self.condition(*condition, self.subject.function.first_use_point(*condition));
+                    self.condition(*condition, self.input.function.first_use_point(*condition));
                 self.add(Op::Select, &[condition, arms[0], arms[1]])
             }
             Source::Phi { block, arms } => {
@@ -383,13 +394,13 @@ impl Lifter<'_> {
     }
 
     fn offset(&mut self, gep: Option<ValueId>, fixed: Option<i64>) -> Id {
-        self.web.graph.analysis.facts.offsets.push(OffsetFacts { fixed });
-        self.web.offsets.push(gep);
-        self.add(Op::Offset(self.web.offsets.len() as u32 - 1), &[])
+        self.terms.graph.analysis.facts.offsets.push(OffsetFacts { fixed });
+        self.terms.offsets.push(gep);
+        self.add(Op::Offset(self.terms.offsets.len() as u32 - 1), &[])
     }
 
     fn condition(&mut self, value: ValueId, position: ValueId) -> Id {
-        self.web.conditions.push((value, position));
-        self.add(Op::Condition(self.web.conditions.len() as u32 - 1), &[])
+        self.terms.conditions.push((value, position));
+        self.add(Op::Condition(self.terms.conditions.len() as u32 - 1), &[])
     }
 }

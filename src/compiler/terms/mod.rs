@@ -8,8 +8,8 @@ mod lift;
 mod operator;
 
 pub(crate) use analysis::{Data, SiteRef, Sorts};
-pub(crate) use facts::{Facts, ObjectFacts, OffsetFacts, SiteFacts, Spaces, ValueFacts};
-pub(crate) use lift::{Subject, Web, lift};
+pub(crate) use facts::{GuardFacts, ObjectFacts, OffsetFacts, SiteFacts, Spaces, ValueFacts};
+pub(crate) use lift::{FunctionGraph, PlanInput, lift};
 pub(crate) use operator::{Kind, Op, Role, Slot, Sort};
 
 use egg::{Id, Language};

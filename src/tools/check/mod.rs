@@ -61,7 +61,7 @@ impl Default for Options {
 }
 
 /// One lowering of a module, as bitcode, or why there is none.
-struct Plan {
+struct LoweredPlan {
     number: usize,
     lowered: Result<Rc<[u8]>, String>,
 }
@@ -73,7 +73,7 @@ pub(crate) fn check_module(
     options: &Options,
 ) -> Result<Vec<KernelVerdict>, String> {
     let bitcode = original.to_bitcode();
-    let mut plans: Vec<Plan> = Vec::new();
+    let mut plans: Vec<LoweredPlan> = Vec::new();
     for number in 0..=options.plans {
         let settings = Settings { pick: pick(settings, options.seed, number), ..settings.clone() };
         let module = Module::parse("", &bitcode)?;
@@ -82,20 +82,20 @@ pub(crate) fn check_module(
             .map_err(|error| format!("the optimiser failed: {error}"))
             .and_then(|_| verified_bitcode(&module));
         if plans.iter().all(|plan| plan.lowered != lowered) {
-            plans.push(Plan { number, lowered });
+            plans.push(LoweredPlan { number, lowered });
         }
     }
     check_plans(original, bitcode.into(), &plans, settings, options)
 }
 
-/// Checks a module that is lowered already, and not yet sealed, against its original.
+/// Checks a module that is lowered already, and not yet pinned, against its original.
 pub(crate) fn check_lowered(
     original: &Module,
     lowered: &Module,
     settings: &Settings,
     options: &Options,
 ) -> Result<Vec<KernelVerdict>, String> {
-    let plan = Plan { number: 0, lowered: verified_bitcode(lowered) };
+    let plan = LoweredPlan { number: 0, lowered: verified_bitcode(lowered) };
     check_plans(original, original.to_bitcode().into(), &[plan], settings, options)
 }
 
@@ -115,7 +115,7 @@ fn verified_bitcode(module: &Module) -> Result<Rc<[u8]>, String> {
 fn check_plans(
     original: &Module,
     bitcode: Rc<[u8]>,
-    plans: &[Plan],
+    plans: &[LoweredPlan],
     settings: &Settings,
     options: &Options,
 ) -> Result<Vec<KernelVerdict>, String> {
@@ -145,11 +145,11 @@ fn check_plans(
 fn check_kernel(
     bitcode: Rc<[u8]>,
     kernel: &str,
-    plans: &[Plan],
+    plans: &[LoweredPlan],
     settings: &Settings,
     options: &Options,
 ) -> Result<Verdict, String> {
-    let failed = |plan: &Plan, failure| {
+    let failed = |plan: &LoweredPlan, failure| {
         Verdict::Failed(Failure { plan: plan.number, seed: options.seed, ..failure })
     };
     let failure = |problem| Failure { problem, ..Failure::default() };

@@ -2,8 +2,8 @@
 
 use super::{
     model::{Argument, ArgumentKind, Group, NextBest, Tally},
-    study::{Picks, Study},
-    what_if::Verdict,
+    view::{Picks, SolutionView},
+    what_if::SecondOpinion,
 };
 use crate::compiler::{
     analysis::{ObjectKind, SiteId, SiteKind},
@@ -18,13 +18,13 @@ use std::collections::BTreeMap;
 /// What tells one kind of access from another: the operator, the space, and any private storage.
 type Way = (Op, Option<Space>, bool);
 
-impl Study<'_> {
+impl SolutionView<'_> {
     /// By parameter: the sites whose pointer may be derived from it.
     fn sites_by_parameter(&self) -> Vec<Vec<SiteId>> {
-        let (function, shape) = (self.solved.subject.function, self.solved.subject.shape);
+        let (function, facts) = (self.solution.input.function, self.solution.input.facts);
         let mut sites = vec![Vec::new(); function.params.len()];
-        for (id, site) in shape.sites.iter().enumerate() {
-            let roots = |&pointer| shape.origins.of(pointer).roots.iter().map(|root| root.0);
+        for (id, site) in facts.sites.iter().enumerate() {
+            let roots = |&pointer| facts.origins.of(pointer).roots.iter().map(|root| root.0);
             let mut pending: Vec<_> = site.pointers(function).iter().flat_map(roots).collect();
             let mut seen = FxHashSet::default();
             while let Some(root) = pending.pop() {
@@ -33,7 +33,7 @@ impl Study<'_> {
                 }
                 sites.get_mut(root).into_iter().for_each(|sites| sites.push(id));
                 // A mirror holds its source's bytes, so its readers are that argument's too.
-                let object = shape.storage.object_at(root).map(|id| &shape.storage.objects[id]);
+                let object = facts.storage.object_at(root).map(|id| &facts.storage.objects[id]);
                 let mut sources: Vec<_> =
                     object.iter().flat_map(|o| &o.mirror).map(|mirror| &mirror.source).collect();
                 while let Some(source) = sources.pop() {
@@ -50,7 +50,7 @@ impl Study<'_> {
     }
 
     pub fn arguments(&self, with_next_best: bool) -> Vec<Argument> {
-        let function = self.solved.subject.function;
+        let function = self.solution.input.function;
         let argument = |(index, sites): (usize, Vec<SiteId>)| {
             let param = &function.params[index];
             let (access, cost) = self.access(index, &sites, self.picks());
@@ -78,7 +78,7 @@ impl Study<'_> {
 
     /// What a plan does at an argument's sites, and the cost of all that they need.
     fn access(&self, parameter: usize, sites: &[SiteId], picks: &Picks) -> (Vec<Tally>, f64) {
-        let (subject, problem) = (self.solved.subject, &self.solved.priced.problem);
+        let (input, problem) = (self.solution.input, &self.solution.priced.problem);
         let (mut hows, mut pending, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
         for &site in sites {
             let live = self.classes_at[site].iter().filter_map(|&c| Some((c, picks[c]?)));
@@ -90,9 +90,9 @@ impl Study<'_> {
                     pending.push(class);
                 }
             }
-            let written = &subject.shape.sites[site];
+            let written = &input.facts.sites[site];
             if let (None, Some(space)) =
-                (self.solved.web.sites[site].class, subject.function.space_of(written.pointer))
+                (self.solution.terms.sites[site].class, input.function.space_of(written.pointer))
                 && matches!(written.kind, SiteKind::Read | SiteKind::Write)
             {
                 let verb = if written.kind == SiteKind::Read { "ld" } else { "st" };
@@ -101,10 +101,10 @@ impl Study<'_> {
         }
         let (mut cost, mut copied) = (0.0, 0);
         let owns = |object: usize| {
-            let object = &subject.shape.storage.objects[object];
+            let object = &input.facts.storage.objects[object];
             object.value == parameter || (object.kind == ObjectKind::Slot && object.launched())
         };
-        let by_value = subject.function.params[parameter].byval.is_some();
+        let by_value = input.function.params[parameter].byval.is_some();
         while let Some(class) = pending.pop() {
             let Some(pick) = picks[class].filter(|_| seen.insert(class)) else { continue };
             cost += self.cost(class, pick);
@@ -113,7 +113,7 @@ impl Study<'_> {
             hows.extend(converts.then(|| "cvta.param".into()));
             pending.extend(problem.classes[class][pick].children());
         }
-        let size = subject.function.params[parameter].byval.unwrap_or(0) as i64;
+        let size = input.function.params[parameter].byval.unwrap_or(0) as i64;
         let copy = (copied.min(size) > 0).then(|| format!("copy of {} bytes", copied.min(size)));
         let mut tallies = Vec::<Tally>::new();
         for how in copy.into_iter().chain(hows) {
@@ -127,13 +127,17 @@ impl Study<'_> {
 
     /// Whether a class is one side of a split, and its address does not come from the parameter.
     fn is_foreign_arm(&self, class: usize, parameter: usize, picks: &Picks) -> bool {
-        let (priced, web) = (&self.solved.priced, &self.solved.web);
-        let objects = &self.solved.subject.shape.storage.objects;
-        if self.graph[priced.menu.classes[class].id].data.site.is_none_or(|site| site.arms == 0) {
+        let (priced, terms) = (&self.solution.priced, &self.solution.terms);
+        let objects = &self.solution.input.facts.storage.objects;
+        if self.graph[priced.candidates.classes[class].id]
+            .data
+            .site
+            .is_none_or(|site| site.arms == 0)
+        {
             return false;
         }
         let is_parameter = |&atom: &egg::Id| match self.graph[atom].nodes[0].op {
-            Op::Name(name) => web.names[name as usize] == parameter,
+            Op::Name(name) => terms.names[name as usize] == parameter,
             Op::Object(id) => {
                 let object = &objects[id as usize];
                 object.value == parameter || object.mirror.is_some()
@@ -171,8 +175,8 @@ impl Study<'_> {
     fn how(&self, class: usize, choice: usize) -> Option<String> {
         let node = self.node(class, choice)?;
         let space = self.space(node).unwrap_or(Space::Generic);
-        let at = self.solved.web.sites[self.site_of(class)?].at;
-        let atomic = matches!(self.solved.subject.function.values[at].op, ir::Op::Atomic(_));
+        let at = self.solution.terms.sites[self.site_of(class)?].at;
+        let atomic = matches!(self.solution.input.function.values[at].op, ir::Op::Atomic(_));
         let in_registers = self.entry(class, choice).usage.0.is_empty();
         Some(match (node.op, space) {
             (Op::Load | Op::Ld, Space::Generic) => "generic load".into(),
@@ -196,7 +200,7 @@ impl Study<'_> {
 
     fn way(&self, class: usize, choice: usize) -> Option<Way> {
         let node = self.node(class, choice)?;
-        let mut children = self.solved.priced.problem.classes[class][choice].children();
+        let mut children = self.solution.priced.problem.classes[class][choice].children();
         let private = children.any(|child| self.storage(child).is_some());
         let op = if node.op == Op::Load { Op::Ld } else { node.op };
         Some((op, self.space(node), private))
@@ -225,7 +229,7 @@ impl Study<'_> {
         let mut best = NextBest::None;
         for (way, classes) in bans {
             match self.parts.solve(&classes, |class, choice| self.way(class, choice) != Some(way)) {
-                Verdict::Plan { picks, extra } => {
+                SecondOpinion::Plan { picks, extra } => {
                     let (access, _) = self.access(parameter, sites, &picks);
                     let beaten =
                         matches!(best, NextBest::Found { extra: less, .. } if less <= extra);
@@ -233,8 +237,8 @@ impl Study<'_> {
                         best = NextBest::Found { access, extra };
                     }
                 }
-                Verdict::Impossible => {}
-                Verdict::OverBudget => return NextBest::NotPriced,
+                SecondOpinion::Impossible => {}
+                SecondOpinion::OverBudget => return NextBest::NotPriced,
             }
         }
         best

@@ -2,8 +2,8 @@
 
 use super::{
     model::{Finding, FindingKind, Reason},
-    study::Study,
-    what_if::Verdict,
+    view::SolutionView,
+    what_if::SecondOpinion,
     words::{counted, listed, number},
 };
 use crate::compiler::{
@@ -21,7 +21,7 @@ struct Payer {
     avoidable: f64,
 }
 
-impl Study<'_> {
+impl SolutionView<'_> {
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = self.copies();
         let (mut groups, mut index) = (Vec::<(_, Vec<Payer>)>::new(), FxHashMap::default());
@@ -55,7 +55,7 @@ impl Study<'_> {
         class: usize,
         pick: usize,
     ) -> Option<(FindingKind, Option<Reason>, f64)> {
-        let written = self.solved.subject.shape.sites.get(site)?;
+        let written = self.solution.input.facts.sites.get(site)?;
         let pays = |key| self.times(class, pick, key) > 0.0;
         if pays(Key::LdGlobal) && written.plain {
             let saving = self.saving(class, pick, Key::LdGlobal, Key::LdGlobalNc);
@@ -93,7 +93,7 @@ impl Study<'_> {
     ) -> Finding {
         let mut names = Vec::new();
         for payer in &payers {
-            let pointer = self.solved.subject.shape.sites[payer.site].pointer;
+            let pointer = self.solution.input.facts.sites[payer.site].pointer;
             let sources = self.sources(pointer);
             let sources = if kind == FindingKind::Generic { sources } else { sources.global() };
             for (start, _) in sources.starts {
@@ -120,15 +120,15 @@ impl Study<'_> {
         let can_avoid = |&class: &usize| self.parts.choices(class).any(|c| avoids(class, c));
         let verdict = match classes.iter().all(can_avoid) {
             true => self.parts.solve(&classes, avoids),
-            false => Verdict::Impossible,
+            false => SecondOpinion::Impossible,
         };
         let reason = match (reason, &verdict) {
-            (Some(reason), Verdict::Plan { extra, .. }) if kind == FindingKind::Generic => {
+            (Some(reason), SecondOpinion::Plan { extra, .. }) if kind == FindingKind::Generic => {
                 let rival = format!("; to branch on the space costs {} more", number(*extra));
                 Reason { because: reason.because + &rival, ..reason }
             }
             (Some(reason), _) => reason,
-            (None, Verdict::Plan { .. }) => {
+            (None, SecondOpinion::Plan { .. }) => {
                 // It is the cheapest way, so nothing is to be saved.
                 payers.iter_mut().for_each(|payer| payer.avoidable = 0.0);
                 let sites = &self.graph.analysis.facts.sites;
@@ -144,13 +144,13 @@ impl Study<'_> {
     }
 
     /// Why the plan keeps something that the facts would let it do without.
-    fn by_cost(&self, without: &Verdict) -> Reason {
+    fn by_cost(&self, without: &SecondOpinion) -> Reason {
         match without {
-            Verdict::Plan { extra, .. } => {
+            SecondOpinion::Plan { extra, .. } => {
                 Reason::new(format!("the cheapest plan without it costs {} more", number(*extra)))
             }
-            Verdict::OverBudget => Reason::new("no plan without it was found to be cheaper"),
-            Verdict::Impossible => Reason::new("no rule gives another way on this target")
+            SecondOpinion::OverBudget => Reason::new("no plan without it was found to be cheaper"),
+            SecondOpinion::Impossible => Reason::new("no rule gives another way on this target")
                 .advise("ask --why-not RULE about the rule that you expected"),
         }
     }
@@ -174,7 +174,7 @@ impl Study<'_> {
     }
 
     fn copies(&self) -> Vec<Finding> {
-        let objects = &self.solved.subject.shape.storage.objects;
+        let objects = &self.solution.input.facts.storage.objects;
         let mut parts = BTreeMap::<ObjectId, Vec<usize>>::new();
         for (class, _) in self.live() {
             if let Some((object, 1..)) = self.storage(class).filter(|p| objects[p.0].launched()) {
@@ -185,11 +185,11 @@ impl Study<'_> {
     }
 
     fn copy(&self, id: ObjectId, parts: &[usize]) -> Finding {
-        let subject = self.solved.subject;
-        let (object, touches) =
-            (&subject.shape.storage.objects[id], &subject.shape.storage.touches);
+        let input = self.solution.input;
+        let (object, effects) = (&input.facts.storage.objects[id], &input.facts.storage.effects);
         let users = parts.iter().flat_map(|&part| &self.parts.users[part]);
-        let fills = parts.iter().flat_map(|&p| self.solved.priced.problem.classes[p][0].children());
+        let fills =
+            parts.iter().flat_map(|&p| self.solution.priced.problem.classes[p][0].children());
         let mut classes: Vec<_> = (users.filter(|user| self.picks()[user.0] == Some(user.1)))
             .map(|user| user.0)
             .chain(fills)
@@ -207,16 +207,16 @@ impl Study<'_> {
         let without = self.parts.solve(parts, |_, _| false);
         let sites = || payers.iter().map(|payer| payer.site);
         let spoiled = sites()
-            .find(|&site| touches[site].spoiled_by.is_some())
-            .or_else(|| sites().find(|&site| !touches[site].pristine && !touches[site].optional));
+            .find(|&site| effects[site].spoiled_by.is_some())
+            .or_else(|| sites().find(|&site| !effects[site].pristine && !effects[site].optional));
         let reason = match (spoiled, &without) {
-            (Some(site), Verdict::Plan { extra, .. }) => {
+            (Some(site), SecondOpinion::Plan { extra, .. }) => {
                 let reason = self.why_spoiled(site);
                 let rival = format!("; to forward the stores costs {} more", number(*extra));
                 Reason { because: reason.because + &rival, ..reason }
             }
             (Some(site), _) => self.why_spoiled(site),
-            (None, Verdict::Impossible) if !subject.target.has_cvta_param() => Reason {
+            (None, SecondOpinion::Impossible) if !input.target.has_cvta_param() => Reason {
                 forced_by: sites().next().map(|site| self.site_place(site)),
                 ..Reason::new("this needs a generic address, and the target has no cvta.param")
                     .advise("target sm_70 and PTX 7.7 or later")
@@ -239,15 +239,15 @@ impl Study<'_> {
 
     /// The copy that a call makes of its by-value operands.
     fn call_copy(&self, site: SiteId, class: usize, pick: usize) -> Option<Finding> {
-        let shape = self.solved.subject.shape;
-        if site < shape.sites.len() || self.times(class, pick, Key::StLocal) == 0.0 {
+        let facts = self.solution.input.facts;
+        if site < facts.sites.len() || self.times(class, pick, Key::StLocal) == 0.0 {
             return None;
         }
-        let operands = shape.sites_at(self.solved.web.sites[site].at);
-        let by_value: Vec<_> = operands.filter(|&site| shape.sites[site].by_value()).collect();
+        let operands = facts.sites_at(self.solution.terms.sites[site].at);
+        let by_value: Vec<_> = operands.filter(|&site| facts.sites[site].by_value()).collect();
         let names: Vec<_> =
-            by_value.iter().map(|&site| self.listing.name(shape.sites[site].pointer)).collect();
-        let reason = match by_value.iter().find(|&&site| !shape.storage.touches[site].pristine) {
+            by_value.iter().map(|&site| self.listing.name(facts.sites[site].pointer)).collect();
+        let reason = match by_value.iter().find(|&&site| !facts.storage.effects[site].pristine) {
             Some(&spoiled) => self.why_spoiled(spoiled),
             None => Reason::new("a copy is shared only if it is a kernel's argument and the callee is known to only read it")
                 .at(self.site_place(site))

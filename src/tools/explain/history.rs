@@ -5,8 +5,8 @@
 
 use super::{
     model::{Rewrite, Step},
-    study::Study,
     terms::Term,
+    view::SolutionView,
 };
 use crate::compiler::{
     rules::saturate::{Attempt, Watcher, saturate},
@@ -40,7 +40,7 @@ pub(super) struct Refusal {
 }
 
 pub(super) struct History<'a> {
-    study: &'a Study<'a>,
+    view: &'a SolutionView<'a>,
     pub firings: Vec<Firing>,
     pub failures: Vec<Failure>,
     /// The oldest of each set of congruent nodes, which stands for them all.
@@ -86,20 +86,20 @@ impl Watcher for Recorder<'_> {
 }
 
 impl<'a> History<'a> {
-    pub fn new(study: &'a Study<'a>, asked: &[usize]) -> Self {
+    pub fn new(view: &'a SolutionView<'a>, asked: &[usize]) -> Self {
         let mut recorder = Recorder { asked, firings: Vec::new(), failures: Vec::new() };
-        if !study.solved.saturation.abandoned {
-            let rules = &study.module.settings.rules;
-            saturate(&mut lift(study.solved.subject).graph, rules, Some(&mut recorder));
+        if !view.solution.saturation.abandoned {
+            let rules = &view.module.settings.rules;
+            saturate(&mut lift(view.solution.input).graph, rules, Some(&mut recorder));
         }
         let mut history = Self {
-            study,
+            view,
             firings: Vec::new(),
             failures: recorder.failures,
             nodes: FxHashMap::default(),
             touching: FxHashMap::default(),
         };
-        for (id, node) in study.graph.nodes().iter().enumerate() {
+        for (id, node) in view.graph.nodes().iter().enumerate() {
             history.nodes.entry(history.canonical(node)).or_insert(id.into());
         }
         let mut seen = FxHashSet::default();
@@ -117,19 +117,19 @@ impl<'a> History<'a> {
     }
 
     fn canonical(&self, node: &Node) -> Node {
-        let children = node.children.iter().map(|&child| self.study.graph.find(child)).collect();
+        let children = node.children.iter().map(|&child| self.view.graph.find(child)).collect();
         Node { op: node.op, children }
     }
 
     pub fn delegate(&self, node: Id) -> Id {
-        self.nodes[&self.canonical(self.study.graph.id_to_node(node))]
+        self.nodes[&self.canonical(self.view.graph.id_to_node(node))]
     }
 
     fn resolve(&self, term: &Term) -> Option<Id> {
         match term {
-            &Term::Class(id) => Some(self.study.oldest(id)),
+            &Term::Class(id) => Some(self.view.oldest(id)),
             Term::Node(op, operands) => {
-                let class = |term| Some(self.study.graph.find(self.resolve(term)?));
+                let class = |term| Some(self.view.graph.find(self.resolve(term)?));
                 let children = operands.iter().map(class).collect::<Option<_>>()?;
                 self.nodes.get(&Node { op: *op, children }).copied()
             }
@@ -172,15 +172,15 @@ impl<'a> History<'a> {
 
     /// The firings that lead from the sites as written to their chosen terms, outermost first.
     pub fn chain(&self, roots: impl Iterator<Item = Id>) -> Vec<usize> {
-        let (study, roots) = (self.study, roots.collect::<Vec<_>>());
+        let (view, roots) = (self.view, roots.collect::<Vec<_>>());
         let mut chain = Vec::new();
         // Later rules see through an instruction that a rule removes, such as a bitcast.
         let (mut seen, mut written) = (FxHashSet::default(), roots.clone());
         while let Some(id) = written.pop() {
             if seen.insert(id) {
-                chain.extend(self.path(self.delegate(id), study.oldest(id)));
-                written.extend(&study.graph.id_to_node(id).children);
-                written.push(study.oldest(id));
+                chain.extend(self.path(self.delegate(id), view.oldest(id)));
+                written.extend(&view.graph.id_to_node(id).children);
+                written.push(view.oldest(id));
             }
         }
         seen.clear();
@@ -190,13 +190,13 @@ impl<'a> History<'a> {
             let Some(start) = self.resolve(&asked).filter(|&start| seen.insert(start)) else {
                 continue;
             };
-            let Some(end) = study.chosen(start).map(|end| self.delegate(end)) else { continue };
+            let Some(end) = view.chosen(start).map(|end| self.delegate(end)) else { continue };
             let path = self.path(start, end);
             let last = path.last().map(|&index| &self.firings[index]);
             match last.map_or(Some(&asked), |last| (last.to == end).then_some(&last.result)) {
                 Some(Term::Node(_, operands)) => pending.extend(operands.iter().rev().cloned()),
                 _ => {
-                    let operands = &study.graph.id_to_node(end).children;
+                    let operands = &view.graph.id_to_node(end).children;
                     pending.extend(operands.iter().rev().copied().map(Term::Class));
                 }
             }
@@ -217,9 +217,9 @@ impl<'a> History<'a> {
         seen: &mut FxHashSet<Id>,
         chain: &mut Vec<usize>,
     ) {
-        let is_demand = |id: Id| !self.study.graph.id_to_node(id).op.is_extractable();
+        let is_demand = |id: Id| !self.view.graph.id_to_node(id).op.is_extractable();
         let from = self.firings[firing].from;
-        let operands = &self.study.graph.id_to_node(from).children;
+        let operands = &self.view.graph.id_to_node(from).children;
         let mut pending: Vec<_> =
             operands.iter().filter(|_| is_demand(from)).copied().map(Term::Class).collect();
         while let Some(term) = pending.pop() {
@@ -236,27 +236,27 @@ impl<'a> History<'a> {
 
     /// Each site's term as written, where the plan keeps the site.
     pub fn live_sites(&self) -> impl Iterator<Item = (usize, Id)> {
-        let sites = self.study.solved.web.sites.iter().enumerate();
+        let sites = self.view.solution.terms.sites.iter().enumerate();
         let lifted = sites.filter_map(|(index, site)| Some((index, site.class?)));
-        lifted.filter(|&(_, root)| self.study.chosen(root).is_some())
+        lifted.filter(|&(_, root)| self.view.chosen(root).is_some())
     }
 
     pub fn rewrites(&self) -> Vec<Rewrite> {
-        let study = self.study;
+        let view = self.view;
         let step = |index: usize| Step {
-            rule: study.module.settings.rules.rules[self.firings[index].rule].name.clone(),
-            from: study.show_node(self.firings[index].from),
-            to: study.show(&self.firings[index].result),
+            rule: view.module.settings.rules.rules[self.firings[index].rule].name.clone(),
+            from: view.show_node(self.firings[index].from),
+            to: view.show(&self.firings[index].result),
         };
         let rewrite = |(site, root): (usize, Id)| Rewrite {
-            site: study.site_place(site),
-            original: study.show_node(root),
-            chosen: study.show_chosen(root),
+            site: view.site_place(site),
+            original: view.show_node(root),
+            chosen: view.show_chosen(root),
             steps: self.chain([root].into_iter()).into_iter().map(step).collect(),
         };
         // A call's chain takes in those of its operands.
         let is_operand = |site: usize| {
-            let site = study.solved.subject.shape.sites.get(site);
+            let site = view.solution.input.facts.sites.get(site);
             site.is_some_and(|site| site.kind == crate::compiler::analysis::SiteKind::Pass)
         };
         let sites = self.live_sites().filter(|&(site, _)| !is_operand(site));

@@ -107,7 +107,7 @@ impl Page<'_> {
         }
     }
 
-    fn kernel(&self, kernel: &Kernel, open: bool) -> Markup {
+    fn kernel(&self, kernel: &KernelReport, open: bool) -> Markup {
         let id = kernel.runs[0].function;
         let callees = html! {
             @if kernel.runs.len() > 1 {
@@ -293,7 +293,7 @@ impl Page<'_> {
                         div.item {
                             (self.place(site, None))
                             p { code { (outcome.describe(term)) } }
-                            @if let Outcome::Refused { reason, .. } = outcome { dl { (self.reason(reason, None)) } }
+                            @if let MatchOutcome::Refused { reason, .. } = outcome { dl { (self.reason(reason, None)) } }
                         }
                     }
                 }

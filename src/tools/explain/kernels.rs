@@ -1,14 +1,14 @@
 //! Which kernels a report covers, and the versions that each of them runs.
 
 use super::{
-    study::weight,
+    view::weight,
     words::{listed, printable, short_name},
 };
 use crate::base::demangle::demangle;
 use crate::compiler::{
     analysis::VersionId,
     ir::{FunctionId, Program},
-    plan::{Plan, Solved},
+    plan::{Plan, Solution},
 };
 use rustc_hash::FxHashMap;
 
@@ -55,8 +55,8 @@ pub(super) fn select(
 }
 
 /// The versions that a plan calls, each with how often.
-pub(super) fn calls((solved, plan): (&Solved, &Plan)) -> Vec<(VersionId, f64)> {
-    let (function, redirected) = (solved.subject.function, &plan.calls);
+pub(super) fn calls((solution, plan): (&Solution, &Plan)) -> Vec<(VersionId, f64)> {
+    let (function, redirected) = (solution.input.function, &plan.calls);
     let call = |(at, callee)| {
         let found = redirected.binary_search_by_key(&at, |call| call.0);
         (found.map_or(callee, |index| redirected[index].1), weight(function.frequency(at).into()))

@@ -1,6 +1,6 @@
 //! Explains plans: what was chosen, what it costs, what came second, and what stood in the way.
 //!
-//! A [`study::Study`] answers questions about one solved version. The answers make up a
+//! A [`view::SolutionView`] answers questions about one solved version. The answers make up a
 //! [`model::Report`], which each format then prints.
 
 mod arguments;
@@ -14,10 +14,10 @@ mod listing;
 mod model;
 mod picture;
 mod reasons;
-mod study;
 mod svg;
 mod terms;
 mod text;
+mod view;
 mod what_if;
 mod why_not;
 mod words;
@@ -28,18 +28,18 @@ use crate::compiler::{
     lower,
     options::Emit,
     pipeline::{self, Analysis, Outcome},
-    plan::{self, Solved},
-    session::Unit,
-    target::Version,
+    plan::{self, Solution},
+    session::Loaded,
+    target::PtxVersion,
 };
 use crate::llvm::Stage;
 use history::History;
-use model::{Function, Kernel, Match, Report, Run, WhyNot};
+use model::{Function, KernelReport, Match, Report, Run, WhyNot};
 use picture::Picture;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use study::{Setting, Study};
+use view::{Setting, SolutionView};
 use words::{counted, printable};
 
 /// With more kernels than this, the text is an overview unless more is asked for.
@@ -87,28 +87,29 @@ struct Gathered {
     notes: BTreeMap<usize, String>,
 }
 
-pub(crate) fn explain(mut unit: Unit, request: &Request) -> Result<Explanation, Error> {
-    let _stage = Stage::Optimise.enter(&unit.name);
-    let internal = |cause| Error::Internal(format!("{}: {cause}", unit.name));
-    let settings = &unit.settings.clone();
+pub(crate) fn explain(mut loaded: Loaded, request: &Request) -> Result<Explanation, Error> {
+    let _stage = Stage::Optimise.enter(&loaded.name);
+    let internal = |cause| Error::Internal(format!("{}: {cause}", loaded.name));
+    let settings = &loaded.settings.clone();
     let asked = request.why_not.iter().map(|name| settings.rules.position(name));
     let asked: Vec<_> = asked.collect::<Result<_, _>>()?;
-    let Analysis { program, handles, facts } =
-        pipeline::analyse(&unit.module, settings, &mut Outcome::default()).map_err(internal)?;
+    let Analysis { program, handles, module_facts } =
+        pipeline::analyse(&loaded.module, settings, &mut Outcome::default()).map_err(internal)?;
     let roots = kernels::select(&program, request.kernels)
-        .map_err(|cause| format!("{}: {cause}", unit.name))?;
-    let listings = listing::all(&unit.module, &handles);
-    let solved = plan::all(&program, &facts, settings, |solved| solved).map_err(internal)?;
-    let plans: Vec<_> = solved.par_iter().map(|one| one.as_ref().map(|one| one.plan())).collect();
-    let mut warnings = std::mem::take(&mut unit.warnings);
-    warnings.extend(plan::warnings(&plans, &program, &facts, settings));
+        .map_err(|cause| format!("{}: {cause}", loaded.name))?;
+    let listings = listing::all(&loaded.module, &handles);
+    let solution =
+        plan::all(&program, &module_facts, settings, |solution| solution).map_err(internal)?;
+    let plans: Vec<_> = solution.par_iter().map(|one| one.as_ref().map(|one| one.plan())).collect();
+    let mut warnings = std::mem::take(&mut loaded.warnings);
+    warnings.extend(plan::warnings(&plans, &program, &module_facts, settings));
 
-    let calls: Vec<_> = (solved.iter().zip(&plans))
+    let calls: Vec<_> = (solution.iter().zip(&plans))
         .map(|pair| pair.0.as_ref().zip(pair.1.as_ref()).map_or(Vec::new(), kernels::calls))
         .collect();
     let (mut versions, mut index) = (Vec::new(), FxHashMap::default());
     let mut run = |(id, times): (usize, f64)| {
-        let version = solved[id].as_ref()?;
+        let version = solution[id].as_ref()?;
         let function = *index.entry(id).or_insert_with(|| {
             versions.push(version);
             versions.len() - 1
@@ -127,7 +128,7 @@ pub(crate) fn explain(mut unit: Unit, request: &Request) -> Result<Explanation, 
     let module = Setting { settings, listings: &listings };
     let bar = crate::tools::shared::progress::bar("explaining", versions.len() as u64);
     let mut gathered: Vec<_> = (versions.par_iter())
-        .map(|version| gather(&Study::new(module, version), request, &asked, next_best))
+        .map(|version| gather(&SolutionView::new(module, version), request, &asked, next_best))
         .inspect(|_| bar.inc(1))
         .collect();
     drop(bar);
@@ -153,9 +154,9 @@ pub(crate) fn explain(mut unit: Unit, request: &Request) -> Result<Explanation, 
     kernels.sort_by(|a, b| b.avoidable.total_cmp(&a.avoidable).then(b.cost.total_cmp(&a.cost)));
     let report = Report {
         version: model::VERSION,
-        file: printable(&unit.name),
+        file: printable(&loaded.name),
         arch: settings.target.arch.clone(),
-        ptx: Version(settings.target.ptx).to_string(),
+        ptx: PtxVersion(settings.target.ptx).to_string(),
         kernels,
         functions,
         why_not,
@@ -175,16 +176,18 @@ pub(crate) fn explain(mut unit: Unit, request: &Request) -> Result<Explanation, 
             json(&graph)?
         }
         Format::Html => {
-            let expectations = lower::module(&unit.module, &program, handles, &facts, &plans, None);
-            let output = unit.finish(&Outcome { expectations, ..Outcome::default() }, Emit::Ptx)?;
+            let expectations =
+                lower::module(&loaded.module, &program, handles, &module_facts, &plans, None);
+            let output =
+                loaded.finish(&Outcome { expectations, ..Outcome::default() }, Emit::Ptx)?;
             warnings.extend(output.warnings);
             let ptx = String::from_utf8_lossy(&output.bytes);
             let printed = scan::functions(&ptx);
-            let exhibit = |(at, solved): (usize, &&Solved)| html::Exhibit {
+            let exhibit = |(at, solution): (usize, &&Solution)| html::Exhibit {
                 picture: &pictures[at],
-                ir: &listings[solved.subject.version.function].lines,
+                ir: &listings[solution.input.version.function].lines,
                 notes: &notes[at],
-                ptx: printed_as(solved, &printed),
+                ptx: printed_as(solution, &printed),
             };
             html::render(&report, &versions.iter().enumerate().map(exhibit).collect::<Vec<_>>())
         }
@@ -194,12 +197,12 @@ pub(crate) fn explain(mut unit: Unit, request: &Request) -> Result<Explanation, 
 
 /// A version keeps its function's name, or adds its own number. LLVM respells the punctuation.
 fn printed_as<'a>(
-    solved: &Solved,
+    solution: &Solution,
     printed: &'a [scan::Function<'a>],
 ) -> Option<&'a scan::Function<'a>> {
-    let name = &solved.subject.function.name;
+    let name = &solution.input.function.name;
     let respelt = |name: &str| name.replace(['.', '@', '<', '>'], "_$_");
-    let names = [respelt(&format!("{name}.{}", solved.id)), respelt(name)];
+    let names = [respelt(&format!("{name}.{}", solution.id)), respelt(name)];
     names.iter().find_map(|name| printed.iter().find(|function| function.name == name))
 }
 
@@ -208,39 +211,39 @@ fn json(value: &impl serde::Serialize) -> Result<String, Error> {
     Ok(text.map_err(|cause| Error::Internal(cause.to_string()))? + "\n")
 }
 
-fn gather(study: &Study, request: &Request, asked: &[usize], next_best: bool) -> Gathered {
-    let is_small = study.solved.web.sites.len() <= MOST_SITES_WITH_STEPS;
+fn gather(view: &SolutionView, request: &Request, asked: &[usize], next_best: bool) -> Gathered {
+    let is_small = view.solution.terms.sites.len() <= MOST_SITES_WITH_STEPS;
     let steps = request.steps || (request.format == Format::Html && is_small);
-    let history = (steps || !asked.is_empty()).then(|| History::new(study, asked));
-    let answer = |history, &rule| (study.matches(history, rule), study.near_misses(rule));
+    let history = (steps || !asked.is_empty()).then(|| History::new(view, asked));
+    let answer = |history, &rule| (view.matches(history, rule), view.near_misses(rule));
     // What the user asked for comes first, while the budget for second opinions lasts.
     let why_not = history.iter().flat_map(|h| asked.iter().map(move |r| answer(h, r))).collect();
-    let symbol = study.listing.symbol.clone();
+    let symbol = view.listing.symbol.clone();
     let function = Function {
         name: printable(&demangle(&symbol)),
         symbol,
-        specialised: study.solved.id != study.solved.subject.version.function,
-        cost: study.live().map(|(class, pick)| study.cost(class, pick)).sum(),
-        proved: study.solved.selection.proved && study.solved.saturation.runaways.is_empty(),
-        findings: study.findings(),
-        arguments: study.arguments(next_best),
-        decided_together: study.groups(),
+        specialised: view.solution.id != view.solution.input.version.function,
+        cost: view.live().map(|(class, pick)| view.cost(class, pick)).sum(),
+        proved: view.solution.selection.proved && view.solution.saturation.over_budget.is_empty(),
+        findings: view.findings(),
+        arguments: view.arguments(next_best),
+        decided_together: view.groups(),
         rewrites: history.filter(|_| steps).map_or(Vec::new(), |h| h.rewrites()),
     };
     let picture = match request.format {
         Format::Text | Format::Json => Picture::default(),
-        Format::Html | Format::Dot if !request.all => study.picture(picture::MOST_DRAWN),
-        _ => study.picture(usize::MAX),
+        Format::Html | Format::Dot if !request.all => view.picture(picture::MOST_DRAWN),
+        _ => view.picture(usize::MAX),
     };
-    Gathered { function, why_not, picture, notes: study.notes() }
+    Gathered { function, why_not, picture, notes: view.notes() }
 }
 
-fn kernel(number: usize, runs: Vec<Run>, functions: &[Function]) -> Kernel {
+fn kernel(number: usize, runs: Vec<Run>, functions: &[Function]) -> KernelReport {
     let total = |cost: fn(&Function) -> f64| {
         runs.iter().fold(0.0, |sum, run| sum + run.times * cost(&functions[run.function]))
     };
     let own = &functions[runs[0].function];
-    Kernel {
+    KernelReport {
         number,
         symbol: own.symbol.clone(),
         name: own.name.clone(),

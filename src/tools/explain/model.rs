@@ -13,7 +13,7 @@ pub(crate) struct Report {
     pub arch: String,
     pub ptx: String,
     /// The most avoidable cost first.
-    pub kernels: Vec<Kernel>,
+    pub kernels: Vec<KernelReport>,
     pub functions: Vec<Function>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub why_not: Vec<WhyNot>,
@@ -21,7 +21,7 @@ pub(crate) struct Report {
 
 /// A kernel with all that it calls. A module that has none is reported by its functions.
 #[derive(Serialize)]
-pub(crate) struct Kernel {
+pub(crate) struct KernelReport {
     /// Its place among the module's kernels, from 1.
     pub number: usize,
     pub symbol: String,
@@ -195,12 +195,12 @@ pub(crate) struct Match {
     pub site: Place,
     pub term: String,
     #[serde(flatten)]
-    pub outcome: Outcome,
+    pub outcome: MatchOutcome,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "outcome", rename_all = "snake_case")]
-pub(crate) enum Outcome {
+pub(crate) enum MatchOutcome {
     Chosen {
         result: String,
     },
@@ -227,7 +227,7 @@ pub(crate) enum Outcome {
     Misfit,
 }
 
-impl Outcome {
+impl MatchOutcome {
     /// Lower for a match that got further.
     pub fn rank(&self) -> usize {
         match self {

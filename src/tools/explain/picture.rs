@@ -3,10 +3,10 @@
 //! Atoms and conditions are folded into labels, and each part of a copy is a class of its own.
 
 use super::{
-    study::{Study, weight},
+    view::{SolutionView, weight},
     words::{clipped, counted},
 };
-use crate::compiler::{analysis::Need, extract, terms::Op};
+use crate::compiler::{analysis::StorageNeed, extract, terms::Op};
 use egg::Id;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -51,10 +51,10 @@ impl Class {
     }
 }
 
-impl Study<'_> {
+impl SolutionView<'_> {
     /// A graph of over `limit` classes is cut to the components that cost the most.
     pub fn picture(&self, limit: usize) -> Picture {
-        let problem = &self.solved.priced.problem;
+        let problem = &self.solution.priced.problem;
         let mut kept = self.reach(problem.roots.iter().copied(), usize::MAX);
         let (total, mut cut) = (kept.len(), None);
         if total > limit {
@@ -89,7 +89,7 @@ impl Study<'_> {
                 priced.children().enumerate().filter(|child| self.folded(child.1).is_none());
             let edges: Vec<_> = drawn.clone().filter_map(edge).collect();
             let label = id.map_or_else(|| self.storage_label(class), |id| self.node_label(id));
-            let rule = id.and_then(|id| self.solved.rules_behind(id).next());
+            let rule = id.and_then(|id| self.solution.rules_behind(id).next());
             Node {
                 label: if edges.len() < drawn.count() { label + " …" } else { label },
                 cost: weight(priced.cost.into()),
@@ -108,7 +108,7 @@ impl Study<'_> {
 
     /// The word for a class that is shown within its users' labels: a condition, or undef.
     fn folded(&self, class: usize) -> Option<String> {
-        let [only] = &self.solved.priced.entries[class][..] else { return None };
+        let [only] = &self.solution.priced.entries[class][..] else { return None };
         match self.graph.id_to_node(only.node?).op {
             Op::Condition(_) | Op::True | Op::False => Some(self.label(only.node?)),
             Op::Undef => Some(Op::Undef.to_string()),
@@ -127,18 +127,18 @@ impl Study<'_> {
 
     /// Whether a class is a write that happens only if some read needs it.
     fn is_optional(&self, class: usize) -> bool {
-        let touches = &self.solved.subject.shape.storage.touches;
-        let touch = self.site_of(class).and_then(|site| touches.get(site));
-        touch.is_some_and(|touch| touch.optional) && !self.parts.is_root[class]
+        let effects = &self.solution.input.facts.storage.effects;
+        let effects = self.site_of(class).and_then(|site| effects.get(site));
+        effects.is_some_and(|effects| effects.optional) && !self.parts.is_root[class]
     }
 
     fn fills(&self, storage: usize, class: usize) -> bool {
-        self.solved.priced.problem.classes[storage][0].children().any(|write| write == class)
+        self.solution.priced.problem.classes[storage][0].children().any(|write| write == class)
     }
 
     /// Up to `limit` of the classes that `roots` reach, nearest first.
     fn reach(&self, roots: impl Iterator<Item = usize>, limit: usize) -> Vec<usize> {
-        let classes = &self.solved.priced.problem.classes;
+        let classes = &self.solution.priced.problem.classes;
         let (mut seen, mut reached) = (vec![false; classes.len()], Vec::new());
         let mut pending: VecDeque<_> = roots.collect();
         while let Some(class) = pending.pop_front().filter(|_| reached.len() < limit) {
@@ -168,20 +168,21 @@ impl Study<'_> {
             return (whole(count), count);
         }
         // Take as many of its dearest sites as fit with all that they need.
-        let roots = parts.first().map_or(&self.solved.priced.problem.roots, |part| &part.1);
+        let roots = parts.first().map_or(&self.solution.priced.problem.roots, |part| &part.1);
         let fit = (1..=roots.len()).take_while(|&n| of(&mut roots[..n].iter()).len() <= limit);
         (self.reach(roots.iter().copied().take(fit.last().unwrap_or(1)), limit), 0)
     }
 
     fn caption(&self, class: usize) -> (String, String) {
-        let Some(id) = self.solved.priced.menu.classes.get(class).map(|class| class.id) else {
+        let Some(id) = self.solution.priced.candidates.classes.get(class).map(|class| class.id)
+        else {
             return ("local memory".into(), "storage".into());
         };
-        let (data, web) = (&self.graph[id].data, &self.solved.web);
+        let (data, terms) = (&self.graph[id].data, &self.solution.terms);
         let sort = data.sort.to_string();
-        let caption = match (data.site, web.originals.get(&self.oldest(id))) {
+        let caption = match (data.site, terms.originals.get(&self.oldest(id))) {
             (Some(site), _) if site.arms > 0 => {
-                format!("one side of {}", self.listing.name(web.sites[site.index].at))
+                format!("one side of {}", self.listing.name(terms.sites[site.index].at))
             }
             (Some(site), _) => {
                 let instruction = self.site_place(site.index).instruction;
@@ -194,11 +195,11 @@ impl Study<'_> {
     }
 
     fn storage_label(&self, class: usize) -> String {
-        let priced = &self.solved.priced;
-        let (id, need) = priced.storage[class - priced.menu.classes.len()];
-        let (object, name) = (&self.solved.subject.shape.storage.objects[id], self.object_name(id));
+        let priced = &self.solution.priced;
+        let (id, need) = priced.storage[class - priced.candidates.classes.len()];
+        let (object, name) = (&self.solution.input.facts.storage.objects[id], self.object_name(id));
         match need {
-            Need::Slice(slice) => format!("fill {name} {:?}", object.slices[slice].bytes),
+            StorageNeed::Slice(slice) => format!("fill {name} {:?}", object.slices[slice].bytes),
             _ => format!("fill {name}"),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{
     model::{Place, Reason},
-    study::Study,
+    view::SolutionView,
 };
 use crate::compiler::{
     analysis::{Cause, SiteId, SiteKind},
@@ -50,7 +50,7 @@ impl Sources {
     }
 }
 
-impl Study<'_> {
+impl SolutionView<'_> {
     fn cause(&self, cause: Cause) -> Reason {
         let at = |(function, at): (usize, ValueId), because: &str| {
             Reason::new(because).at(self.module.listings[function].place(at))
@@ -81,23 +81,23 @@ impl Study<'_> {
 
     /// Why a read is not invariant, and whether the source could be changed to make it so.
     pub fn why_coherent(&self, site: SiteId) -> Option<(Reason, bool)> {
-        let subject = self.solved.subject;
-        let causes = &subject.version.coherent_because;
+        let input = self.solution.input;
+        let causes = &input.version.coherent_because;
         let cause = causes[causes.binary_search_by_key(&site, |entry| entry.0).ok()?].1;
         let reason = self.cause(cause);
         let (Cause::Write((function, at)) | Cause::Synchronisation((function, at))) = cause else {
             return Some((reason, !matches!(cause, Cause::GridWait(_))));
         };
-        let starts = self.sources(subject.shape.sites[site].pointer).global().starts;
-        let sites_there = match function == subject.version.function {
-            true => &subject.shape.sites[subject.shape.sites_at(at)],
+        let starts = self.sources(input.facts.sites[site].pointer).global().starts;
+        let sites_there = match function == input.version.function {
+            true => &input.facts.sites[input.facts.sites_at(at)],
             false => &[],
         };
         let mut written = (sites_there.iter().filter(|site| site.writes || !site.plain))
             .flat_map(|site| self.sources(site.pointer).starts);
         let parameters: Option<Vec<_>> =
-            starts.iter().map(|start| subject.function.params.get(start.0)).collect();
-        let parameters = parameters.filter(|_| subject.function.kernel);
+            starts.iter().map(|start| input.function.params.get(start.0)).collect();
+        let parameters = parameters.filter(|_| input.function.kernel);
         if written.any(|start| starts.contains(&start))
             || parameters.as_ref().is_some_and(|all| all.iter().all(|param| param.noalias))
         {
@@ -116,10 +116,10 @@ impl Study<'_> {
 
     /// Why parameter space cannot stand in for the copy at a site.
     pub fn why_spoiled(&self, site: SiteId) -> Reason {
-        let subject = self.solved.subject;
-        let spoiler = subject.shape.storage.touches[site].spoiled_by.unwrap_or(site);
-        let culprit = &subject.shape.sites[spoiler];
-        let grid_constant = match subject.target.has_cvta_param() {
+        let input = self.solution.input;
+        let spoiler = input.facts.storage.effects[site].spoiled_by.unwrap_or(site);
+        let culprit = &input.facts.sites[spoiler];
+        let grid_constant = match input.target.has_cvta_param() {
             true => {
                 "if nothing writes through the address, declare the argument `const __grid_constant__`"
             }
@@ -127,7 +127,7 @@ impl Study<'_> {
                 "target sm_70 and PTX 7.7 or later, and declare the argument `const __grid_constant__`"
             }
         };
-        let unknown_callee = matches!(&subject.function.values[culprit.at].op,
+        let unknown_callee = matches!(&input.function.values[culprit.at].op,
             Op::Call(call) if matches!(call.callee, Callee::Opaque(_)));
         let reason = match culprit.kind {
             SiteKind::Read | SiteKind::Write if !culprit.plain => {
@@ -159,8 +159,8 @@ impl Study<'_> {
     }
 
     pub fn sources(&self, pointer: ValueId) -> Sources {
-        let subject = self.solved.subject;
-        let (function, storage) = (subject.function, &subject.shape.storage);
+        let input = self.solution.input;
+        let (function, storage) = (input.function, &input.facts.storage);
         let mut sources = Sources { starts: Vec::new(), choice: None };
         let (mut pending, mut seen) = (vec![pointer], FxHashSet::default());
         while let Some(value) = pending.pop() {
@@ -174,11 +174,11 @@ impl Study<'_> {
                 sources.choice = sources.choice.or((operands.len() > 1).then_some(value));
                 continue;
             }
-            let known = &subject.version.knowledge.spaces;
+            let known = &input.version.knowledge.spaces;
             let known = known.binary_search_by_key(&value, |entry| entry.0).map(|at| known[at].1);
             let launched =
                 storage.object_at(value).is_some_and(|id| storage.objects[id].launched())
-                    || subject.version.passing.get(value)
+                    || input.version.passing.get(value)
                         == Some(&crate::compiler::analysis::Passing::Lent);
             let typed = function.space_of(value).filter(|&space| space != Space::Generic);
             sources.starts.push((value, launched.then_some(Space::Param).or(typed).or(known.ok())));
@@ -188,13 +188,13 @@ impl Study<'_> {
 
     /// Why the space of a pointer that starts at `value` is not known.
     pub fn why_unknown(&self, value: ValueId) -> Reason {
-        let subject = self.solved.subject;
-        let general = self.solved.id == subject.version.function;
+        let input = self.solution.input;
+        let general = self.solution.id == input.version.function;
         let here = |because: &str| Reason::new(because).at(self.place(value));
-        match (&subject.function.values[value].op, subject.version.loaded_unknown_because) {
-            _ if !subject.function.optimise => self.cause(Cause::NotOptimising),
+        match (&input.function.values[value].op, input.version.loaded_unknown_because) {
+            _ if !input.function.optimise => self.cause(Cause::NotOptimising),
             (_, Some(cause @ (Cause::NotOptimising | Cause::OpenCl))) => self.cause(cause),
-            (Op::Param, _) if general && !subject.function.kernel => {
+            (Op::Param, _) if general && !input.function.kernel => {
                 Reason::new("this version of the function serves any caller, with any pointer")
                     .advise(WHOLE_PROGRAM)
             }

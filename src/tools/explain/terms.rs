@@ -1,6 +1,6 @@
 //! Terms as text, in the rule language, with the IR's names for atoms. Sites are left out.
 
-use super::study::Study;
+use super::view::SolutionView;
 use crate::compiler::{
     rules::pattern::{Bindings, Pattern},
     terms::{Kind, Op},
@@ -43,7 +43,7 @@ impl Term {
     }
 }
 
-impl Study<'_> {
+impl SolutionView<'_> {
     /// A node, with its operands as written.
     pub fn show_node(&self, id: Id) -> String {
         let node = self.graph.id_to_node(id);
@@ -66,7 +66,7 @@ impl Study<'_> {
                     return format!("(undef {})", space.name());
                 }
                 let id = self.oldest(id);
-                match self.solved.web.originals.get(&id) {
+                match self.solution.terms.originals.get(&id) {
                     Some(&value) => self.listing.name(value).into(),
                     None => {
                         self.expand(id, left, |id, left| self.show_within(&Term::Class(id), left))
@@ -120,18 +120,18 @@ impl Study<'_> {
     }
 
     fn apply(&self, op: Op, operands: impl Iterator<Item = String>) -> String {
-        let (web, name) = (&self.solved.web, |value| self.listing.name(value).to_owned());
+        let (terms, name) = (&self.solution.terms, |value| self.listing.name(value).to_owned());
         let operands: Vec<_> = operands.filter(|operand| !operand.is_empty()).collect();
         match op {
             Op::Site(_) | Op::Arm | Op::Before => String::new(),
-            Op::Name(index) => name(web.names[index as usize]),
+            Op::Name(index) => name(terms.names[index as usize]),
             Op::Object(index) => self.object_name(index as usize).into(),
             Op::Block(index) => self.listing.label(index as usize).into(),
-            Op::Condition(index) => name(web.conditions[index as usize].0),
+            Op::Condition(index) => name(terms.conditions[index as usize].0),
             Op::Offset(index) => {
                 let fixed = self.graph.analysis.facts.offsets[index as usize].fixed;
-                let indices = web.offsets[index as usize]
-                    .map_or(&[][..], |gep| &self.solved.subject.function.values[gep].args[1..]);
+                let indices = terms.offsets[index as usize]
+                    .map_or(&[][..], |gep| &self.solution.input.function.values[gep].args[1..]);
                 let varying =
                     || indices.iter().map(|&index| format!("[{}]", name(index))).collect();
                 fixed.map_or_else(varying, |bytes| format!("{bytes:+}"))

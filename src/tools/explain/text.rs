@@ -41,7 +41,7 @@ pub(super) struct Weighed<'a> {
 }
 
 /// The findings of a kernel and its callees, the dearest first.
-pub(super) fn findings<'a>(report: &'a Report, kernel: &Kernel) -> Vec<Weighed<'a>> {
+pub(super) fn findings<'a>(report: &'a Report, kernel: &KernelReport) -> Vec<Weighed<'a>> {
     let mut all = Vec::new();
     for run in &kernel.runs {
         let function = &report.functions[run.function];
@@ -86,7 +86,7 @@ impl Page<'_> {
     fn overview(&mut self) {
         let report = self.report;
         // Instances of one template repeat each other, and are told once.
-        let mut causes = Vec::<(Weighed, &Kernel, Vec<usize>)>::new();
+        let mut causes = Vec::<(Weighed, &KernelReport, Vec<usize>)>::new();
         let mut all: Vec<_> = (report.kernels.iter())
             .flat_map(|kernel| findings(report, kernel).into_iter().map(move |one| (one, kernel)))
             .filter(|(one, _)| one.avoidable > 0.0)
@@ -124,7 +124,7 @@ impl Page<'_> {
         }
         self.more(2, causes.len(), "cause");
 
-        let row = |kernel: &Kernel| {
+        let row = |kernel: &KernelReport| {
             let all = findings(report, kernel);
             let count = |kind| {
                 let those = all.iter().map(|one| one.finding).filter(|one| one.kind == kind);
@@ -152,7 +152,7 @@ impl Page<'_> {
         self.line(0, "--kernel NUMBER or --kernel NAME shows a kernel's arguments.");
     }
 
-    fn kernel(&mut self, kernel: &Kernel) {
+    fn kernel(&mut self, kernel: &KernelReport) {
         let report = self.report;
         let (name, cost) = (short_name(&kernel.name), number(kernel.cost));
         self.line(0, "");
@@ -283,7 +283,7 @@ impl Page<'_> {
             for Match { site, term, outcome } in matches.iter().take(self.limit) {
                 self.line(2, self.place(site, sole));
                 self.line(4, outcome.describe(term));
-                if let Outcome::Refused { reason, .. } = outcome {
+                if let MatchOutcome::Refused { reason, .. } = outcome {
                     self.reason(reason, 4, &site.function);
                 }
             }

@@ -2,7 +2,7 @@
 //!
 //! Only the part of the problem that holds those choices is solved again.
 
-use super::study::weight;
+use super::view::weight;
 use crate::compiler::extract::{self, Choice, Method, Problem, Selection};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
@@ -31,7 +31,7 @@ pub(super) struct Parts<'a> {
     budget: Cell<usize>,
 }
 
-pub(super) enum Verdict {
+pub(super) enum SecondOpinion {
     Plan { picks: Vec<Option<usize>>, extra: f64 },
     Impossible,
     OverBudget,
@@ -94,7 +94,7 @@ impl<'a> Parts<'a> {
     }
 
     /// Solves again, with `classes` held to the choices that `allow` accepts.
-    pub fn solve(&self, classes: &[usize], allow: impl Fn(usize, usize) -> bool) -> Verdict {
+    pub fn solve(&self, classes: &[usize], allow: impl Fn(usize, usize) -> bool) -> SecondOpinion {
         let mut parts: Vec<_> = classes.iter().filter_map(|&class| self.part_of[class]).collect();
         parts.sort_unstable();
         parts.dedup();
@@ -104,7 +104,7 @@ impl<'a> Parts<'a> {
         };
         let effort = parts.iter().map(effort).sum::<usize>().min(BUDGET / LEAST_OPINIONS);
         let Some(left) = self.budget.get().checked_sub(effort) else {
-            return Verdict::OverBudget;
+            return SecondOpinion::OverBudget;
         };
         self.budget.set(left);
 
@@ -115,7 +115,7 @@ impl<'a> Parts<'a> {
             match local.get(&class) {
                 Some(&index) => offered[index].retain(|&choice| allow(class, choice)),
                 None if self.choices(class).any(|choice| allow(class, choice)) => {}
-                None => return Verdict::Impossible,
+                None => return SecondOpinion::Impossible,
             }
         }
         let renumber = |all: &[usize]| all.iter().filter_map(|c| local.get(c).copied()).collect();
@@ -132,7 +132,7 @@ impl<'a> Parts<'a> {
             classes: members.iter().zip(&offered).map(restate).collect(),
             roots: (0..members.len()).filter(|&index| self.is_root[members[index]]).collect(),
         };
-        let Some(found) = extract::cheapest(&problem) else { return Verdict::Impossible };
+        let Some(found) = extract::cheapest(&problem) else { return SecondOpinion::Impossible };
         let mut picks = self.selection.picks.clone();
         let mut extra = i128::from(found.cost);
         for (index, &class) in members.iter().enumerate() {
@@ -150,6 +150,6 @@ impl<'a> Parts<'a> {
                 }
             }
         }
-        Verdict::Plan { picks, extra: weight(extra) }
+        SecondOpinion::Plan { picks, extra: weight(extra) }
     }
 }

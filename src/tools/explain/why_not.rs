@@ -2,16 +2,16 @@
 
 use super::{
     history::{Firing, History, Refusal},
-    model::{Match, Outcome, Place, Reason},
-    study::Study,
+    model::{Match, MatchOutcome, Place, Reason},
     terms::Term,
-    what_if::Verdict,
+    view::SolutionView,
+    what_if::SecondOpinion,
     words::listed,
 };
 use crate::compiler::{
     ir::Space,
     rules::{guard::FACTS, pattern::Pattern},
-    target::Version,
+    target::PtxVersion,
     terms::Kind,
 };
 use egg::Id;
@@ -21,13 +21,13 @@ use std::collections::{BTreeMap, VecDeque, btree_map::Entry};
 /// How many ways into the plan are priced for a term that is not a site's.
 const MOST_ROUTES: usize = 4;
 
-impl Study<'_> {
+impl SolutionView<'_> {
     /// One match for each site or pointer: the one that got furthest.
     pub fn matches(&self, history: &History, rule: usize) -> Vec<Match> {
         let used: FxHashSet<_> =
             history.chain(history.live_sites().map(|site| site.1)).into_iter().collect();
-        let mut best = BTreeMap::<_, (Id, Outcome)>::new();
-        let mut offer = |node: Id, outcome: Outcome| {
+        let mut best = BTreeMap::<_, (Id, MatchOutcome)>::new();
+        let mut offer = |node: Id, outcome: MatchOutcome| {
             let site = self.graph[node].data.site.map(|site| site.index);
             match best.entry(site.ok_or(history.delegate(node))) {
                 Entry::Vacant(entry) => _ = entry.insert((node, outcome)),
@@ -47,14 +47,14 @@ impl Study<'_> {
             let chosen = self.chosen(firing.to).map(|node| history.delegate(node));
             let same = chosen == Some(firing.to) && matches!(firing.result, Term::Node(..));
             let outcome = match used.contains(&index) || same {
-                true => Outcome::Chosen { result },
+                true => MatchOutcome::Chosen { result },
                 false => self.loss(history, firing, result),
             };
             offer(firing.from, outcome);
         }
         for failure in history.failures.iter().filter(|failure| failure.rule == rule) {
             let refused = |refusal| self.refused(rule, refusal);
-            offer(failure.node, failure.refusal.as_ref().map_or(Outcome::Misfit, refused));
+            offer(failure.node, failure.refusal.as_ref().map_or(MatchOutcome::Misfit, refused));
         }
         let found = |(node, outcome)| Match {
             site: self.place_of(node),
@@ -84,20 +84,20 @@ impl Study<'_> {
         }
         let (mut pending, mut seen) = (VecDeque::from([node]), FxHashSet::default());
         while let Some(id) = pending.pop_front() {
-            let web = &self.solved.web;
-            let (data, written) = (&self.graph[id].data, web.originals.get(&id));
-            let named = (data.sort.kind == Kind::Name).then(|| &web.names[data.atom]);
-            if let Some(&value) = written.or(web.originals.get(&self.oldest(id))).or(named) {
+            let terms = &self.solution.terms;
+            let (data, written) = (&self.graph[id].data, terms.originals.get(&id));
+            let named = (data.sort.kind == Kind::Name).then(|| &terms.names[data.atom]);
+            if let Some(&value) = written.or(terms.originals.get(&self.oldest(id))).or(named) {
                 return self.place(value);
             }
             pending.extend(self.graph.id_to_node(id).children.iter().filter(|&&c| seen.insert(c)));
         }
-        self.place(self.solved.subject.function.instructions().start)
+        self.place(self.solution.input.function.instructions().start)
     }
 
     /// Prices the cheapest plan that takes the result of a firing, or what rules made of it.
-    fn loss(&self, history: &History, firing: &Firing, result: String) -> Outcome {
-        let unusable = |because: String| Outcome::Unusable { result: result.clone(), because };
+    fn loss(&self, history: &History, firing: &Firing, result: String) -> MatchOutcome {
+        let unusable = |because: String| MatchOutcome::Unusable { result: result.clone(), because };
         let Some(class) = self.class_of(firing.to) else {
             return unusable("no site can use it".into());
         };
@@ -116,9 +116,11 @@ impl Study<'_> {
             let allow =
                 |at, choice| route.get(&at).map_or_else(|| descends(choice), |&c| c == choice);
             match self.parts.solve(&classes, allow) {
-                Verdict::Plan { extra, .. } => by = Some(by.map_or(extra, |by| by.min(extra))),
-                Verdict::OverBudget => over_budget = true,
-                Verdict::Impossible => {}
+                SecondOpinion::Plan { extra, .. } => {
+                    by = Some(by.map_or(extra, |by| by.min(extra)))
+                }
+                SecondOpinion::OverBudget => over_budget = true,
+                SecondOpinion::Impossible => {}
             }
         }
         if by.is_none() && !over_budget {
@@ -126,11 +128,11 @@ impl Study<'_> {
         }
         let live = self.picks()[class].is_some();
         let to = live.then(|| self.show_chosen(firing.to));
-        Outcome::Lost {
+        MatchOutcome::Lost {
             result,
             to,
             by,
-            exact: self.parts.is_root[class] && self.solved.selection.proved,
+            exact: self.parts.is_root[class] && self.solution.selection.proved,
         }
     }
 
@@ -185,7 +187,7 @@ impl Study<'_> {
         format!("no instruction can carry out {} there", self.show_node(start))
     }
 
-    fn refused(&self, rule: usize, refusal: &Refusal) -> Outcome {
+    fn refused(&self, rule: usize, refusal: &Refusal) -> MatchOutcome {
         let text = &self.module.settings.rules.rules[rule].file.text[refusal.span.clone()];
         let guard = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let words: Vec<_> = guard.split(['(', ')', ' ']).filter(|word| !word.is_empty()).collect();
@@ -202,7 +204,7 @@ impl Study<'_> {
         let because =
             if clauses.is_empty() { "it does not hold".into() } else { clauses.join("; ") };
         let placed = reasons.into_iter().find(|r| r.forced_by.is_some() || r.advice.is_some());
-        Outcome::Refused {
+        MatchOutcome::Refused {
             clause: if refusal.only_prunes { ":try" } else { ":when" },
             guard,
             reason: Reason { because, ..placed.unwrap_or_default() },
@@ -211,7 +213,7 @@ impl Study<'_> {
 
     /// What is known that bears on the fact `name` of `subject`. `None` if `name` is no fact.
     fn fact(&self, name: &str, subject: Option<Id>) -> Option<Reason> {
-        let (known, shape) = (&self.graph.analysis.facts, self.solved.subject.shape);
+        let (known, of_function) = (&self.graph.analysis.facts, self.solution.input.facts);
         let data = subject.map(|id| self.graph[id].data);
         let site =
             data.and_then(|data| data.site).map(|site| (site.index, known.sites[site.index]));
@@ -222,17 +224,17 @@ impl Study<'_> {
         let kind = data.map(|data| (data.sort.kind, data.atom));
         let specific = match (name, site, kind) {
             ("pristine", Some((id, facts)), _) if !facts.pristine => {
-                (id < shape.sites.len()).then(|| self.why_spoiled(id))
+                (id < of_function.sites.len()).then(|| self.why_spoiled(id))
             }
             ("invariant", Some((id, facts)), _) if !facts.invariant => Some(
                 (self.why_coherent(id).map(|why| why.0))
                     .unwrap_or_else(|| Reason::new("it is not a plain read of global memory")),
             ),
             ("lendable", Some((id, facts)), _) if !facts.pristine => {
-                (id < shape.sites.len()).then(|| self.why_spoiled(id))
+                (id < of_function.sites.len()).then(|| self.why_spoiled(id))
             }
             ("forwardable", Some((id, facts)), _) if !facts.forwardable => {
-                shape.storage.touches.get(id).map(|touch| match touch.spoiled_by {
+                of_function.storage.effects.get(id).map(|effects| match effects.spoiled_by {
                     Some(write) => Reason::new("the writes that it may see, from this one on, cannot be tracked one by one")
                         .at(self.site_place(write)),
                     None => Reason::new("it sees no tracked store to an argument or a stack slot"),
@@ -262,7 +264,7 @@ impl Study<'_> {
             ("target-has" | "target-sm" | "target-ptx", ..) => Some(Reason::new(format!(
                 "the target is {} with PTX {}",
                 known.target.arch,
-                Version(known.target.ptx)
+                PtxVersion(known.target.ptx)
             ))),
             (_, _, Some((Kind::Pointer | Kind::Name, _))) if !name.starts_with('?') => {
                 subject.map(|pointer| self.spaces_of(pointer))
@@ -285,9 +287,9 @@ impl Study<'_> {
         let from = if words.is_empty() { "nowhere".into() } else { listed(&words) };
         let copy = if spaces.meets(Spaces::COPY) { ", by way of a copy" } else { "" };
         let because = format!("{} comes from {from}{copy}", self.show(&Term::Class(pointer)));
-        let (web, data) = (&self.solved.web, &self.graph[pointer].data);
-        let named = (data.sort.kind == Kind::Name).then(|| &web.names[data.atom]);
-        let unknown = (named.or(web.originals.get(&self.oldest(pointer))))
+        let (terms, data) = (&self.solution.terms, &self.graph[pointer].data);
+        let named = (data.sort.kind == Kind::Name).then(|| &terms.names[data.atom]);
+        let unknown = (named.or(terms.originals.get(&self.oldest(pointer))))
             .and_then(|&value| self.sources(value).starts.into_iter().find(|s| s.1.is_none()));
         match unknown.map(|start| self.why_unknown(start.0)) {
             Some(why) => Reason { because: format!("{because}: {}", why.because), ..why },

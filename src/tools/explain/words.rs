@@ -1,6 +1,6 @@
 //! Small pieces of English.
 
-use super::model::{Argument, ArgumentKind, Match, NextBest, Outcome, Source, Tally, WhyNot};
+use super::model::{Argument, ArgumentKind, Match, MatchOutcome, NextBest, Source, Tally, WhyNot};
 use std::fmt;
 
 /// Control characters are spelled out, so that a name cannot steer a terminal or break a line.
@@ -116,7 +116,7 @@ impl Argument {
     }
 }
 
-/// By [`Outcome::rank`]: a few words for a count, and a heading.
+/// By [`MatchOutcome::rank`]: a few words for a count, and a heading.
 const OUTCOMES: [(&str, &str); 6] = [
     ("chosen", "It fired, and the plan uses it"),
     ("lost on cost", "It fired, and lost on cost"),
@@ -150,7 +150,7 @@ impl WhyNot {
     }
 }
 
-impl Outcome {
+impl MatchOutcome {
     pub(super) fn describe(&self, term: &str) -> String {
         match self {
             Self::Chosen { result } => format!("{term} => {result}"),

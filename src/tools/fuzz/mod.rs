@@ -31,7 +31,7 @@ use writer::{Body, Writer};
 
 const SHORT_POINTERS: &str = "e-p3:32:32-p4:32:32-p5:32:32-p6:32:32-p7:32:32-p101:32:32-i64:64-i128:128-v16:16-v32:32-n16:32:64";
 
-pub(crate) struct Kernel {
+pub(crate) struct RandomKernel {
     pub seed: u64,
     /// A module whose one kernel is `@kernel`.
     pub text: String,
@@ -41,11 +41,11 @@ pub(crate) struct Kernel {
 }
 
 /// The same seed always gives the same kernel.
-pub(crate) fn generate(seed: u64) -> Kernel {
+pub(crate) fn generate(seed: u64) -> RandomKernel {
     Recipe { seed, left_out: BTreeSet::new() }.generate()
 }
 
-impl Kernel {
+impl RandomKernel {
     /// Its options, as the command line spells them.
     pub fn flags(&self) -> Vec<String> {
         let Options { arch, ptx, level, costs, assume, .. } = &self.options;
@@ -64,7 +64,7 @@ struct Recipe {
 }
 
 impl Recipe {
-    fn generate(&self) -> Kernel {
+    fn generate(&self) -> RandomKernel {
         let mut rng = Rng::with_seed(Rng::with_seed(self.seed).u64(..));
         let (sm, ptx) = [(60, 70), (80, 78), (90, 87), (90, 87), (90, 87)][rng.usize(..5)];
         let (triple, layout) = match rng.u8(..32) {
@@ -100,7 +100,7 @@ impl Recipe {
         let head = layout.into_iter().chain([format!("target triple = \"{triple}\"")]);
         let head: Vec<_> = head.chain(writer.globals).collect();
         let text = format!("{}\n\n{}{kernel}", head.join("\n"), writer.definitions);
-        Kernel { seed: self.seed, text, options, parts: writer.parts }
+        RandomKernel { seed: self.seed, text, options, parts: writer.parts }
     }
 }
 

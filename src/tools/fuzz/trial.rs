@@ -1,13 +1,13 @@
 //! Puts one random kernel through the checker and the assembler, and shrinks it if it fails.
 
-use super::{Kernel, Recipe};
+use super::{RandomKernel, Recipe};
 use crate::base::Error;
 use crate::compiler::{
     ir::Space,
     load::Source,
     options::{Emit, Options},
     rules::RuleSet,
-    session::{Job, Unit},
+    session::{Loaded, Session},
 };
 use crate::llvm::{Place, Value};
 use crate::tools::check::{self, Failure, Verdict};
@@ -18,22 +18,22 @@ const LAUNCHES: usize = 6;
 /// The oldest GPU that current versions of ptxas assemble for.
 const OLDEST_ASSEMBLED: u32 = 75;
 
-impl Kernel {
+impl RandomKernel {
     /// Reads the kernel as the main command would with its flags, but with these rules.
-    pub fn load(&self, rules: &RuleSet) -> Result<Unit, Error> {
+    pub fn load(&self, rules: &RuleSet) -> Result<Loaded, Error> {
         let source = Source::new(&format!("seed-{}.ll", self.seed), self.text.clone().into())?;
         let options = Options { default_rules: false, ..self.options.clone() };
-        let mut unit = Job::new(source, options)?.load()?;
-        unit.settings.rules = rules.clone();
-        Ok(unit)
+        let mut loaded = Session::new(source, options)?.load()?;
+        loaded.settings.rules = rules.clone();
+        Ok(loaded)
     }
 
     /// Checks the cheapest plan and `plans` random ones.
     pub fn check(&self, rules: &RuleSet, plans: usize) -> Verdict {
         let options =
             check::Options { seed: self.seed, plans, launches: LAUNCHES, ..<_>::default() };
-        let checked = self.load(rules).map_err(|error| error.to_string()).and_then(|unit| {
-            check::check_module(&unit.module, &unit.settings, &options).map(Verdict::overall)
+        let checked = self.load(rules).map_err(|error| error.to_string()).and_then(|loaded| {
+            check::check_module(&loaded.module, &loaded.settings, &options).map(Verdict::overall)
         });
         checked.unwrap_or_else(|problem| Verdict::Failed(self.failure(problem, 0)))
     }
@@ -45,10 +45,10 @@ impl Kernel {
         let mut assembled = Vec::new();
         for plan in 0..=plans {
             let failed = |problem: String| self.failure(problem, plan);
-            let mut unit = self.load(rules).map_err(|error| failed(error.to_string()))?;
-            unit.settings.pick = check::pick(&unit.settings, self.seed, plan);
-            let sm = unit.settings.target.sm.max(OLDEST_ASSEMBLED);
-            let layout = unit.module.layout();
+            let mut loaded = self.load(rules).map_err(|error| failed(error.to_string()))?;
+            loaded.settings.pick = check::pick(&loaded.settings, self.seed, plan);
+            let sm = loaded.settings.target.sm.max(OLDEST_ASSEMBLED);
+            let layout = loaded.module.layout();
             let is_wide = layout.pointer_bytes(0) == 8;
             let takes_byval = |function: &Value| {
                 !function.is_kernel()
@@ -56,11 +56,12 @@ impl Kernel {
                         .any(|index| function.has_attribute(Place::Parameter(index), "byval"))
             };
             if layout.pointer_bytes(Space::Local.number()) < layout.pointer_bytes(0)
-                && unit.module.functions().iter().any(takes_byval)
+                && loaded.module.functions().iter().any(takes_byval)
             {
                 return Ok(false);
             }
-            let output = unit.optimise(false).and_then(|outcome| unit.finish(&outcome, Emit::Ptx));
+            let output =
+                loaded.optimise(false).and_then(|outcome| loaded.finish(&outcome, Emit::Ptx));
             let ptx = output.map_err(|error| failed(error.to_string()))?.bytes;
             if is_wide && !assembled.contains(&ptx) {
                 run_ptxas(ptxas, sm, &ptx).map_err(|error| failed(format!("ptxas: {error}")))?;
@@ -93,8 +94,8 @@ fn run_ptxas(ptxas: &Path, sm: u32, ptx: &[u8]) -> std::io::Result<()> {
 pub(crate) fn shrink(
     seed: u64,
     mut failure: Failure,
-    mut test: impl FnMut(&Kernel) -> Option<Failure>,
-) -> (Kernel, Failure) {
+    mut test: impl FnMut(&RandomKernel) -> Option<Failure>,
+) -> (RandomKernel, Failure) {
     let kind = |failure: &Failure| failure.problem.split(':').next().map(str::to_owned);
     let mut recipe = Recipe { seed, left_out: <_>::default() };
     let mut smallest = recipe.generate();

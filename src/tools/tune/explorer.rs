@@ -9,11 +9,11 @@ use crate::compiler::{
     cost::{CostModel, Key},
     ir::{ENTRY_FREQUENCY, FunctionId, ValueId},
     pipeline::{Analysis, Settings},
-    plan::{self, Plan, Solved},
+    plan::{self, Plan, Solution},
 };
 
-/// An index into [`Explorer::candidates`].
-pub(crate) type CandidateId = usize;
+/// An index into [`Explorer::alternatives`].
+pub(crate) type AlternativeId = usize;
 
 /// How often one call of a function pays each cost, by the model's estimate of its branches.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -34,7 +34,7 @@ impl Counts {
 }
 
 /// A plan that some costs choose.
-pub(crate) struct Candidate {
+pub(crate) struct Alternative {
     pub counts: Counts,
     /// The versions that it runs, in order.
     pub parts: Vec<Part>,
@@ -54,60 +54,60 @@ pub(crate) struct Explorer<'a> {
     pub analysis: &'a Analysis,
     pub root: FunctionId,
     /// Each distinct plan so far.
-    pub candidates: Vec<Candidate>,
+    pub alternatives: Vec<Alternative>,
     /// Whether every plan was proved to be the cheapest.
     pub proved: bool,
     settings: Settings,
     reachable: BTreeSet<VersionId>,
-    chosen: FxHashMap<CostModel, CandidateId>,
+    chosen: FxHashMap<CostModel, AlternativeId>,
 }
 
 impl<'a> Explorer<'a> {
     pub fn new(analysis: &'a Analysis, settings: &Settings, root: FunctionId) -> Self {
-        let Analysis { program, facts, .. } = analysis;
+        let Analysis { program, module_facts, .. } = analysis;
         let (mut reachable, mut pending) = (BTreeSet::new(), vec![root]);
         while let Some(id) = pending.pop() {
             if reachable.insert(id) {
-                let subject = plan::subject(program, facts, settings, id);
-                for (at, callee) in subject.function.callees() {
-                    let targets = subject.targets(at);
+                let input = plan::input(program, module_facts, settings, id);
+                for (at, callee) in input.function.callees() {
+                    let targets = input.targets(at);
                     pending.extend([callee].into_iter().chain(targets.specialised));
                     pending.extend(targets.lending);
                 }
             }
         }
-        let (candidates, chosen, settings) = (Vec::new(), FxHashMap::default(), settings.clone());
-        Self { analysis, root, candidates, proved: true, settings, reachable, chosen }
+        let (alternatives, chosen, settings) = (Vec::new(), FxHashMap::default(), settings.clone());
+        Self { analysis, root, alternatives, proved: true, settings, reachable, chosen }
     }
 
     /// The plan that a compilation with these costs would take.
-    pub fn choose(&mut self, costs: &CostModel) -> Result<CandidateId, String> {
+    pub fn choose(&mut self, costs: &CostModel) -> Result<AlternativeId, String> {
         if let Some(&known) = self.chosen.get(costs) {
             return Ok(known);
         }
         self.settings.costs = costs.clone();
-        let Analysis { program, facts, .. } = self.analysis;
+        let Analysis { program, module_facts, .. } = self.analysis;
         let wanted = self.reachable.iter().copied();
-        let mut solved = plan::some(program, facts, &self.settings, wanted, |solved| {
-            (solved.selection.proved, Part::new(solved))
+        let mut solution = plan::some(program, module_facts, &self.settings, wanted, |solution| {
+            (solution.selection.proved, Part::new(solution))
         })?;
-        self.proved &= solved.iter().flatten().all(|&(proved, _)| proved);
+        self.proved &= solution.iter().flatten().all(|&(proved, _)| proved);
 
         let (mut parts, mut pending) = (Vec::new(), vec![self.root]);
         while let Some(id) = pending.pop() {
-            if let Some((_, part)) = solved[id].take() {
+            if let Some((_, part)) = solution[id].take() {
                 pending.extend(part.calls.iter().map(|&(_, callee)| callee));
                 parts.push(part);
             }
         }
         parts.sort_by_key(|part| part.version);
-        let is_same = |known: &Candidate| {
+        let is_same = |known: &Alternative| {
             known.parts.iter().map(Part::identity).eq(parts.iter().map(Part::identity))
         };
-        let id = self.candidates.iter().position(is_same).unwrap_or_else(|| {
+        let id = self.alternatives.iter().position(is_same).unwrap_or_else(|| {
             let counts = self.total(&parts);
-            self.candidates.push(Candidate { counts, parts });
-            self.candidates.len() - 1
+            self.alternatives.push(Alternative { counts, parts });
+            self.alternatives.len() - 1
         });
         self.chosen.insert(costs.clone(), id);
         Ok(id)
@@ -115,12 +115,12 @@ impl<'a> Explorer<'a> {
 
     /// The root's counts, with those of its callees. A call that closes a cycle adds nothing.
     fn total(&self, parts: &[Part]) -> Counts {
-        let Analysis { program, facts, .. } = self.analysis;
+        let Analysis { program, module_facts, .. } = self.analysis;
         let mut callees_first = Vec::from_iter(parts);
-        callees_first.sort_by_key(|part| facts.versions[part.version].height);
+        callees_first.sort_by_key(|part| module_facts.versions[part.version].height);
         let mut totals = FxHashMap::<VersionId, Counts>::default();
         for part in callees_first {
-            let function = &program.functions[facts.versions[part.version].function];
+            let function = &program.functions[module_facts.versions[part.version].function];
             let mut total = part.counts;
             for (at, callee) in &part.calls {
                 let calls = per_call(function.frequency(*at));
@@ -136,10 +136,10 @@ impl<'a> Explorer<'a> {
 }
 
 impl Part {
-    fn new(solved: Solved) -> Self {
-        let plan = solved.plan();
+    fn new(solution: Solution) -> Self {
+        let plan = solution.plan();
         let mut counts = Counts::default();
-        for (entries, pick) in solved.priced.entries.iter().zip(&solved.selection.picks) {
+        for (entries, pick) in solution.priced.entries.iter().zip(&solution.selection.picks) {
             for &(key, times) in pick.iter().flat_map(|&pick| &entries[pick].usage.0) {
                 counts.0[key as usize] += per_call(times);
             }
@@ -148,8 +148,8 @@ impl Part {
             let redirected = plan.calls.binary_search_by_key(&at, |call| call.0);
             (at, redirected.map_or(callee, |index| plan.calls[index].1))
         };
-        let calls = solved.subject.function.callees().map(target).collect();
-        Self { version: solved.id, plan, picks: solved.selection.picks, counts, calls }
+        let calls = solution.input.function.callees().map(target).collect();
+        Self { version: solution.id, plan, picks: solution.selection.picks, counts, calls }
     }
 
     fn identity(&self) -> (VersionId, &[Option<usize>]) {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     explorer::{Counts, Explorer},
-    format::manifest::{Buffer, Contents, Fill, Group, Kind, Launch, PointerSlot},
+    format::manifest::{Buffer, Contents, Fill, Group, Kind, KitLaunch, PointerSlot},
     kit::Kit,
     sweep::search,
 };
@@ -16,7 +16,7 @@ use crate::compiler::{
     ir::FunctionId,
     options::Emit,
     pipeline::Analysis,
-    session::{Job, Output, Unit},
+    session::{Loaded, Output, Session},
 };
 use crate::llvm::{Value, host::Child};
 use crate::tools::check::{self, FullLaunch, Region, RegionKind};
@@ -33,7 +33,7 @@ pub(crate) struct Wishes {
     pub launches: check::Options,
 }
 
-pub(crate) enum Outcome {
+pub(crate) enum KitOutcome {
     Added {
         plans: usize,
         /// Why there is no version from stock LLVM, if there is none.
@@ -48,21 +48,21 @@ pub(crate) enum Outcome {
 
 /// One module, whose kernels share its compilations.
 pub(crate) struct Input<'a> {
-    job: &'a Job,
-    pub original: Unit,
+    session: &'a Session,
+    pub original: Loaded,
     /// Owns what `analysis` points into.
-    planned: Unit,
+    planned: Loaded,
     analysis: Analysis,
     stock: OnceCell<Result<String, String>>,
     compiled: FxHashMap<CostModel, String>,
 }
 
 impl<'a> Input<'a> {
-    pub fn new(job: &'a Job) -> Result<Self, Error> {
-        let (original, planned) = (job.load()?, job.load()?);
+    pub fn new(session: &'a Session) -> Result<Self, Error> {
+        let (original, planned) = (session.load()?, session.load()?);
         let analysis = planned.analyse()?;
         Ok(Self {
-            job,
+            session,
             original,
             planned,
             analysis,
@@ -82,14 +82,14 @@ impl<'a> Input<'a> {
         kit: &mut Kit,
         kernel: FunctionId,
         wishes: &Wishes,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<KitOutcome, Error> {
         let symbol = self.analysis.program.functions[kernel].name.clone();
         let launch = match self.launch(&symbol, wishes)? {
             Ok(launch) => describe(&launch),
-            Err(reason) => return Ok(Outcome::Skipped(reason)),
+            Err(reason) => return Ok(KitOutcome::Skipped(reason)),
         };
         if !self.ptx(self.planned.settings.costs.clone())?.contains(&format!(".entry {symbol}(")) {
-            return Ok(Outcome::Skipped("LLVM gives it another name in the PTX".into()));
+            return Ok(KitOutcome::Skipped("LLVM gives it another name in the PTX".into()));
         }
         let stem = Path::new(&self.original.name).file_stem().unwrap_or_default();
         let stem = format!("kernel-{}", stem.display());
@@ -111,7 +111,7 @@ impl<'a> Input<'a> {
                 versions.push(kit.add_version(&name, &stem, ptx, &symbol, Some(&counts)));
             }
         }
-        let outcome = Outcome::Added {
+        let outcome = KitOutcome::Added {
             plans: taken.len(),
             without_stock,
             threads: launch.grid.iter().chain(&launch.block).map(|&it| u64::from(it)).product(),
@@ -123,7 +123,7 @@ impl<'a> Input<'a> {
     }
 
     fn launch(&self, kernel: &str, wishes: &Wishes) -> Result<Result<FullLaunch, String>, String> {
-        let Unit { module, settings, name, .. } = &self.original;
+        let Loaded { module, settings, name, .. } = &self.original;
         let is_missing = |function: &Value| {
             let name = function.name();
             let is_provided = name.starts_with("llvm.") || SYSTEM_CALLS.contains(&name.as_str());
@@ -156,7 +156,7 @@ impl<'a> Input<'a> {
                 found.push((plan, nearest.abs_diff(base.get(key)), Some((key, nearest))));
             }
         }
-        let counts = |plan: usize| explorer.candidates[plan].counts;
+        let counts = |plan: usize| explorer.alternatives[plan].counts;
         found.sort_by_key(|&(plan, distance, _)| (plan, distance));
         found.dedup_by_key(|&mut (plan, ..)| plan);
         found[1..].sort_by(|a, b| counts(a.0).price(base).total_cmp(&counts(b.0).price(base)));
@@ -172,7 +172,7 @@ impl<'a> Input<'a> {
     /// In a child process, as stock LLVM crashes on some modules that we compile.
     fn stock(&self) -> &Result<String, String> {
         let print = || {
-            let output = self.job.load().and_then(|unit| unit.print(Emit::Ptx));
+            let output = self.session.load().and_then(|loaded| loaded.print(Emit::Ptx));
             output.map(text).map_err(|error| error.to_string())
         };
         self.stock.get_or_init(|| Child::run(MOST_SECONDS, print)?)
@@ -183,10 +183,10 @@ impl<'a> Input<'a> {
             Entry::Occupied(known) => return Ok(known.get().clone()),
             Entry::Vacant(entry) => entry,
         };
-        let mut unit = self.job.load()?;
-        unit.settings.costs = entry.key().clone();
-        let outcome = unit.optimise(false)?;
-        Ok(entry.insert(text(unit.finish(&outcome, Emit::Ptx)?)).clone())
+        let mut loaded = self.session.load()?;
+        loaded.settings.costs = entry.key().clone();
+        let outcome = loaded.optimise(false)?;
+        Ok(entry.insert(text(loaded.finish(&outcome, Emit::Ptx)?)).clone())
     }
 }
 
@@ -195,7 +195,7 @@ fn text(output: Output) -> String {
 }
 
 /// The same launch in the manifest's terms.
-fn describe(full: &FullLaunch) -> Launch {
+fn describe(full: &FullLaunch) -> KitLaunch {
     let regions = &full.pattern.regions;
     let buffers = Vec::from_iter((0..regions.len()).filter(|&index| regions[index].is_buffer()));
     let contents = |region: &Region, repeats: usize| Contents {
@@ -215,7 +215,7 @@ fn describe(full: &FullLaunch) -> Launch {
         scratch: full.unsettled.contains(&index),
     };
     let arguments = regions.iter().filter(|region| region.kind == RegionKind::Argument);
-    Launch {
+    KitLaunch {
         grid: full.pattern.grid,
         block: full.pattern.block,
         shared_bytes: full.shared_bytes as u32,

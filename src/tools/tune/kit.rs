@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    format::manifest::{Counts, Group, Manifest, Version},
+    format::manifest::{Counts, Group, KitVersion, Manifest},
     probes,
 };
 use crate::compiler::{cost::Key, target::Target};
@@ -32,7 +32,7 @@ impl Kit {
         ptx: String,
         entry: &str,
         counts: Option<&[(Key, f64)]>,
-    ) -> Version {
+    ) -> KitVersion {
         let stem: String = stem
             .chars()
             .map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' })
@@ -43,7 +43,7 @@ impl Kit {
             .find(|file| self.files.get(file).is_none_or(|taken| *taken == ptx))
             .expect("there is always another number");
         self.files.insert(file.clone(), ptx);
-        Version { name: name.into(), ptx: file, entry: entry.into(), counts: counts.map(totals) }
+        KitVersion { name: name.into(), ptx: file, entry: entry.into(), counts: counts.map(totals) }
     }
 
     pub fn add_group(&mut self, group: Group) {

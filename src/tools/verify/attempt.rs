@@ -7,7 +7,7 @@ use crate::compiler::{
     options::Emit,
     pipeline::{self, Analysis, Outcome, Pick, Settings},
     plan,
-    session::Unit,
+    session::Loaded,
 };
 use crate::llvm::{Module, Stage};
 use crate::tools::check::{self, Failure, Verdict};
@@ -39,9 +39,9 @@ pub(super) struct Attempt {
 
 impl Attempt {
     /// With no rule to force, it checks a random plan.
-    pub fn run(unit: Unit, forced: &[String], seed: u64) -> Self {
+    pub fn run(loaded: Loaded, forced: &[String], seed: u64) -> Self {
         let mut attempt = Self::default();
-        let checked = attempt.check(unit, forced, seed);
+        let checked = attempt.check(loaded, forced, seed);
         attempt.verdict = checked.unwrap_or_else(|problem| Some(failed(problem)));
         attempt
     }
@@ -62,30 +62,31 @@ impl Attempt {
 
     fn check(
         &mut self,
-        mut unit: Unit,
+        mut loaded: Loaded,
         forced: &[String],
         seed: u64,
     ) -> Result<Option<Verdict>, String> {
-        let _stage = Stage::Optimise.enter(&unit.name);
-        vary(&mut unit.settings, seed);
-        let (module, settings, rules) = (&unit.module, &unit.settings, &unit.settings.rules);
+        let _stage = Stage::Optimise.enter(&loaded.name);
+        vary(&mut loaded.settings, seed);
+        let (module, settings, rules) = (&loaded.module, &loaded.settings, &loaded.settings.rules);
         let original = module.to_bitcode();
         let mut outcome = Outcome::default();
-        let Analysis { program, handles, facts } =
+        let Analysis { program, handles, module_facts } =
             pipeline::analyse(module, settings, &mut outcome)?;
         let indices: Vec<_> = forced.iter().filter_map(|name| rules.position(name).ok()).collect();
-        let solved = plan::all(&program, &facts, settings, |mut solved| {
-            let matches = force::retrace(&solved, rules).matches;
-            let mut rng = Rng::with_seed(seed ^ (solved.id as u64) << 32);
-            force::force(&mut solved, &matches, &indices, &mut rng);
+        let solution = plan::all(&program, &module_facts, settings, |mut solution| {
+            let matches = force::retrace(&solution, rules).matches;
+            let mut rng = Rng::with_seed(seed ^ (solution.id as u64) << 32);
+            force::force(&mut solution, &matches, &indices, &mut rng);
             let all = matches
                 .iter()
                 .map(|it| (it.rule, if it.fired() { Reach::Fired } else { Reach::Refused }));
-            let used = force::used(&solved, &matches).into_iter().map(|it| (it.rule, Reach::Used));
-            (solved.plan(), Vec::from_iter(all.chain(used)))
+            let used =
+                force::used(&solution, &matches).into_iter().map(|it| (it.rule, Reach::Used));
+            (solution.plan(), Vec::from_iter(all.chain(used)))
         })?;
-        let (plans, reaches): (Vec<_>, Vec<_>) = solved.into_iter().map(Option::unzip).unzip();
-        let running = force::running(&program, &facts, |id| plans[id].as_ref());
+        let (plans, reaches): (Vec<_>, Vec<_>) = solution.into_iter().map(Option::unzip).unzip();
+        let running = force::running(&program, &module_facts, |id| plans[id].as_ref());
         let mut furthest = vec![Reach::Unmatched; rules.rules.len()];
         for &(rule, reach) in running.iter().filter_map(|&id| reaches[id].as_ref()).flatten() {
             furthest[rule] = furthest[rule].max(reach);
@@ -97,15 +98,15 @@ impl Attempt {
         }
 
         outcome.expectations =
-            lower::module(module, &program, handles, &facts, &plans, Some(rules));
+            lower::module(module, &program, handles, &module_facts, &plans, Some(rules));
         let options = check::Options { seed, launches: LAUNCHES, ..<_>::default() };
         let kernels =
             check::check_lowered(&Module::parse("", &original)?, module, settings, &options)?;
         let verdict = Verdict::overall(kernels);
         if matches!(verdict, Verdict::Passed(_)) {
             // The back end and the audit see what a run on the CPU cannot.
-            let emit = furthest_output(&unit);
-            unit.finish(&outcome, emit).map_err(|error| error.to_string())?;
+            let emit = furthest_output(&loaded);
+            loaded.finish(&outcome, emit).map_err(|error| error.to_string())?;
         }
         Ok(Some(verdict))
     }
@@ -118,8 +119,8 @@ pub(super) fn vary(settings: &mut Settings, seed: u64) {
 }
 
 /// LLVM's back end dies on some right modules with short pointers, with `--stock` too.
-pub(super) fn furthest_output(unit: &Unit) -> Emit {
-    let bytes = |space: Space| unit.module.layout().pointer_bytes(space.number());
+pub(super) fn furthest_output(loaded: &Loaded) -> Emit {
+    let bytes = |space: Space| loaded.module.layout().pointer_bytes(space.number());
     if bytes(Space::Shared) < bytes(Space::Generic) { Emit::LlvmBc } else { Emit::Ptx }
 }
 

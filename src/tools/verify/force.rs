@@ -4,10 +4,10 @@
 //! a demand is used if the rule that made it is.
 
 use crate::compiler::{
-    analysis::{Facts, VersionId},
+    analysis::{ModuleFacts, VersionId},
     extract,
     ir::Program,
-    plan::{Plan, Solved},
+    plan::{Plan, Solution},
     rules::{Match, Outcome, RuleSet, Trace, canonical},
     terms::{Node, lift},
 };
@@ -24,10 +24,10 @@ const PENALTY: u64 = 1 << 24;
 /// A class of the extraction problem, and one of its choices.
 type Choice = (usize, usize);
 
-/// Saturates again, with a watcher. That is deterministic, so the ids are those of `solved`.
-pub(super) fn retrace(solved: &Solved, rules: &RuleSet) -> Trace {
-    let mut trace = Trace::record(&mut lift(solved.subject).graph, rules);
-    if solved.saturation.abandoned {
+/// Saturates again, with a watcher. That is deterministic, so the ids are those of `solution`.
+pub(super) fn retrace(solution: &Solution, rules: &RuleSet) -> Trace {
+    let mut trace = Trace::record(&mut lift(solution.input).graph, rules);
+    if solution.saturation.abandoned {
         trace.matches.clear();
     }
     trace
@@ -36,7 +36,7 @@ pub(super) fn retrace(solved: &Solved, rules: &RuleSet) -> Trace {
 /// The versions that some kernel runs, under these plans.
 pub(super) fn running<'a>(
     program: &Program,
-    facts: &Facts,
+    module_facts: &ModuleFacts,
     plan_of: impl Fn(VersionId) -> Option<&'a Plan>,
 ) -> Vec<VersionId> {
     let functions = &program.functions;
@@ -51,19 +51,19 @@ pub(super) fn running<'a>(
             let call = plan.calls.binary_search_by_key(&at, |call| call.0);
             call.map_or(callee, |index| plan.calls[index].1)
         };
-        let callees = functions[facts.versions[id].function].callees().map(target);
+        let callees = functions[module_facts.versions[id].function].callees().map(target);
         found.extend(callees.filter(|&callee| known.insert(callee)));
     }
     found
 }
 
 /// The matches that the chosen plan rests on.
-pub(super) fn used<'a>(solved: &Solved, matches: &'a [Match]) -> Vec<&'a Match> {
-    let graph = &solved.web.graph;
-    let classes = solved.priced.menu.classes.iter().enumerate();
+pub(super) fn used<'a>(solution: &Solution, matches: &'a [Match]) -> Vec<&'a Match> {
+    let graph = &solution.terms.graph;
+    let classes = solution.priced.candidates.classes.iter().enumerate();
     let chosen: FxHashMap<Id, Node> = classes
         .filter_map(|(index, class)| {
-            Some((class.id, canonical(graph, graph.id_to_node(solved.chosen(index)?))))
+            Some((class.id, canonical(graph, graph.id_to_node(solution.chosen(index)?))))
         })
         .collect();
     // A match can only come into use when its left or its right side does.
@@ -103,11 +103,11 @@ pub(super) fn used<'a>(solved: &Solved, matches: &'a [Match]) -> Vec<&'a Match> 
 }
 
 /// Picks a plan that rests on as many matches of `rules` as fit together, the first rules first.
-pub(super) fn force(solved: &mut Solved, matches: &[Match], rules: &[usize], rng: &mut Rng) {
+pub(super) fn force(solution: &mut Solution, matches: &[Match], rules: &[usize], rng: &mut Rng) {
     if !matches.iter().any(|found| found.fired() && rules.contains(&found.rule)) {
         return;
     }
-    let routes = Routes::new(solved, matches, rng);
+    let routes = Routes::new(solution, matches, rng);
     let mut forced: FxHashMap<usize, usize> = FxHashMap::default();
     for &rule in rules {
         let mut own: Vec<_> = matches.iter().filter(|it| it.rule == rule && it.fired()).collect();
@@ -119,7 +119,7 @@ pub(super) fn force(solved: &mut Solved, matches: &[Match], rules: &[usize], rng
             }
         }
     }
-    let mut problem = solved.priced.problem.clone();
+    let mut problem = solution.priced.problem.clone();
     for (class, choices) in problem.classes.iter_mut().enumerate() {
         for (index, choice) in choices.iter_mut().enumerate() {
             let passes_over = forced.get(&class).is_some_and(|&wanted| wanted != index);
@@ -127,9 +127,9 @@ pub(super) fn force(solved: &mut Solved, matches: &[Match], rules: &[usize], rng
         }
     }
     if let Some(selection) = extract::cheapest(&problem)
-        && solved.priced.can_unfold(&solved.web.graph, &selection)
+        && solution.priced.can_unfold(&solution.terms.graph, &selection)
     {
-        solved.selection = selection;
+        solution.selection = selection;
     }
 }
 
@@ -145,8 +145,8 @@ struct Routes<'a> {
 }
 
 impl<'a> Routes<'a> {
-    fn new(solved: &Solved, matches: &'a [Match], rng: &mut Rng) -> Self {
-        let (graph, priced) = (&solved.web.graph, &solved.priced);
+    fn new(solution: &Solution, matches: &'a [Match], rng: &mut Rng) -> Self {
+        let (graph, priced) = (&solution.terms.graph, &solution.priced);
         let usable = extract::usable(&priced.problem);
         let mut routes = Self {
             choices: FxHashMap::default(),

@@ -141,12 +141,12 @@ fn compile(rules: &RuleSet, seed: u64) -> Result<(), String> {
     own.for_each(|rule| println!("{}", &rule.file.text[rule.span.clone()]));
     let rules = rules.clone();
     let work = move || {
-        let mut unit = fuzz::generate(seed).load(&rules).unwrap();
-        unit.settings.pick =
+        let mut loaded = fuzz::generate(seed).load(&rules).unwrap();
+        loaded.settings.pick =
             if seed.is_multiple_of(4) { Pick::Cheapest } else { Pick::Random(seed) };
-        let outcome = unit.optimise(false)?;
-        let emit = super::attempt::furthest_output(&unit);
-        unit.finish(&outcome, emit)
+        let outcome = loaded.optimise(false)?;
+        let emit = super::attempt::furthest_output(&loaded);
+        loaded.finish(&outcome, emit)
     };
     match llvm::survive_fatal_errors(work)? {
         Err(error) if !error.to_string().contains("is unsafe") => Err(error.to_string()),

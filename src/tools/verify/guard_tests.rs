@@ -27,13 +27,14 @@ static REFUSALS: LazyLock<BTreeMap<Place, BTreeSet<(usize, u64)>>> = LazyLock::n
     let rules = RuleSet::builtin();
     let refusals = |seed| {
         let kernel = fuzz::generate(seed);
-        let (mut unit, key) = (kernel.load(&rules).unwrap(), (kernel.text.len(), seed));
-        attempt::vary(&mut unit.settings, seed);
+        let (mut loaded, key) = (kernel.load(&rules).unwrap(), (kernel.text.len(), seed));
+        attempt::vary(&mut loaded.settings, seed);
         let analysis =
-            pipeline::analyse(&unit.module, &unit.settings, &mut <_>::default()).unwrap();
-        let traces = plan::all(&analysis.program, &analysis.facts, &unit.settings, |solved| {
-            force::retrace(&solved, &unit.settings.rules).matches
-        });
+            pipeline::analyse(&loaded.module, &loaded.settings, &mut <_>::default()).unwrap();
+        let traces =
+            plan::all(&analysis.program, &analysis.module_facts, &loaded.settings, |solution| {
+                force::retrace(&solution, &loaded.settings.rules).matches
+            });
         let matches = traces.unwrap().into_iter().flatten().flatten();
         Vec::from_iter(matches.filter_map(|found| match found.outcome {
             Outcome::Refused(guard) => Some(((found.rule, guard.start, guard.end), key)),
@@ -84,8 +85,8 @@ impl Mutant {
     /// Forces the rule into the plans of this many of its kernels.
     fn verdicts(&self, kernels: usize) -> impl Iterator<Item = (u64, Verdict)> {
         self.seeds.iter().take(kernels).filter_map(|&(_, seed)| {
-            let unit = fuzz::generate(seed).load(&self.rules).unwrap();
-            Some((seed, Attempt::run(unit, std::slice::from_ref(&self.rule), seed).verdict?))
+            let loaded = fuzz::generate(seed).load(&self.rules).unwrap();
+            Some((seed, Attempt::run(loaded, std::slice::from_ref(&self.rule), seed).verdict?))
         })
     }
 }

@@ -7,11 +7,11 @@ use super::{
     Suite,
     attempt::{Attempt, Reach},
 };
-use crate::compiler::{rules::RuleSet, session::Job};
+use crate::compiler::{rules::RuleSet, session::Session};
 use crate::llvm::host::Child;
 use crate::tools::{
     check::{Failure, Verdict},
-    fuzz::{self, Kernel},
+    fuzz::{self, RandomKernel},
 };
 
 const ROUND: usize = 24;
@@ -41,7 +41,7 @@ pub(crate) struct Counterexample {
     pub rules: Vec<String>,
     pub failure: Failure,
     /// The shrunk kernel, or the name of the user's module.
-    pub module: Result<Kernel, String>,
+    pub module: Result<RandomKernel, String>,
 }
 
 pub(crate) struct Report {
@@ -54,8 +54,8 @@ pub(crate) struct Report {
 
 #[derive(Clone, Copy)]
 enum Specimen<'a> {
-    Random(&'a Kernel),
-    Input(&'a Job, u64),
+    Random(&'a RandomKernel),
+    Input(&'a Session, u64),
 }
 
 #[derive(Clone, Default)]
@@ -78,7 +78,7 @@ struct Verifier<'a> {
 /// No other thread may be busy. `advance` is told how much is done, in thousandths.
 pub(crate) fn verify(
     suite: &Suite,
-    inputs: &[Job],
+    inputs: &[Session],
     budget: &Budget,
     advance: impl Fn(u64),
 ) -> Result<Report, String> {
@@ -133,14 +133,14 @@ impl Specimen<'_> {
     fn attempt(self, rules: &RuleSet, forced: &[String]) -> Attempt {
         // The processes fill the cores already. This fails from the second call on.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
-        let (unit, seed) = match self {
+        let (loaded, seed) = match self {
             Self::Random(kernel) => (kernel.load(rules), kernel.seed),
-            Self::Input(job, seed) => (job.load(), seed),
+            Self::Input(session, seed) => (session.load(), seed),
         };
-        match unit {
-            Ok(mut unit) => {
-                unit.settings.rules = rules.clone();
-                Attempt::run(unit, forced, seed)
+        match loaded {
+            Ok(mut loaded) => {
+                loaded.settings.rules = rules.clone();
+                Attempt::run(loaded, forced, seed)
             }
             Err(error) => Attempt::crashed(error.to_string(), &[]),
         }
@@ -211,7 +211,7 @@ impl Verifier<'_> {
     fn blame(&mut self, specimen: Specimen, forced: &[String], mut attempt: Attempt) -> bool {
         let mut module = match specimen {
             Specimen::Random(kernel) => Ok(fuzz::generate(kernel.seed)),
-            Specimen::Input(job, _) => Err(job.source.name.clone()),
+            Specimen::Input(session, _) => Err(session.source.name.clone()),
         };
         let stray_is_known = self.report.counterexamples.iter().any(|it| it.rules.is_empty());
         if stray_is_known && self.culprits(specimen, &attempt).is_empty() {
@@ -219,7 +219,7 @@ impl Verifier<'_> {
         }
         if let (Ok(kernel), Some(failure)) = (&mut module, attempt.failure()) {
             let test =
-                |kernel: &Kernel| Specimen::Random(kernel).attempt_alone(&self.rules, forced);
+                |kernel: &RandomKernel| Specimen::Random(kernel).attempt_alone(&self.rules, forced);
             *kernel =
                 fuzz::shrink(kernel.seed, failure.clone(), |it| test(it).failure().cloned()).0;
             attempt = test(kernel);

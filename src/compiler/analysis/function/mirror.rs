@@ -355,7 +355,7 @@ fn read_source(
     if site.kind != SiteKind::Read
         || site.bytes != Some(bytes as u64)
         || !site.plain
-        || !storage.touches[id].pristine
+        || !storage.effects[id].pristine
         || origin.other
         || origin.roots.is_empty()
         || !origin.roots.iter().all(launched)

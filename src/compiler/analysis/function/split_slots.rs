@@ -1,14 +1,14 @@
 //! Slots that hold launched bytes, but that no one mirror describes: two arguments side by side,
-//! or an argument of which a part was written first. Cut apart, each piece may be a mirror.
+//! or an argument of which a part was written first. Split, each piece may be a mirror.
 
 use super::storage::overlap;
 use crate::compiler::{
-    analysis::{Shape, SiteId, SiteKind},
+    analysis::{FunctionFacts, SiteId, SiteKind},
     ir::{Function, Op, ValueId},
 };
 use std::{collections::BTreeMap, ops::Range};
 
-pub(crate) struct Cut {
+pub(crate) struct SplitSlot {
     pub slot: ValueId,
     /// In order. No site reads a byte outside them.
     pub pieces: Vec<Range<i64>>,
@@ -16,32 +16,37 @@ pub(crate) struct Cut {
     pub sites: Vec<(SiteId, Range<i64>)>,
 }
 
-pub(crate) fn cuts(function: &Function, shape: &Shape) -> Vec<Cut> {
+pub(crate) fn slots_to_split(function: &Function, facts: &FunctionFacts) -> Vec<SplitSlot> {
     let mut by_slot: BTreeMap<_, Vec<_>> = BTreeMap::new();
     let has_arguments =
-        shape.storage.objects.iter().any(|object| object.value < function.params.len());
-    for (id, site) in shape.sites.iter().enumerate().filter(|_| has_arguments && function.optimise)
+        facts.storage.objects.iter().any(|object| object.value < function.params.len());
+    for (id, site) in facts.sites.iter().enumerate().filter(|_| has_arguments && function.optimise)
     {
         let roots =
-            site.pointers(function).iter().flat_map(|&pointer| &shape.origins.of(pointer).roots);
+            site.pointers(function).iter().flat_map(|&pointer| &facts.origins.of(pointer).roots);
         roots.for_each(|root| by_slot.entry(root.0).or_default().push(id));
     }
-    by_slot.into_iter().filter_map(|(slot, sites)| cut(function, shape, slot, &sites)).collect()
+    by_slot.into_iter().filter_map(|(slot, sites)| split(function, facts, slot, &sites)).collect()
 }
 
-fn cut(function: &Function, shape: &Shape, slot: ValueId, ids: &[SiteId]) -> Option<Cut> {
+fn split(
+    function: &Function,
+    facts: &FunctionFacts,
+    slot: ValueId,
+    ids: &[SiteId],
+) -> Option<SplitSlot> {
     let Op::Alloca { size: Some(size @ ..0x100_0000), .. } = function.values[slot].op else {
         return None;
     };
     let (mut sites, mut whole) = (Vec::new(), Vec::new());
     let (mut holds_launched_bytes, mut stays) = (false, false);
     for &id in ids {
-        let (site, touch) = (&shape.sites[id], &shape.storage.touches[id]);
+        let (site, effects) = (&facts.sites[id], &facts.storage.effects[id]);
         let value = &function.values[site.at];
         let bytes = site
             .bytes
             .filter(|_| site.plain && matches!(site.kind, SiteKind::Read | SiteKind::Write))?;
-        let offsets = shape
+        let offsets = facts
             .origins
             .of(site.pointer)
             .direct()?
@@ -54,17 +59,17 @@ fn cut(function: &Function, shape: &Shape, slot: ValueId, ids: &[SiteId]) -> Opt
             }
             _ => None,
         };
-        let source = source.and_then(|at| shape.sites_at(at).last()).filter(|&source| source != id);
-        if source.is_some_and(|source| shape.sites[source].at == site.at && ids.contains(&source)) {
+        let source = source.and_then(|at| facts.sites_at(at).last()).filter(|&source| source != id);
+        if source.is_some_and(|source| facts.sites[source].at == site.at && ids.contains(&source)) {
             return None;
         }
         holds_launched_bytes |=
-            source.is_some_and(|source| shape.storage.touches[source].all_launched);
+            source.is_some_and(|source| facts.storage.effects[source].all_launched);
         stays |= site.reads
             && offsets.fixed().is_none()
-            && !(touch.all_launched && touch.pristine)
-            && touch.forwards.is_none();
-        let is_fixed = shape.origins.of(site.pointer).direct()?.1.fixed().is_some();
+            && !(effects.all_launched && effects.pristine)
+            && effects.forwards.is_none();
+        let is_fixed = facts.origins.of(site.pointer).direct()?.1.fixed().is_some();
         sites.push((id, offsets.span(bytes as i64)));
         if !(site.writes && is_fixed && matches!(value.op, Op::Copy(_) | Op::Fill(_))) {
             whole.push(offsets.span(bytes as i64));
@@ -79,5 +84,5 @@ fn cut(function: &Function, shape: &Shape, slot: ValueId, ids: &[SiteId]) -> Opt
         }
     }
     let is_smaller = pieces.iter().all(|piece| piece.end - piece.start < size as i64);
-    (holds_launched_bytes && stays && is_smaller).then_some(Cut { slot, pieces, sites })
+    (holds_launched_bytes && stays && is_smaller).then_some(SplitSlot { slot, pieces, sites })
 }

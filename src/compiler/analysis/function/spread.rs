@@ -4,7 +4,7 @@
 
 use super::range;
 use crate::compiler::{
-    analysis::Shape,
+    analysis::FunctionFacts,
     ir::{Arith, Callee, Function, Op, Ty},
 };
 
@@ -13,7 +13,7 @@ pub(crate) const WARP: u32 = 32;
 const PASSES: usize = 6;
 
 /// The spread of every value, given those of the parameters.
-pub(crate) fn estimate(function: &Function, shape: &Shape, params: &[u8]) -> Vec<u8> {
+pub(crate) fn estimate(function: &Function, facts: &FunctionFacts, params: &[u8]) -> Vec<u8> {
     let mut spread = vec![1; function.values.len()];
     spread[..params.len()].copy_from_slice(params);
     // Whether neighbouring lanes hold neighbouring numbers, which a division then merges.
@@ -33,7 +33,7 @@ pub(crate) fn estimate(function: &Function, shape: &Shape, params: &[u8]) -> Vec
             };
             let estimate = match &value.op {
                 &Op::Register { spread, .. } => spread.into(),
-                Op::Load(_) if shape.reads_thread_private_data(at) => WARP,
+                Op::Load(_) if facts.reads_thread_private_data(at) => WARP,
                 Op::Atomic(_) => WARP,
                 Op::Call(call) if matches!(call.callee, Callee::Opaque(effects) if effects.unknown) => {
                     WARP

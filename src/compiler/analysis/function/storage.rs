@@ -62,7 +62,7 @@ pub(crate) struct Slice {
 
 /// What must exist for a site to use an object's private storage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Need {
+pub(crate) enum StorageNeed {
     Slice(usize),
     /// The object as it starts out.
     Whole,
@@ -71,16 +71,16 @@ pub(crate) enum Need {
 }
 
 #[derive(Clone)]
-pub(crate) struct Contact {
+pub(crate) struct ObjectAccess {
     pub object: ObjectId,
     pub bytes: Range<i64>,
-    pub need: Need,
+    pub need: StorageNeed,
 }
 
 /// How one site relates to the tracked objects.
 #[derive(Clone)]
-pub(crate) struct Touch {
-    pub contacts: SmallVec<[Contact; 1]>,
+pub(crate) struct SiteEffects {
+    pub accesses: SmallVec<[ObjectAccess; 1]>,
     /// Whether parameter space can stand in for every argument and mirror among them.
     pub pristine: bool,
     /// Whether it points into nothing but arguments and mirrors.
@@ -98,7 +98,7 @@ pub(crate) struct Touch {
 pub(crate) struct Storage {
     pub objects: Vec<Object>,
     /// By site.
-    pub touches: Vec<Touch>,
+    pub effects: Vec<SiteEffects>,
     by_value: FxHashMap<ValueId, ObjectId>,
 }
 
@@ -167,8 +167,8 @@ impl Storage {
         origins: &Origins,
         target: &Target,
     ) -> Self {
-        let untouched = Touch {
-            contacts: SmallVec::new(),
+        let untouched = SiteEffects {
+            accesses: SmallVec::new(),
             pristine: true,
             all_launched: false,
             spoiled_by: None,
@@ -178,12 +178,12 @@ impl Storage {
         };
         let mut storage = Self {
             objects: Vec::new(),
-            touches: vec![untouched; sites.len()],
+            effects: vec![untouched; sites.len()],
             by_value: FxHashMap::default(),
         };
         let context = Context { function, sites, origins, has_cvta_param: target.has_cvta_param() };
         let mut seen = vec![false; sites.len()];
-        for (object, events) in candidates(&context) {
+        for (object, events) in trackable_objects(&context) {
             let mirror = (object.kind == ObjectKind::Slot)
                 .then(|| mirror::find(&context, &storage, &object, &events))
                 .flatten();
@@ -214,11 +214,11 @@ impl Storage {
                 object.kind != ObjectKind::GridConstant && object.captured_at.is_none()
             });
             let all_launched = all(Object::launched);
-            let touch = &mut storage.touches[id];
-            touch.all_launched = all_launched;
-            touch.optional =
+            let effects = &mut storage.effects[id];
+            effects.all_launched = all_launched;
+            effects.optional =
                 function.optimise && private && site.kind == SiteKind::Write && site.plain;
-            touch.dead = touch.optional && !seen[id];
+            effects.dead = effects.optional && !seen[id];
         }
         storage
     }
@@ -330,19 +330,23 @@ impl Storage {
                 found.as_ref().is_some_and(|found| found.pristine)
             };
             let need = match () {
-                _ if is_fill(event) => Need::Nothing,
-                _ if pristine || (compares && !site(event).captures) => Need::Whole,
-                _ => Need::Slice(
+                _ if is_fill(event) => StorageNeed::Nothing,
+                _ if pristine || (compares && !site(event).captures) => StorageNeed::Whole,
+                _ => StorageNeed::Slice(
                     object.slices.partition_point(|slice| slice.bytes.end <= event.span().start),
                 ),
             };
-            let touch = &mut self.touches[event.site];
-            touch.contacts.push(Contact { object: self.objects.len(), bytes: event.span(), need });
-            touch.pristine &= pristine || !object.launched();
-            touch.spoiled_by = touch
+            let effects = &mut self.effects[event.site];
+            effects.accesses.push(ObjectAccess {
+                object: self.objects.len(),
+                bytes: event.span(),
+                need,
+            });
+            effects.pristine &= pristine || !object.launched();
+            effects.spoiled_by = effects
                 .spoiled_by
                 .or(found.as_ref().map_or(object.captured_at, |found| found.spoiled_by));
-            touch.forwards = found.and_then(|found| found.forwards);
+            effects.forwards = found.and_then(|found| found.forwards);
         }
         self.add(object);
         true
@@ -359,7 +363,7 @@ pub(crate) fn overlap(left: &Range<i64>, right: &Range<i64>) -> bool {
 }
 
 /// The arguments, then the slots in the order of their first use: a mirror after its source.
-fn candidates(context: &Context) -> Vec<(Object, Vec<Event>)> {
+fn trackable_objects(context: &Context) -> Vec<(Object, Vec<Event>)> {
     let function = context.function;
     let object = |value, kind, size: u64, align| {
         (

@@ -1,21 +1,21 @@
-//! Draws conclusions from a solved launch: spaces, alignment, and which loads are invariant.
+//! Draws conclusions from the analysis of a kernel: spaces, alignment, and which loads are invariant.
 
 use super::{
-    launch::Launch,
     memory::{Kind, Location},
     provenance::{ANONYMOUS, LOCAL, NULL, Provenance, TAINTED_BY_CONST},
+    solve::KernelAnalysis,
 };
 use crate::compiler::{
-    analysis::{Shape, SiteId, SiteKind, function::summary},
+    analysis::{FunctionFacts, SiteId, SiteKind, function::summary},
     ir::{Callee, FunctionId, Op, Program, Space, Ty, ValueId},
     pipeline::Settings,
 };
 use rayon::prelude::*;
 
-/// What holds for a function in some of its calls, beyond its shape. All lists are in order.
+/// What holds for a function in some of its calls, beyond its own facts. All lists are in order.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Knowledge {
-    /// Generic pointers that start a web, each with its space and whether it may be null.
+    /// Generic pointers made from no other pointer, each with its space and whether it may be null.
     pub spaces: Vec<(ValueId, Space, bool)>,
     /// Reads of global memory that nothing writes during the launch.
     pub invariant: Vec<SiteId>,
@@ -46,7 +46,7 @@ pub(crate) enum Cause {
 pub(crate) struct Conclusion {
     pub function: FunctionId,
     pub knowledge: Knowledge,
-    /// The instance that each call reaches.
+    /// The context that each call reaches.
     pub children: Vec<(ValueId, usize)>,
     pub local_atomics: Vec<ValueId>,
     /// The atomics whose space is not known.
@@ -59,31 +59,31 @@ pub(crate) struct Conclusion {
     pub loaded_unknown_because: Option<Cause>,
 }
 
-/// For each function as a root, the conclusions about each of its instances.
+/// For each function as a root, the conclusions about each of its contexts.
 pub(crate) fn all(
     program: &Program,
-    shapes: &[Shape],
+    function_facts: &[FunctionFacts],
     settings: &Settings,
 ) -> Vec<Vec<Conclusion>> {
-    // A kernel's launch covers its callees. Any other way in is known only one function at a time.
+    // A kernel's analysis covers its callees. Any other way in is known only one function at a time.
     let called_unseen = summary::reached_from(program, |function| {
         !function.kernel && (!function.discardable || function.address_taken)
     });
     let run = |leak_elsewhere: bool| -> (Vec<_>, Vec<_>) {
         let root = |id: FunctionId| {
-            let launch = Launch::solve(program, shapes, settings, id);
+            let analysis = KernelAnalysis::solve(program, function_facts, settings, id);
 
             (
-                Verdict::new(&launch, leak_elsewhere).conclusions(),
-                (called_unseen[id] || launch.follows_calls)
-                    && launch.memory.leaked & TAINTED_BY_CONST != 0,
+                Hazards::new(&analysis, leak_elsewhere).conclusions(),
+                (called_unseen[id] || analysis.follows_calls)
+                    && analysis.memory.leaked & TAINTED_BY_CONST != 0,
             )
         };
-        (0..shapes.len()).into_par_iter().map(root).unzip()
+        (0..function_facts.len()).into_par_iter().map(root).unzip()
     };
     // A constant address stays valid in later launches, so one leak spoils them all.
-    let (conclusions, leaks) = run(program.data_holds_windowed_address);
-    if leaks.contains(&true) && !program.data_holds_windowed_address {
+    let (conclusions, leaks) = run(program.data_holds_non_global_address);
+    if leaks.contains(&true) && !program.data_holds_non_global_address {
         run(true).0
     } else {
         conclusions
@@ -91,8 +91,8 @@ pub(crate) fn all(
 }
 
 /// All that a launch writes and waits for.
-struct Verdict<'a> {
-    launch: &'a Launch<'a>,
+struct Hazards<'a> {
+    analysis: &'a KernelAnalysis<'a>,
     /// By target: a write through a pointer that names it.
     written: Vec<Option<Cause>>,
     /// A write that may touch any global memory that is not behind a `noalias` argument.
@@ -111,12 +111,12 @@ struct Verdict<'a> {
     local_memory_escapes: bool,
 }
 
-impl<'a> Verdict<'a> {
-    fn new(launch: &'a Launch<'a>, leak_elsewhere: bool) -> Self {
-        let outside = (!launch.follows_calls).then_some(Cause::UnknownCaller);
-        let mut verdict = Self {
-            launch,
-            written: vec![None; launch.memory.targets.len()],
+impl<'a> Hazards<'a> {
+    fn new(analysis: &'a KernelAnalysis<'a>, leak_elsewhere: bool) -> Self {
+        let outside = (!analysis.follows_calls).then_some(Cause::UnknownCaller);
+        let mut hazards = Self {
+            analysis,
+            written: vec![None; analysis.memory.targets.len()],
             anonymous_write: None,
             wild_write: None,
             variable_write: None,
@@ -124,17 +124,17 @@ impl<'a> Verdict<'a> {
             never_invariant: outside,
             disturbed: None,
             calls_unknown_code: false,
-            local_memory_escapes: launch.follows_calls
-                && launch.memory.holds_escaped_private_object(),
-            loaded_unknown: outside.or((!launch.settings.target.cuda).then_some(Cause::OpenCl)),
+            local_memory_escapes: analysis.follows_calls
+                && analysis.memory.holds_escaped_private_object(),
+            loaded_unknown: outside.or((!analysis.settings.target.cuda).then_some(Cause::OpenCl)),
         };
-        for instance in launch.instances.iter().filter(|_| launch.follows_calls) {
-            let function = &launch.program.functions[instance.function];
+        for context in analysis.contexts.iter().filter(|_| analysis.follows_calls) {
+            let function = &analysis.program.functions[context.function];
             for at in function.instructions() {
                 let value = &function.values[at];
-                let here = (instance.function, at);
+                let here = (context.function, at);
                 let address = |index: usize| {
-                    (&instance.values[value.args[index]], function.values[value.args[index]].ty)
+                    (&context.values[value.args[index]], function.values[value.args[index]].ty)
                 };
                 match &value.op {
                     Op::Load(access) | Op::Store(access) | Op::Atomic(access) => {
@@ -145,45 +145,45 @@ impl<'a> Verdict<'a> {
                             && (address.0.space(false) == Some(Space::Shared)
                                 || address.1 == Ty::Pointer(Space::Shared));
                         if access.synchronises && !private && !within_block {
-                            verdict.disturbed.get_or_insert(Cause::Synchronisation(here));
+                            hazards.disturbed.get_or_insert(Cause::Synchronisation(here));
                         }
                         match value.op {
                             // Memory that is polled is memory that someone writes.
                             Op::Load(_) if access.synchronises => {
-                                verdict.write(address, Cause::Synchronisation(here))
+                                hazards.write(address, Cause::Synchronisation(here))
                             }
                             Op::Load(_) => {}
-                            _ => verdict.write(address, Cause::Write(here)),
+                            _ => hazards.write(address, Cause::Write(here)),
                         }
                     }
                     Op::Copy(transfer) | Op::Fill(transfer) => {
-                        verdict.write(address(0), Cause::Write(here));
-                        verdict.disturbed = verdict
+                        hazards.write(address(0), Cause::Write(here));
+                        hazards.disturbed = hazards
                             .disturbed
                             .or(transfer.volatile.then_some(Cause::Synchronisation(here)));
                     }
-                    Op::Fence => _ = verdict.disturbed.get_or_insert(Cause::Synchronisation(here)),
+                    Op::Fence => _ = hazards.disturbed.get_or_insert(Cause::Synchronisation(here)),
                     Op::Call(call) => {
                         let Callee::Opaque(effects) = call.callee else { continue };
                         let unknown = effects.unknown.then_some(Cause::UnknownCode(here));
                         let hidden_wait =
-                            unknown.filter(|_| launch.settings.target.has_grid_waits());
+                            unknown.filter(|_| analysis.settings.target.has_grid_waits());
                         let blind = effects.writes_blindly.then_some(Cause::Write(here));
-                        verdict.never_invariant = verdict
+                        hazards.never_invariant = hazards
                             .never_invariant
                             .or(effects.waits.then_some(Cause::GridWait(here)))
                             .or(hidden_wait);
-                        verdict.disturbed = verdict
+                        hazards.disturbed = hazards
                             .disturbed
                             .or(unknown)
                             .or(effects.synchronises.then_some(Cause::Synchronisation(here)));
-                        verdict.wild_write = verdict.wild_write.or(unknown).or(blind);
-                        verdict.anonymous_write = verdict.anonymous_write.or(blind);
-                        verdict.calls_unknown_code |= effects.unknown;
-                        verdict.loaded_unknown = verdict.loaded_unknown.or(unknown);
+                        hazards.wild_write = hazards.wild_write.or(unknown).or(blind);
+                        hazards.anonymous_write = hazards.anonymous_write.or(blind);
+                        hazards.calls_unknown_code |= effects.unknown;
+                        hazards.loaded_unknown = hazards.loaded_unknown.or(unknown);
                         for (index, operand) in call.operands.iter().enumerate() {
                             if operand.written || (effects.synchronises && !operand.captured) {
-                                verdict.write(address(index), Cause::Write(here));
+                                hazards.write(address(index), Cause::Write(here));
                             }
                         }
                     }
@@ -191,11 +191,11 @@ impl<'a> Verdict<'a> {
                 }
             }
         }
-        verdict.loaded_unknown = verdict
+        hazards.loaded_unknown = hazards
             .loaded_unknown
-            .or(launch.memory.first_leak.map(Cause::Leak))
+            .or(analysis.memory.first_leak.map(Cause::Leak))
             .or(leak_elsewhere.then_some(Cause::LeakElsewhere));
-        verdict
+        hazards
     }
 
     fn write(&mut self, (address, ty): (&Provenance, Ty), cause: Cause) {
@@ -203,7 +203,7 @@ impl<'a> Verdict<'a> {
             return;
         }
         for &(id, _) in &address.targets {
-            let target = &self.launch.memory.targets[id as usize];
+            let target = &self.analysis.memory.targets[id as usize];
             self.written[id as usize].get_or_insert(cause);
             match target.kind {
                 Kind::Variable { .. } => _ = self.variable_write.get_or_insert(cause),
@@ -225,7 +225,7 @@ impl<'a> Verdict<'a> {
     fn may_change(&self, address: &Provenance, promised_restrict: bool) -> Option<Cause> {
         let named = address.targets.iter().find_map(|&(id, _)| {
             let (target, written) =
-                (&self.launch.memory.targets[id as usize], self.written[id as usize]);
+                (&self.analysis.memory.targets[id as usize], self.written[id as usize]);
             match target.kind {
                 Kind::Private | Kind::Variable { constant: true } => None,
                 _ if promised_restrict => written,
@@ -249,22 +249,24 @@ impl<'a> Verdict<'a> {
     }
 
     fn conclusions(&self) -> Vec<Conclusion> {
-        (0..self.launch.instances.len()).map(|index| self.conclude(index)).collect()
+        (0..self.analysis.contexts.len()).map(|index| self.conclude(index)).collect()
     }
 
     fn conclude(&self, index: usize) -> Conclusion {
-        let launch = self.launch;
-        let instance = &launch.instances[index];
-        let (function, shape) =
-            (&launch.program.functions[instance.function], &launch.shapes[instance.function]);
+        let analysis = self.analysis;
+        let context = &analysis.contexts[index];
+        let (function, facts) = (
+            &analysis.program.functions[context.function],
+            &analysis.function_facts[context.function],
+        );
         let optimise =
-            function.optimise && launch.program.functions[launch.instances[0].function].optimise;
+            function.optimise && analysis.program.functions[analysis.contexts[0].function].optimise;
         let loaded_unknown_because =
             self.loaded_unknown.or((!optimise).then_some(Cause::NotOptimising));
         let mut conclusion = Conclusion {
-            function: instance.function,
+            function: context.function,
             knowledge: Knowledge::default(),
-            children: instance.children.iter().map(|(&at, &child)| (at, child)).collect(),
+            children: context.children.iter().map(|(&at, &child)| (at, child)).collect(),
             local_atomics: Vec::new(),
             unplaced_atomics: Vec::new(),
             hands_out_local_memory: self.calls_unknown_code && self.local_memory_escapes,
@@ -272,7 +274,7 @@ impl<'a> Verdict<'a> {
             loaded_unknown_because,
         };
         let knowledge = &mut conclusion.knowledge;
-        for (at, known) in instance.values.iter().enumerate() {
+        for (at, known) in context.values.iter().enumerate() {
             if function.space_of(at) == Some(Space::Generic)
                 && function.pointer_sources(at).is_none()
                 && let Some(space) = known
@@ -283,13 +285,13 @@ impl<'a> Verdict<'a> {
                 knowledge.spaces.push((at, space, space != Space::Global && known.has(NULL)));
             }
         }
-        for (id, site) in shape
+        for (id, site) in facts
             .sites
             .iter()
             .enumerate()
             .filter(|(_, site)| matches!(site.kind, SiteKind::Read | SiteKind::Write))
         {
-            let (address, op) = (&instance.values[site.pointer], &function.values[site.at].op);
+            let (address, op) = (&context.values[site.pointer], &function.values[site.at].op);
             if optimise
                 && (1..64).contains(&address.align)
                 && 1 << address.align.min(4) > site.align
@@ -309,17 +311,17 @@ impl<'a> Verdict<'a> {
                 && site.plain
                 && may_reach_global(address, function.values[site.pointer].ty)
             {
-                let origin = shape.origins.of(site.pointer);
+                let origin = facts.origins.of(site.pointer);
                 let restrict_param = |root: ValueId| {
                     function
                         .params
                         .get(root)
-                        .is_some_and(|param| param.noalias && shape.usage[root].only_reads())
+                        .is_some_and(|param| param.noalias && facts.usage[root].only_reads())
                 };
                 let restrict = matches!(op, Op::Load(access) if access.scoped_read_only)
                     || origin.only().is_some_and(|root| restrict_param(root.0));
                 match self
-                    .may_change(address, restrict && launch.settings.assume.scoped_restrict)
+                    .may_change(address, restrict && analysis.settings.assume.scoped_restrict)
                     .or((!optimise).then_some(Cause::NotOptimising))
                 {
                     Some(cause) => conclusion.coherent_because.push((id, cause)),

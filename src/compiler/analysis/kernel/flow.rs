@@ -1,22 +1,22 @@
-//! How one instruction moves addresses: the transfer function of the launch analysis.
+//! How one instruction moves addresses: the transfer function of the kernel analysis.
 //!
 //! An aggregate value is tracked as a pointer to a private object that holds its members, so each
 //! member keeps its own provenance. Its flags apply to all of its members.
 
-use super::{launch::Launch, memory::Kind, provenance::*};
+use super::{memory::Kind, provenance::*, solve::KernelAnalysis};
 use crate::compiler::{
     analysis::function::offsets::Offsets,
     ir::{Arith, Function, Op, Space, Ty, ValueId},
 };
 use smallvec::SmallVec;
 
-/// Past this many, a launch's variables are not told apart.
+/// Past this many, a kernel's variables are not told apart.
 const MOST_VARIABLES: usize = 16;
 
-impl Launch<'_> {
+impl KernelAnalysis<'_> {
     pub(super) fn evaluate(
         &mut self,
-        instance: usize,
+        context: usize,
         function: &Function,
         at: ValueId,
     ) -> Provenance {
@@ -26,14 +26,14 @@ impl Launch<'_> {
         let holder = makes_aggregate.then(|| {
             let memory = &mut self.memory;
             Provenance::pointing_to(
-                *self.instances[instance]
+                *self.contexts[context]
                     .holders
                     .entry(at)
                     .or_insert_with(|| memory.add(Kind::Private)),
                 0,
             )
         });
-        let values = &self.instances[instance].values;
+        let values = &self.contexts[context].values;
         let operand = |index: usize| &values[value.args[index]];
         let type_of = |index: usize| function.values[value.args[index]].ty;
         let joined = |operands: &[ValueId]| {
@@ -65,9 +65,9 @@ impl Launch<'_> {
             }
             Op::Variable(_) => Provenance::of(WILD),
             Op::Gep(gep) if function.pointer_sources(at).is_some() => {
-                let mut moved = operand(0)
-                    .clone()
-                    .moved_by(self.shapes[self.instances[instance].function].origins.step(at));
+                let mut moved = operand(0).clone().moved_by(
+                    self.function_facts[self.contexts[context].function].origins.step(at),
+                );
                 moved.flags |= value.args[1..]
                     .iter()
                     .fold(0, |taints, &index| taints | values[index].taints());
@@ -187,14 +187,14 @@ impl Launch<'_> {
                 );
                 return Provenance::default();
             }
-            Op::Call(call) => self.call(instance, function, at, call),
+            Op::Call(call) => self.call(context, function, at, call),
             Op::Return => {
                 let result = joined(&value.args);
-                let instance = &mut self.instances[instance];
-                if instance.callers.is_empty() {
+                let context = &mut self.contexts[context];
+                if context.callers.is_empty() {
                     self.memory.escape(&result);
-                } else if instance.returned.widen(&result) {
-                    self.memory.stale.extend(&instance.callers);
+                } else if context.returned.widen(&result) {
+                    self.memory.stale.extend(&context.callers);
                 }
                 return Provenance::default();
             }

@@ -1,4 +1,4 @@
-//! The objects of one launch: what the private ones hold, and which of them escape.
+//! The objects of one kernel: what the private ones hold, and which of them escape.
 //!
 //! All other memory is one heap. Whatever is stored there escapes, and whatever is loaded from
 //! there may be anything that escaped.
@@ -34,7 +34,7 @@ pub(super) struct Target {
     pub kind: Kind,
     pub escaped: bool,
     cells: Vec<Cell>,
-    /// The instances to run again when the cells change.
+    /// The contexts to run again when the cells change.
     readers: BTreeSet<usize>,
 }
 
@@ -54,9 +54,9 @@ pub(super) struct Memory {
     /// The taints of all that reached the heap.
     pub leaked: Flags,
     pub first_leak: Option<Location>,
-    /// The instruction and the instance being run.
+    /// The instruction and the context being run.
     pub current: (Location, usize),
-    /// The instances whose inputs changed.
+    /// The contexts whose inputs changed.
     pub stale: BTreeSet<usize>,
 }
 

@@ -2,7 +2,7 @@
 
 pub(super) mod conclude;
 pub(super) mod flow;
-pub(super) mod launch;
 pub(super) mod memory;
 pub(super) mod provenance;
+pub(super) mod solve;
 pub(super) mod version;

@@ -1,4 +1,4 @@
-//! What a value may point to, within one launch. Integers have provenance too: they carry addresses.
+//! What a value may point to, within one kernel. Integers have provenance too: they carry addresses.
 
 use crate::compiler::{
     analysis::function::{offsets::Offsets, origin::absorb_offsets},
@@ -30,10 +30,10 @@ pub(super) const TAINTED: Flags = 1 << 11;
 pub(super) const TAINTED_BY_CONST: Flags = 1 << 12;
 
 pub(super) const TAINTS: Flags = TAINTED | TAINTED_BY_CONST;
-const WINDOWED: Flags = SHARED | CONST | LOCAL | PARAM | UNKNOWN;
+const NON_GLOBAL: Flags = SHARED | CONST | LOCAL | PARAM | UNKNOWN;
 const UNTRACKED: Flags = UNKNOWN | LOADED | PLAIN | WILD;
 
-/// An index into the launch's objects.
+/// An index into the kernel's objects.
 pub(super) type TargetId = u32;
 
 /// The default is "nothing yet", the start of the fixed point.
@@ -81,7 +81,7 @@ impl Provenance {
     /// The taints of anything computed from it.
     pub fn taints(&self) -> Flags {
         let taint = |from, taint| if self.has(from) { taint } else { 0 };
-        self.flags & TAINTS | taint(WINDOWED, TAINTED) | taint(CONST, TAINTED_BY_CONST)
+        self.flags & TAINTS | taint(NON_GLOBAL, TAINTED) | taint(CONST, TAINTED_BY_CONST)
     }
 
     /// Whether losing track of it would matter.
@@ -147,7 +147,7 @@ impl Provenance {
 
     /// The one space that a generic pointer is in, null aside.
     pub fn space(&self, loaded_is_global: bool) -> Option<Space> {
-        let mut windows = self.flags & (GLOBAL | WINDOWED | LOADED | PLAIN);
+        let mut windows = self.flags & (GLOBAL | NON_GLOBAL | LOADED | PLAIN);
         if loaded_is_global && self.has(LOADED) {
             windows = windows & !LOADED | GLOBAL;
         }

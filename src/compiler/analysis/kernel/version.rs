@@ -2,7 +2,7 @@
 
 use super::conclude::{Cause, Conclusion, Knowledge};
 use crate::compiler::{
-    analysis::{Shape, Site, SiteId, function::spread},
+    analysis::{FunctionFacts, Site, SiteId, function::spread},
     ir::{Function, FunctionId, Op, Program, Space, ValueId},
     target::Target,
 };
@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 /// Specialised versions may add as many instructions as the module has, and at least this many.
 const LEAST_BUDGET: usize = 20_000;
 
-/// Past this many variants of one instance, further calls give up on lane spread and on lending.
-const MOST_VARIANTS: usize = 12;
+/// Past this many unmerged versions of one context, further calls give up on lane spread and on lending.
+const MOST_UNMERGED: usize = 12;
 
 pub(crate) type VersionId = usize;
 
@@ -22,7 +22,7 @@ pub(crate) type VersionId = usize;
 pub(crate) enum Passing {
     AsDeclared,
     /// As the generic address of bytes that stay as they are during the call. A byval shares them.
-    Borrowed,
+    ByReference,
     /// As the address of those bytes in parameter space.
     Lent,
 }
@@ -49,7 +49,7 @@ pub(crate) struct Identity {
 pub(crate) struct Version {
     pub identity: Identity,
     /// Whether it fits the code-size budget.
-    pub affordable: bool,
+    pub within_budget: bool,
     /// Callees have lower heights, except along calls that close a cycle.
     pub height: usize,
     pub coherent_because: Vec<(SiteId, Cause)>,
@@ -64,87 +64,89 @@ impl std::ops::Deref for Version {
     }
 }
 
-/// A version within one launch. Its calls name other variants of that launch.
-struct Variant {
+/// A version within one kernel. Its calls name other unmerged versions of that kernel.
+struct Unmerged {
     identity: Identity,
-    instance: usize,
+    context: usize,
 }
 
 pub(crate) fn enumerate(
     program: &Program,
-    shapes: &[Shape],
-    launches: &[Vec<Conclusion>],
+    function_facts: &[FunctionFacts],
+    kernels: &[Vec<Conclusion>],
     target: &Target,
 ) -> Vec<Version> {
-    let variants: Vec<_> =
-        launches.par_iter().map(|instances| variants(program, shapes, instances, target)).collect();
+    let unmerged: Vec<_> = kernels
+        .par_iter()
+        .map(|contexts| unmerged(program, function_facts, contexts, target))
+        .collect();
     let mut table = Table { versions: Vec::new(), known: FxHashMap::default() };
-    for (instances, variants) in launches.iter().zip(&variants) {
-        let identity = Identity { calls: Vec::new(), ..variants[0].identity.clone() };
+    for (contexts, unmerged) in kernels.iter().zip(&unmerged) {
+        let identity = Identity { calls: Vec::new(), ..unmerged[0].identity.clone() };
         table.known.insert(identity.clone(), table.versions.len());
-        table.push(identity, &instances[0]);
+        table.push(identity, &contexts[0]);
     }
-    for (root, (instances, variants)) in launches.iter().zip(&variants).enumerate() {
-        table.intern(root, instances, variants);
+    for (root, (contexts, unmerged)) in kernels.iter().zip(&unmerged).enumerate() {
+        table.intern(root, contexts, unmerged);
     }
     let mut versions = table.versions;
     let size = |id: FunctionId| program.functions[id].instructions().len();
-    let mut budget = (0..shapes.len()).map(size).sum::<usize>().max(LEAST_BUDGET);
+    let mut budget = (0..function_facts.len()).map(size).sum::<usize>().max(LEAST_BUDGET);
     // One version can take the place of a function that nothing else needs.
     let mut replaceable: Vec<_> = program
         .functions
         .iter()
         .map(|function| function.discardable && !function.address_taken)
         .collect();
-    for version in &mut versions[shapes.len()..] {
+    for version in &mut versions[function_facts.len()..] {
         let price = if std::mem::take(&mut replaceable[version.function]) {
             0
         } else {
             size(version.function)
         };
-        version.affordable = price <= budget;
-        budget -= if version.affordable { price } else { 0 };
+        version.within_budget = price <= budget;
+        budget -= if version.within_budget { price } else { 0 };
     }
     versions
 }
 
-/// All the variants that the root, which comes first, may reach.
-fn variants(
+/// All the unmerged versions that the root, which comes first, may reach.
+fn unmerged(
     program: &Program,
-    shapes: &[Shape],
-    instances: &[Conclusion],
+    function_facts: &[FunctionFacts],
+    contexts: &[Conclusion],
     target: &Target,
-) -> Vec<Variant> {
+) -> Vec<Unmerged> {
     let declared = |id: FunctionId| vec![Passing::AsDeclared; program.functions[id].params.len()];
-    let mut keys = vec![(0, declared(instances[0].function), Vec::new())];
+    let mut keys = vec![(0, declared(contexts[0].function), Vec::new())];
     let mut index = FxHashMap::default();
-    let mut variant_counts = vec![0; instances.len()];
-    let mut variants = Vec::new();
-    while let Some((instance, passing, argument_spreads)) = keys.get(variants.len()).cloned() {
-        let conclusion: &Conclusion = &instances[instance];
-        let (function, shape) =
-            (&program.functions[conclusion.function], &shapes[conclusion.function]);
+    let mut version_counts = vec![0; contexts.len()];
+    let mut unmerged = Vec::new();
+    while let Some((context, passing, argument_spreads)) = keys.get(unmerged.len()).cloned() {
+        let conclusion: &Conclusion = &contexts[context];
+        let (function, facts) =
+            (&program.functions[conclusion.function], &function_facts[conclusion.function]);
         let lent = |passing: &[Passing]| passing.contains(&Passing::Lent);
         let reads_params =
-            lent(&passing) || shape.storage.objects.iter().any(|object| object.launched());
+            lent(&passing) || facts.storage.objects.iter().any(|object| object.launched());
         let spread = if reads_params {
-            spread::estimate(function, shape, &argument_spreads)
+            spread::estimate(function, facts, &argument_spreads)
         } else {
             Vec::new()
         };
         let in_params =
             |pointer: ValueId| {
                 let launched = |root: ValueId| {
-                    shape
+                    facts
                         .storage
                         .object_at(root)
-                        .is_some_and(|object| shape.storage.objects[object].launched())
+                        .is_some_and(|object| facts.storage.objects[object].launched())
                 };
-                shape.origins.of(pointer).roots.iter().any(|root| {
+                facts.origins.of(pointer).roots.iter().any(|root| {
                     launched(root.0) || matches!(passing.get(root.0), Some(Passing::Lent))
                 })
             };
-        let spread_sites = shape.sites.iter().enumerate().filter(|(_, site)| {
+        let spread_sites = facts.sites.iter().enumerate().filter(|(_, site)| {
             reads_params && spread[site.pointer] > 1 && in_params(site.pointer)
         });
         let mut identity = Identity {
@@ -155,7 +157,7 @@ fn variants(
             passing: passing.clone(),
         };
         for &(at, child) in &conclusion.children {
-            let id = instances[child].function;
+            let id = contexts[child].function;
             let callee = &program.functions[id];
             if !function.optimise
                 || !callee.optimise
@@ -164,43 +166,43 @@ fn variants(
             {
                 continue;
             }
-            let (mut borrowing, mut lending) = (declared(id), declared(id));
-            for site in shape.sites_at(at).filter(|_| target.has_cvta_param()) {
-                let operand = shape.sites[site].operand;
+            let (mut by_reference, mut lending) = (declared(id), declared(id));
+            for site in facts.sites_at(at).filter(|_| target.has_cvta_param()) {
+                let operand = facts.sites[site].operand;
                 let aligned = callee.params[operand].byval.is_none()
-                    || callee.params[operand].align <= Some(shape.sites[site].align);
-                let Some(in_param_space) = stays_unchanged(function, shape, &passing, site)
-                    .filter(|_| aligned && shapes[id].usage[operand].only_reads())
+                    || callee.params[operand].align <= Some(facts.sites[site].align);
+                let Some(in_param_space) = stays_unchanged(function, facts, &passing, site)
+                    .filter(|_| aligned && function_facts[id].usage[operand].only_reads())
                 else {
                     continue;
                 };
-                borrowing[operand] = Passing::Borrowed;
+                by_reference[operand] = Passing::ByReference;
                 lending[operand] = if in_param_space && target.has_entry_loads() {
                     Passing::Lent
                 } else {
-                    Passing::Borrowed
+                    Passing::ByReference
                 };
             }
-            if variant_counts[child] >= MOST_VARIANTS
-                && !index.contains_key(&(child, borrowing.clone(), Vec::new()))
+            if version_counts[child] >= MOST_UNMERGED
+                && !index.contains_key(&(child, by_reference.clone(), Vec::new()))
             {
-                (borrowing, lending) = (declared(id), declared(id));
+                (by_reference, lending) = (declared(id), declared(id));
             }
-            let mut variant = |passing: Vec<Passing>, spreads: Vec<u8>| {
-                let known = variant_counts[child] < MOST_VARIANTS
+            let mut version = |passing: Vec<Passing>, spreads: Vec<u8>| {
+                let known = version_counts[child] < MOST_UNMERGED
                     || index.contains_key(&(child, passing.clone(), spreads.clone()));
                 let spreads = if known { spreads } else { Vec::new() };
                 *index.entry((child, passing, spreads)).or_insert_with_key(|key| {
-                    variant_counts[child] += 1;
+                    version_counts[child] += 1;
                     keys.push(key.clone());
                     keys.len() - 1
                 })
             };
             let lending = lent(&lending).then(|| {
-                // Coarse steps keep the number of variants small.
+                // Coarse steps keep the number of unmerged versions small.
                 let coarse =
                     |spread: u8| [1, 2, 8].into_iter().find(|&step| spread <= step).unwrap_or(32);
-                variant(
+                version(
                     lending,
                     function.values[at]
                         .args
@@ -211,24 +213,24 @@ fn variants(
             });
             identity.calls.push((
                 at,
-                CallTargets { specialised: Some(variant(borrowing, Vec::new())), lending },
+                CallTargets { specialised: Some(version(by_reference, Vec::new())), lending },
             ));
         }
-        variants.push(Variant { identity, instance });
+        unmerged.push(Unmerged { identity, context });
     }
-    variants
+    unmerged
 }
 
 /// Whether a call operand points only to bytes that nothing writes during the call, and if so,
 /// whether their address in parameter space is at hand.
 fn stays_unchanged(
     function: &Function,
-    shape: &Shape,
+    facts: &FunctionFacts,
     passing: &[Passing],
     id: SiteId,
 ) -> Option<bool> {
-    let site = &shape.sites[id];
-    let origin = shape.origins.of(site.pointer);
+    let site = &facts.sites[id];
+    let origin = facts.origins.of(site.pointer);
     if function.space_of(site.pointer) != Some(Space::Generic)
         || origin.other
         || origin.roots.is_empty()
@@ -239,24 +241,24 @@ fn stays_unchanged(
         |root: ValueId| function.params.get(root).is_none_or(|param| param.byval.is_some());
     let may_change = |root: ValueId| {
         let acts = |other: &&Site| other.captures || (other.writes && other.at == site.at);
-        shape
+        facts
             .sites
             .iter()
             .filter(acts)
             .flat_map(|other| other.pointers(function))
-            .any(|&pointer| shape.origins.of(pointer).roots.iter().any(|other| other.0 == root))
+            .any(|&pointer| facts.origins.of(pointer).roots.iter().any(|other| other.0 == root))
     };
     let launched = |root| {
-        shape.storage.touches[id].pristine
-            && shape
+        facts.storage.effects[id].pristine
+            && facts
                 .storage
                 .object_at(root)
-                .is_some_and(|object| shape.storage.objects[object].launched())
+                .is_some_and(|object| facts.storage.objects[object].launched())
     };
     origin.roots.iter().try_fold(true, |at_hand, &(root, _)| match passing.get(root) {
         _ if launched(root) => Some(at_hand),
         Some(Passing::Lent) => Some(at_hand),
-        Some(Passing::Borrowed) => Some(false),
+        Some(Passing::ByReference) => Some(false),
         // The caller's own bytes are worth sharing only where they would be copied.
         _ => (site.by_value() && is_private(root) && !may_change(root)).then_some(false),
     })
@@ -273,7 +275,7 @@ impl Table {
             (conclusion.coherent_because.clone(), conclusion.loaded_unknown_because);
         self.versions.push(Version {
             identity,
-            affordable: true,
+            within_budget: true,
             height: 0,
             coherent_because,
             loaded_unknown_because,
@@ -281,10 +283,10 @@ impl Table {
         self.versions.len() - 1
     }
 
-    /// Merges a launch's variants with equal ones of other launches, callees first.
-    fn intern(&mut self, root: VersionId, instances: &[Conclusion], variants: &[Variant]) {
-        let callees = |variant: usize| {
-            variants[variant]
+    /// Merges a kernel's unmerged versions with equal ones of other kernels, callees first.
+    fn intern(&mut self, root: VersionId, contexts: &[Conclusion], unmerged: &[Unmerged]) {
+        let callees = |version: usize| {
+            unmerged[version]
                 .identity
                 .calls
                 .iter()
@@ -292,28 +294,28 @@ impl Table {
                 .flatten()
                 .collect::<Vec<_>>()
         };
-        let mut ids = vec![None; variants.len()];
+        let mut ids = vec![None; unmerged.len()];
         ids[0] = Some(root);
-        let mut entered = vec![false; variants.len()];
+        let mut entered = vec![false; unmerged.len()];
         let mut path = vec![(0, callees(0))];
-        while let Some((variant, pending)) = path.last_mut() {
-            let variant = *variant;
+        while let Some((version, pending)) = path.last_mut() {
+            let version = *version;
             match pending.pop() {
                 Some(next) if !std::mem::replace(&mut entered[next], true) => {
                     path.push((next, callees(next)))
                 }
-                // A variant that is still open is part of a cycle, and gets its number early.
+                // A version that is still open is part of a cycle, and gets its number early.
                 Some(next) => {
                     _ = ids[next].get_or_insert_with(|| {
                         self.push(
-                            variants[next].identity.clone(),
-                            &instances[variants[next].instance],
+                            unmerged[next].identity.clone(),
+                            &contexts[unmerged[next].context],
                         )
                     })
                 }
                 None => {
                     path.pop();
-                    let mut identity = variants[variant].identity.clone();
+                    let mut identity = unmerged[version].identity.clone();
                     // To call the function as it stands is no specialisation.
                     let rename = |callee: Option<usize>| {
                         ids[callee?].filter(|&id| id != self.versions[id].function)
@@ -333,10 +335,10 @@ impl Table {
                     let height =
                         targets.map(|id| self.versions[id].height + 1).max().unwrap_or(0).max(1);
                     let id =
-                        ids[variant].or(self.known.get(&identity).copied()).unwrap_or_else(|| {
-                            self.push(identity.clone(), &instances[variants[variant].instance])
+                        ids[version].or(self.known.get(&identity).copied()).unwrap_or_else(|| {
+                            self.push(identity.clone(), &contexts[unmerged[version].context])
                         });
-                    if ids[variant].replace(id).is_some() || !self.known.contains_key(&identity) {
+                    if ids[version].replace(id).is_some() || !self.known.contains_key(&identity) {
                         self.known.entry(identity.clone()).or_insert(id);
                         (self.versions[id].identity, self.versions[id].height) = (identity, height);
                     }

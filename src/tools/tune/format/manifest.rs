@@ -27,9 +27,9 @@ pub(crate) struct Group {
     /// Nobody knows that this works, so a failure is a finding and does not fail the run.
     #[serde(default)]
     pub experimental: bool,
-    pub launch: Launch,
+    pub launch: KitLaunch,
     /// The others are compared with the first.
-    pub versions: Vec<Version>,
+    pub versions: Vec<KitVersion>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ pub(crate) enum Kind {
 pub(crate) type Counts = BTreeMap<String, f64>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Version {
+pub(crate) struct KitVersion {
     pub name: String,
     /// The PTX file, relative to the kit. Groups may share one.
     pub ptx: String,
@@ -57,7 +57,7 @@ pub(crate) struct Version {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Launch {
+pub(crate) struct KitLaunch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     /// Dynamic shared memory.
@@ -166,7 +166,7 @@ impl Manifest {
     }
 }
 
-impl Launch {
+impl KitLaunch {
     fn validate(&self) -> Result<(), String> {
         require(!self.grid.contains(&0) && !self.block.contains(&0), "it launches no threads")?;
         let sizes = self.arguments.iter().map(|argument| argument.size);

@@ -2,7 +2,7 @@
 
 use super::{
     Experiment,
-    kernel::{ALIGNMENT, CALL, Kernel, STRIDE, callee, hide_space, lines, timed_loop},
+    kernel::{ALIGNMENT, CALL, ProbeKernel, STRIDE, callee, hide_space, lines, timed_loop},
 };
 use crate::compiler::cost::Key::{self, *};
 
@@ -64,7 +64,7 @@ const IN_PARAM: &str = "mov.u64 %base, table;";
 const IN_GLOBAL: &str = "cvta.to.global.u64 %base, %memory;\nmad.wide.u32 %base, %zero, 4, %base;";
 
 impl Chase {
-    fn spaces(self) -> Vec<Kernel> {
+    fn spaces(self) -> Vec<ProbeKernel> {
         let generic = |name, setup: &str, space| {
             self.loads(name, &format!("{setup}\n{}", hide_space(space)), "ld", GENERIC)
         };
@@ -86,7 +86,7 @@ impl Chase {
     }
 
     /// Two ways to read one of two tables, by a condition that changes at every step.
-    fn choices(self) -> Vec<Kernel> {
+    fn choices(self) -> Vec<ProbeKernel> {
         let condition = |x: &str| format!("and.b32 %t, {x}, 4;\nsetp.eq.u32 %p, %t, 0;");
         let setup = format!("{IN_GLOBAL}\nmad.wide.u32 %other, %zero, 8, %base;");
         let select = self.chase(|x, _| {
@@ -115,7 +115,7 @@ impl Chase {
     }
 
     /// Works out where the chases end, with no loop.
-    fn empty(self) -> Kernel {
+    fn empty(self) -> ProbeKernel {
         let mask = self.table - 1;
         let jump = lines(self.chains, |chain| {
             let x = format!("%x{chain}");
@@ -124,40 +124,43 @@ impl Chase {
         self.frame("empty", self.around(BY_LANE, &jump), &[])
     }
 
-    fn param(self) -> Kernel {
+    fn param(self) -> ProbeKernel {
         self.loads("param", IN_PARAM, "ld.param", INDEXED)
     }
 
-    fn global(self) -> Kernel {
+    fn global(self) -> ProbeKernel {
         self.loads("global", IN_GLOBAL, "ld.global", &[(LdGlobal, 1.0)])
     }
 
-    fn generic_param(self) -> Kernel {
+    fn generic_param(self) -> ProbeKernel {
         let setup = format!("{IN_PARAM}\n{}", hide_space("param"));
         self.loads("generic-param", &setup, "ld", GENERIC)
     }
 
     /// ptxas can see that the whole warp reads one address.
-    fn uniform_param(self) -> Kernel {
+    fn uniform_param(self) -> ProbeKernel {
         let chase = self.around("mov.u32 %t, 0;", &self.steps(|x, _| load("ld.param", "%base", x)));
         self.frame("param-uniform", format!("{IN_PARAM}\n{chase}"), INDEXED)
     }
 
-    fn callee_param(self) -> Kernel {
+    fn callee_param(self) -> ProbeKernel {
         let globals = callee(&self.chase(|x, _| load("ld.param::entry", "%base", x)));
-        Kernel { globals, ..self.frame("param-in-callee", format!("{IN_PARAM}\n{CALL}"), INDEXED) }
+        ProbeKernel {
+            globals,
+            ..self.frame("param-in-callee", format!("{IN_PARAM}\n{CALL}"), INDEXED)
+        }
     }
 
-    fn constant(self) -> Kernel {
+    fn constant(self) -> ProbeKernel {
         let words: Vec<_> = (0..self.table / 4).map(|word| self.word(word).to_string()).collect();
         let globals = format!(".const .u32 ENTRY_table[] = {{{}}};", words.join(", "));
         let setup = "mov.u64 %base, ENTRY_table;";
-        Kernel { globals, ..self.loads("const", setup, "ld.const", &[(LdConst, 1.0)]) }
+        ProbeKernel { globals, ..self.loads("const", setup, "ld.const", &[(LdConst, 1.0)]) }
     }
 
     /// Generic loads from the table, converting its address once or each address as it is used.
     /// A conversion is an add, which ptxas would merge with one of ours, so these use `or`.
-    fn conversions(self) -> Vec<Kernel> {
+    fn conversions(self) -> Vec<ProbeKernel> {
         let kernel = |name, before: &str, each: &str, pays| {
             let chase = self.chase(|x, _| {
                 format!("cvt.u64.u32 %a, {x};\nor.b64 %a, %base, %a;\n{each}\nld.u32 {x}, [%a];")
@@ -172,7 +175,7 @@ impl Chase {
         ]
     }
 
-    fn global_window(self) -> Kernel {
+    fn global_window(self) -> ProbeKernel {
         let setup = format!(
             "{IN_PARAM}
             cvta.param.u64 %base, %base;
@@ -184,7 +187,7 @@ impl Chase {
 
     /// Copies the table to local memory at every step. A store to a neighbour of the word that is
     /// read spoils the copy, and the source seems to move, so ptxas can do none of it just once.
-    fn copy(self) -> Kernel {
+    fn copy(self) -> ProbeKernel {
         let Self { table, .. } = self;
         let copy = lines(table / 8, |word| {
             format!("ld.param.u64 %b, [%other+{0}];\nst.local.u64 [area+{0}], %b;", word * 8)
@@ -223,7 +226,13 @@ impl Chase {
     }
 
     /// A chase by one instruction, from the `%base` that `setup` gives.
-    fn loads(self, name: &'static str, setup: &str, opcode: &str, pays: &[(Key, f64)]) -> Kernel {
+    fn loads(
+        self,
+        name: &'static str,
+        setup: &str,
+        opcode: &str,
+        pays: &[(Key, f64)],
+    ) -> ProbeKernel {
         let chase = self.chase(|x, _| load(opcode, "%base", x));
         self.frame(name, format!("{setup}\n{chase}"), pays)
     }
@@ -258,16 +267,16 @@ impl Chase {
         )
     }
 
-    fn frame(self, name: &'static str, body: String, pays: &[(Key, f64)]) -> Kernel {
+    fn frame(self, name: &'static str, body: String, pays: &[(Key, f64)]) -> ProbeKernel {
         let Self { table, chains } = self;
         let pays = pays.iter().map(|&(key, count)| (key, count * f64::from(chains))).collect();
-        Kernel {
+        ProbeKernel {
             name,
             variant: format!("{table}_x{chains}"),
             table,
             body,
             pays,
-            ..Kernel::default()
+            ..ProbeKernel::default()
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Experiment,
-    kernel::{Kernel, STRIDE, lines, timed_loop},
+    kernel::{ProbeKernel, STRIDE, lines, timed_loop},
 };
 use crate::compiler::cost::Key;
 
@@ -20,9 +20,16 @@ pub(super) fn experiment(length: u32) -> Experiment {
     Experiment::new("fixed", TABLE, 16 * WORDS * length, kernels)
 }
 
-fn kernel(name: &'static str, read: impl Fn(u32) -> String, pays: Vec<(Key, f64)>) -> Kernel {
+fn kernel(name: &'static str, read: impl Fn(u32) -> String, pays: Vec<(Key, f64)>) -> ProbeKernel {
     // Squaring keeps ptxas from adding up the constants.
     let step = |word| format!("{}\nmad.lo.u32 %result, %result, %result, %t;", read(word * 4));
     let body = format!("mov.u32 %result, %tid.x;\n{}", timed_loop(&lines(WORDS, step), WORDS));
-    Kernel { name, variant: TABLE.to_string(), table: TABLE, body, pays, ..Kernel::default() }
+    ProbeKernel {
+        name,
+        variant: TABLE.to_string(),
+        table: TABLE,
+        body,
+        pays,
+        ..ProbeKernel::default()
+    }
 }

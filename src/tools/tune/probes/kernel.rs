@@ -2,7 +2,7 @@
 
 use crate::compiler::{
     cost::Key,
-    target::{Target, Version},
+    target::{PtxVersion, Target},
 };
 
 /// Each word of a table holds the offset of the word this many bytes further round. It steps past
@@ -20,7 +20,7 @@ const REGISTERS: &str = "
 
 /// One probe, as pieces of PTX. In each, `ENTRY` stands for the kernel's name.
 #[derive(Default)]
-pub(super) struct Kernel {
+pub(super) struct ProbeKernel {
     pub name: &'static str,
     /// Sets it apart from other kernels of its name.
     pub variant: String,
@@ -33,7 +33,7 @@ pub(super) struct Kernel {
     pub pays: Vec<(Key, f64)>,
 }
 
-impl Kernel {
+impl ProbeKernel {
     pub fn entry(&self) -> String {
         format!("{}_{}", self.name.replace('-', "_"), self.variant)
     }
@@ -45,7 +45,7 @@ impl Kernel {
 
     pub fn module(&self, target: &Target) -> String {
         let Self { table, globals, body, .. } = self;
-        let (arch, version) = (&target.arch, Version(target.ptx));
+        let (arch, version) = (&target.arch, PtxVersion(target.ptx));
         let text = format!(
             ".version {version}
             .target {arch}

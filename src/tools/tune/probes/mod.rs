@@ -9,11 +9,11 @@ mod kernel;
 mod stores;
 
 use super::{
-    format::manifest::{Buffer, Contents, Fill, Group, Kind, Launch},
+    format::manifest::{Buffer, Contents, Fill, Group, Kind, KitLaunch},
     kit::Kit,
 };
-use crate::compiler::target::{Target, Version};
-use kernel::{Kernel, STRIDE};
+use crate::compiler::target::{PtxVersion, Target};
+use kernel::{ProbeKernel, STRIDE};
 
 /// What `ld.param::entry` needs, the newest thing that a probe uses.
 pub(crate) const LEAST_PTX: u32 = 83;
@@ -36,23 +36,23 @@ struct Experiment {
     /// False where the time depends on something that no cost key names.
     priced: bool,
     experimental: bool,
-    kernels: Vec<Kernel>,
+    kernels: Vec<ProbeKernel>,
 }
 
 impl Experiment {
-    fn new(name: impl Into<String>, table: u32, steps: u32, kernels: Vec<Kernel>) -> Self {
+    fn new(name: impl Into<String>, table: u32, steps: u32, kernels: Vec<ProbeKernel>) -> Self {
         let name = name.into();
         let (lanes, scratch, priced, experimental) = (1, None, true, false);
         Self { name, table, steps, lanes, scratch, priced, experimental, kernels }
     }
 
-    fn launch(&self, kind: Kind) -> Launch {
+    fn launch(&self, kind: Kind) -> KitLaunch {
         let (grid, block) = if kind == Kind::Latency { (1, 32) } else { (GRID, BLOCK) };
         let zeroes = |size: u32| Contents { size: size as usize, ..Contents::default() };
         let ring = Contents { fill: Fill::Ring { stride: STRIDE }, ..zeroes(self.table) };
         let memory = self.scratch.map_or(ring.clone(), |bytes| zeroes(grid * BLOCK * bytes));
         let words = [self.steps, self.lanes, 0].map(|word| Contents::literal(&word.to_le_bytes()));
-        Launch {
+        KitLaunch {
             grid: [grid, 1, 1],
             block: [block, 1, 1],
             shared_bytes: 0,
@@ -76,7 +76,7 @@ fn experiments(kind: Kind) -> Vec<Experiment> {
 
 pub(super) fn add_all(kit: &mut Kit, target: &Target) -> Result<(), String> {
     if !target.has_entry_loads() {
-        let (arch, ptx) = (&target.arch, Version(target.ptx));
+        let (arch, ptx) = (&target.arch, PtxVersion(target.ptx));
         return Err(format!(
             "the probes need sm_70 and PTX 8.3 or newer, not {arch} and PTX {ptx}"
         ));

@@ -2,7 +2,7 @@
 
 use super::{
     BLOCK, Experiment,
-    kernel::{Kernel, hide_space, lines, timed_loop},
+    kernel::{ProbeKernel, hide_space, lines, timed_loop},
 };
 use crate::compiler::cost::Key;
 
@@ -34,7 +34,7 @@ pub(super) fn experiment(length: u32) -> Experiment {
     Experiment { scratch: Some(WORDS * 4), ..Experiment::new("stores", TABLE, steps, kernels) }
 }
 
-fn kernel(name: &'static str, space: Space, key: Key) -> Kernel {
+fn kernel(name: &'static str, space: Space, key: Key) -> ProbeKernel {
     // A warp's words lie side by side, as the hardware already arranges in local memory.
     let (row, area) = (BLOCK * 4, BLOCK * 4 * WORDS);
     let own_column = "mov.u32 %t, %tid.x;\nmad.wide.u32 %base, %t, 4, %base;";
@@ -78,6 +78,13 @@ fn kernel(name: &'static str, space: Space, key: Key) -> Kernel {
     frame(name, body, vec![(key, 1.0)])
 }
 
-fn frame(name: &'static str, body: String, pays: Vec<(Key, f64)>) -> Kernel {
-    Kernel { name, variant: "stores".into(), table: TABLE, body, pays, ..Kernel::default() }
+fn frame(name: &'static str, body: String, pays: Vec<(Key, f64)>) -> ProbeKernel {
+    ProbeKernel {
+        name,
+        variant: "stores".into(),
+        table: TABLE,
+        body,
+        pays,
+        ..ProbeKernel::default()
+    }
 }

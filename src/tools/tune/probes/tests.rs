@@ -26,7 +26,7 @@ fn ptxas_keeps_the_timed_instructions() {
     });
 }
 
-fn check(kernel: &Kernel, loads: usize, sass: &BTreeMap<String, String>, place: &str) {
+fn check(kernel: &ProbeKernel, loads: usize, sass: &BTreeMap<String, String>, place: &str) {
     let code = &sass[&kernel.entry()];
     let timed = timed_loop(code);
     let count = |opcode| timed.iter().filter(|line| opcode_of(line).starts_with(opcode)).count();

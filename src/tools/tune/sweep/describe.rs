@@ -11,23 +11,23 @@ use crate::compiler::{
     terms::Op,
 };
 use crate::llvm::Opcode;
-use crate::tools::tune::explorer::Candidate;
+use crate::tools::tune::explorer::Alternative;
 
 /// An instruction or a parameter.
 pub(super) type Place = (FunctionId, ValueId);
 
 /// What happens at each place: one phrase for each of its pointers, in each version.
-pub(super) fn decisions(analysis: &Analysis, candidate: &Candidate) -> BTreeMap<Place, String> {
+pub(super) fn decisions(analysis: &Analysis, alternative: &Alternative) -> BTreeMap<Place, String> {
     let mut phrases = BTreeMap::<Place, Vec<String>>::new();
-    for part in &candidate.parts {
-        let function = analysis.facts.versions[part.version].function;
-        let (shape, plan) = (&analysis.facts.shapes[function], &part.plan);
+    for part in &alternative.parts {
+        let function = analysis.module_facts.versions[part.version].function;
+        let (facts, plan) = (&analysis.module_facts.functions[function], &part.plan);
         let mut say = |at, phrase: String| {
             let known = phrases.entry((function, at)).or_default();
             known.extend((!known.contains(&phrase)).then_some(phrase));
         };
         let reader = Reader::new(plan);
-        for (site, chosen) in shape.sites.iter().zip(&plan.sites) {
+        for (site, chosen) in facts.sites.iter().zip(&plan.sites) {
             match *chosen {
                 SitePlan::Untouched => {}
                 SitePlan::Gone => say(site.at, "left out".into()),
@@ -38,7 +38,7 @@ pub(super) fn decisions(analysis: &Analysis, candidate: &Candidate) -> BTreeMap<
             say(at, "specialised callee".into());
         }
         for (object, phrase) in (0..plan.steps.len()).filter_map(|step| reader.storage(step)) {
-            say(shape.storage.objects[object].value, phrase.into());
+            say(facts.storage.objects[object].value, phrase.into());
         }
     }
     phrases.into_iter().map(|(place, phrases)| (place, phrases.join(", "))).collect()

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::explorer::{CandidateId, Explorer};
+use super::explorer::{AlternativeId, Explorer};
 use crate::base::demangle::demangle;
 use crate::compiler::{
     cost::{CostModel, Key},
@@ -73,7 +73,7 @@ pub(crate) struct Sweep {
     /// Whether every plan was proved to be the cheapest. If not, a change may have been missed.
     exact: bool,
     axes: Vec<Axis>,
-    plans: Vec<Plan>,
+    plans: Vec<SweptPlan>,
     /// The plan under the costs in force, as an index into `plans`.
     plan_now: usize,
     #[serde(flatten)]
@@ -88,7 +88,7 @@ struct Axis {
 }
 
 #[derive(Serialize)]
-struct Plan {
+struct SweptPlan {
     name: String,
     /// Under the costs in force.
     cost: f64,
@@ -180,7 +180,7 @@ pub(crate) fn sweep(
 
     // Plans are named in the order in which they are met.
     let mut order = Vec::new();
-    let mut number = |id: CandidateId| {
+    let mut number = |id: AlternativeId| {
         order.iter().position(|&known| known == id).unwrap_or_else(|| {
             order.push(id);
             order.len() - 1
@@ -226,26 +226,26 @@ fn view(now: u32, last_change: u32) -> u32 {
     now.saturating_mul(2).max(last_change.saturating_add(last_change / 4)).max(LEAST_VIEW)
 }
 
-fn plans(explorer: &Explorer, order: &[CandidateId], base: &CostModel) -> Vec<Plan> {
+fn plans(explorer: &Explorer, order: &[AlternativeId], base: &CostModel) -> Vec<SweptPlan> {
     let analysis = explorer.analysis;
-    let candidates = || order.iter().map(|&id| &explorer.candidates[id]);
-    let decided = Vec::from_iter(candidates().map(|it| describe::decisions(analysis, it)));
+    let alternatives = || order.iter().map(|&id| &explorer.alternatives[id]);
+    let decided = Vec::from_iter(alternatives().map(|it| describe::decisions(analysis, it)));
     let mut places = BTreeSet::from_iter(decided.iter().flat_map(|it| it.keys().copied()));
     places.retain(|place| decided.iter().any(|it| it.get(place) != decided[0].get(place)));
     let labelled = |place| (place, describe::label(analysis, explorer.root, place));
     let places = Vec::from_iter(places.into_iter().map(labelled));
 
     let mut plans = Vec::new();
-    for (candidate, mut decided) in candidates().zip(decided) {
+    for (alternative, mut decided) in alternatives().zip(decided) {
         let decision = |(place, label): &(_, String)| {
             let how = decided.remove(place);
             let how = how.unwrap_or_else(|| describe::by_default(analysis, *place).into());
             Decision { place: label.clone(), how }
         };
-        plans.push(Plan {
+        plans.push(SweptPlan {
             name: plan_name(plans.len()),
-            cost: candidate.counts.price(base),
-            counts: candidate.counts.nonzero().map(|(key, count)| (key.name(), count)).collect(),
+            cost: alternative.counts.price(base),
+            counts: alternative.counts.nonzero().map(|(key, count)| (key.name(), count)).collect(),
             decisions: places.iter().map(decision).collect(),
         });
     }
@@ -258,7 +258,7 @@ fn plan_name(index: usize) -> String {
     if index < 26 { letter.into() } else { format!("{letter}{}", index / 26 + 1) }
 }
 
-fn differences(before: &Plan, after: &Plan) -> Vec<Difference> {
+fn differences(before: &SweptPlan, after: &SweptPlan) -> Vec<Difference> {
     let pairs = before.decisions.iter().zip(&after.decisions);
     let changed = pairs.filter(|(before, after)| before.how != after.how);
     let difference = |(before, after): (&Decision, &Decision)| Difference {
@@ -294,7 +294,7 @@ impl Sweep {
     }
 }
 
-impl Plan {
+impl SweptPlan {
     fn count(&self, key: &str) -> f64 {
         self.counts.get(key).copied().unwrap_or(0.0)
     }

@@ -5,7 +5,7 @@
 //! of its sides. Counts only say where to look.
 
 use crate::compiler::cost::{CostModel, Key};
-use crate::tools::tune::explorer::{CandidateId, Explorer};
+use crate::tools::tune::explorer::{AlternativeId, Explorer};
 
 /// Values of a key, from the end of the span before up to `last`, that share something.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub(crate) struct Span<T> {
     pub shared: T,
 }
 
-pub(crate) type Row = Vec<Span<CandidateId>>;
+pub(crate) type Row = Vec<Span<AlternativeId>>;
 
 /// Each span with its first and last value.
 pub(crate) fn bounds<T>(spans: &[Span<T>]) -> impl Iterator<Item = (u32, u32, &T)> {
@@ -90,13 +90,13 @@ struct Line<'a, 'b> {
 }
 
 impl Stepped for Line<'_, '_> {
-    type Value = CandidateId;
+    type Value = AlternativeId;
 
-    fn at(&mut self, cost: u32) -> Result<CandidateId, String> {
+    fn at(&mut self, cost: u32) -> Result<AlternativeId, String> {
         self.explorer.choose(&self.base.with(self.key, cost))
     }
 
-    fn guess(&self, &below: &CandidateId, &above: &CandidateId) -> Option<u32> {
+    fn guess(&self, &below: &AlternativeId, &above: &AlternativeId) -> Option<u32> {
         break_even(self.explorer, self.base, self.key, [below, above]).map(|cost| cost as u32)
     }
 }
@@ -106,9 +106,9 @@ pub(super) fn break_even(
     explorer: &Explorer,
     base: &CostModel,
     key: Key,
-    plans: [CandidateId; 2],
+    plans: [AlternativeId; 2],
 ) -> Option<f64> {
-    let [below, above] = plans.map(|plan| explorer.candidates[plan].counts);
+    let [below, above] = plans.map(|plan| explorer.alternatives[plan].counts);
     let others = base.with(key, 0);
     let cost = (above.price(&others) - below.price(&others)) / (below.of(key) - above.of(key));
     cost.is_finite().then_some(cost)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::Render;
 
-use super::{Axis, Band, Change, Plan, Range, Report, Shape, Sweep, rounded, view};
+use super::{Axis, Band, Change, Range, Report, Shape, Sweep, SweptPlan, rounded, view};
 
 const WIDTH: f64 = 760.0;
 const LINE_HEIGHT: f64 = 18.0;
@@ -228,7 +228,7 @@ impl Page {
         self.axes([x, y], [across.key, up.key]);
     }
 
-    fn legend(&mut self, index: usize, plan: &Plan) {
+    fn legend(&mut self, index: usize, plan: &SweptPlan) {
         let mut lines = vec![String::new()];
         for decision in &plan.decisions {
             let entry = format!("{}: {}", decision.place, decision.how);

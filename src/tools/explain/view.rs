@@ -6,7 +6,7 @@ use crate::compiler::{
     cost::Key,
     ir::{ENTRY_FREQUENCY, Space, ValueId},
     pipeline::Settings,
-    plan::{Entry, Solved},
+    plan::{Entry, Solution},
     terms::{Graph, Node, Op},
 };
 use egg::Id;
@@ -23,9 +23,9 @@ pub(super) struct Setting<'a> {
     pub listings: &'a [Listing],
 }
 
-pub(super) struct Study<'a> {
+pub(super) struct SolutionView<'a> {
     pub module: Setting<'a>,
-    pub solved: &'a Solved<'a>,
+    pub solution: &'a Solution<'a>,
     pub graph: &'a Graph,
     pub listing: &'a Listing,
     pub parts: Parts<'a>,
@@ -41,12 +41,12 @@ pub(super) fn weight(cost: i128) -> f64 {
     cost as f64 / ENTRY_FREQUENCY as f64
 }
 
-impl<'a> Study<'a> {
-    pub fn new(module: Setting<'a>, solved: &'a Solved<'a>) -> Self {
-        let graph = &solved.web.graph;
-        let mut classes_at = vec![Vec::new(); solved.web.sites.len()];
+impl<'a> SolutionView<'a> {
+    pub fn new(module: Setting<'a>, solution: &'a Solution<'a>) -> Self {
+        let graph = &solution.terms.graph;
+        let mut classes_at = vec![Vec::new(); solution.terms.sites.len()];
         let mut classes = FxHashMap::default();
-        for (index, class) in solved.priced.menu.classes.iter().enumerate() {
+        for (index, class) in solution.priced.candidates.classes.iter().enumerate() {
             classes.insert(class.id, index);
             if let Some(site) = graph[class.id].data.site {
                 classes_at[site.index].push(index);
@@ -58,13 +58,13 @@ impl<'a> Study<'a> {
                 oldest.entry(graph.find(id.into())).or_insert(id.into());
             }
         }
-        let listing = &module.listings[solved.subject.version.function];
-        let parts = Parts::new(&solved.priced.problem, &solved.selection);
-        Self { module, solved, graph, listing, parts, classes_at, classes, oldest }
+        let listing = &module.listings[solution.input.version.function];
+        let parts = Parts::new(&solution.priced.problem, &solution.selection);
+        Self { module, solution, graph, listing, parts, classes_at, classes, oldest }
     }
 
     pub fn picks(&self) -> &'a Picks {
-        &self.solved.selection.picks
+        &self.solution.selection.picks
     }
 
     /// The class of the problem, if a site can reach the e-class.
@@ -78,11 +78,11 @@ impl<'a> Study<'a> {
     }
 
     pub fn chosen(&self, id: Id) -> Option<Id> {
-        self.solved.chosen(self.class_of(id)?)
+        self.solution.chosen(self.class_of(id)?)
     }
 
     pub fn entry(&self, class: usize, choice: usize) -> &'a Entry {
-        &self.solved.priced.entries[class][choice]
+        &self.solution.priced.entries[class][choice]
     }
 
     pub fn node(&self, class: usize, choice: usize) -> Option<&'a Node> {
@@ -105,7 +105,7 @@ impl<'a> Study<'a> {
     }
 
     pub fn site_of(&self, class: usize) -> Option<SiteId> {
-        let class = self.solved.priced.menu.classes.get(class)?;
+        let class = self.solution.priced.candidates.classes.get(class)?;
         self.graph[class.id].data.site.map(|site| site.index)
     }
 
@@ -116,10 +116,10 @@ impl<'a> Study<'a> {
 
     /// The object that a storage class is a part of, and the bytes of local memory that it takes.
     pub fn storage(&self, class: usize) -> Option<(ObjectId, i64)> {
-        let priced = &self.solved.priced;
-        let (id, need) = priced.storage[class.checked_sub(priced.menu.classes.len())?];
-        let object = &self.solved.subject.shape.storage.objects[id];
-        let crate::compiler::analysis::Need::Slice(slice) = need else {
+        let priced = &self.solution.priced;
+        let (id, need) = priced.storage[class.checked_sub(priced.candidates.classes.len())?];
+        let object = &self.solution.input.facts.storage.objects[id];
+        let crate::compiler::analysis::StorageNeed::Slice(slice) = need else {
             return Some((id, object.size));
         };
         let slice = &object.slices[slice];
@@ -127,7 +127,7 @@ impl<'a> Study<'a> {
     }
 
     pub fn object_name(&self, object: ObjectId) -> &'a str {
-        self.listing.name(self.solved.subject.shape.storage.objects[object].value)
+        self.listing.name(self.solution.input.facts.storage.objects[object].value)
     }
 
     pub fn place(&self, at: ValueId) -> Place {
@@ -135,6 +135,6 @@ impl<'a> Study<'a> {
     }
 
     pub fn site_place(&self, site: SiteId) -> Place {
-        self.place(self.solved.web.sites[site].at)
+        self.place(self.solution.terms.sites[site].at)
     }
 }

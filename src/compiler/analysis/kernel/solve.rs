@@ -8,22 +8,22 @@ use super::{
     provenance::*,
 };
 use crate::compiler::{
-    analysis::{ObjectKind, Shape, SiteKind, function::offsets::Offsets},
+    analysis::{FunctionFacts, ObjectKind, SiteKind, function::offsets::Offsets},
     ir::{Call, Callee, Effects, Function, FunctionId, Op, Operand, Program, Space, Ty, ValueId},
     pipeline::Settings,
 };
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Past this many instances of a function, calls share one if their arguments' spaces agree, and
+/// Past this many contexts of a function, calls share one if their arguments' spaces agree, and
 /// past twice as many in any case.
-const MOST_INSTANCES: usize = 8;
+const MOST_CONTEXTS: usize = 8;
 
 /// Deeper callees wait their turn, which bounds the recursion.
 const DEEPEST: usize = 48;
 
 /// One function, as some of its calls see it.
-pub(super) struct Instance {
+pub(super) struct CallContext {
     pub function: FunctionId,
     pub values: Vec<Provenance>,
     pub children: BTreeMap<ValueId, usize>,
@@ -36,12 +36,12 @@ pub(super) struct Instance {
     pub holders: FxHashMap<ValueId, TargetId>,
 }
 
-pub(super) struct Launch<'a> {
+pub(super) struct KernelAnalysis<'a> {
     pub program: &'a Program,
-    pub shapes: &'a [Shape],
+    pub function_facts: &'a [FunctionFacts],
     pub settings: &'a Settings,
     /// The first is the root.
-    pub instances: Vec<Instance>,
+    pub contexts: Vec<CallContext>,
     pub memory: Memory,
     /// Whether the root is a kernel whose callees are followed. Otherwise they are unknown code.
     pub follows_calls: bool,
@@ -55,19 +55,19 @@ pub(super) struct Launch<'a> {
     waiting: BTreeSet<usize>,
 }
 
-impl<'a> Launch<'a> {
+impl<'a> KernelAnalysis<'a> {
     pub fn solve(
         program: &'a Program,
-        shapes: &'a [Shape],
+        function_facts: &'a [FunctionFacts],
         settings: &'a Settings,
         root: FunctionId,
     ) -> Self {
         let function = &program.functions[root];
-        let mut launch = Self {
+        let mut analysis = Self {
             program,
-            shapes,
+            function_facts,
             settings,
-            instances: Vec::new(),
+            contexts: Vec::new(),
             memory: Memory::default(),
             follows_calls: function.kernel,
             by_function: FxHashMap::default(),
@@ -76,29 +76,29 @@ impl<'a> Launch<'a> {
             patient: true,
             waiting: BTreeSet::new(),
         };
-        launch.instantiate(root, Vec::new(), None);
+        analysis.add_context(root, Vec::new(), None);
         for index in 0..function.params.len() {
-            launch.bind_root(function, index);
+            analysis.bind_root(function, index);
         }
         loop {
-            while let Some(instance) = launch.memory.stale.pop_last() {
-                launch.run(instance);
-                launch.patient = true;
+            while let Some(context) = analysis.memory.stale.pop_last() {
+                analysis.run(context);
+                analysis.patient = true;
             }
-            let Some(instance) = launch.waiting.pop_first() else { return launch };
-            launch.memory.stale.insert(instance);
-            launch.patient = false;
+            let Some(context) = analysis.waiting.pop_first() else { return analysis };
+            analysis.memory.stale.insert(context);
+            analysis.patient = false;
         }
     }
 
-    fn instantiate(
+    fn add_context(
         &mut self,
         id: FunctionId,
         key: Vec<Provenance>,
         parent: Option<usize>,
     ) -> usize {
         let function = &self.program.functions[id];
-        let (index, storage) = (self.instances.len(), &self.shapes[id].storage);
+        let (index, storage) = (self.contexts.len(), &self.function_facts[id].storage);
         let mut values = vec![Provenance::default(); function.values.len()];
         for (at, value) in function.values.iter().enumerate() {
             let window = match value.op {
@@ -123,7 +123,7 @@ impl<'a> Launch<'a> {
             let target = self.memory.add(Kind::Private);
             values[at] = Provenance::pointing_to(target, window).typed(value.ty);
         }
-        self.instances.push(Instance {
+        self.contexts.push(CallContext {
             function: id,
             values,
             children: BTreeMap::new(),
@@ -143,9 +143,9 @@ impl<'a> Launch<'a> {
         let global = function.kernel && self.settings.target.cuda;
         let word = Provenance::of(if global { GLOBAL | ANONYMOUS } else { UNKNOWN });
         if param.byval.is_some() {
-            return self.memory.store(&self.instances[0].values[index], None, true, word);
+            return self.memory.store(&self.contexts[0].values[index], None, true, word);
         }
-        self.instances[0].values[index] = match ty {
+        self.contexts[0].values[index] = match ty {
             Ty::Pointer(space)
                 if (space == Space::Generic && global)
                     || (space == Space::Global && function.kernel) =>
@@ -173,18 +173,18 @@ impl<'a> Launch<'a> {
         }
     }
 
-    fn run(&mut self, instance: usize) {
-        let id = self.instances[instance].function;
+    fn run(&mut self, context: usize) {
+        let id = self.contexts[context].function;
         let function = &self.program.functions[id];
         for at in function.constants().chain(function.instructions()) {
-            self.memory.current = ((id, at), instance);
-            let result = self.evaluate(instance, function, at);
+            self.memory.current = ((id, at), context);
+            let result = self.evaluate(context, function, at);
             let value = &function.values[at];
-            let known = &mut self.instances[instance].values[at];
+            let known = &mut self.contexts[context].values[at];
             match &value.op {
                 Op::Phi(from) if from.iter().any(|&from| from >= value.block) => {
                     if known.widen(&result) {
-                        self.memory.stale.insert(instance);
+                        self.memory.stale.insert(context);
                     }
                 }
                 _ => known.join(&result),
@@ -194,7 +194,7 @@ impl<'a> Launch<'a> {
 
     pub fn call(
         &mut self,
-        instance: usize,
+        context: usize,
         function: &Function,
         at: ValueId,
         call: &Call,
@@ -203,7 +203,7 @@ impl<'a> Launch<'a> {
         let mut arguments: Vec<_> = value
             .args
             .iter()
-            .map(|&argument| self.instances[instance].values[argument].clone())
+            .map(|&argument| self.contexts[context].values[argument].clone())
             .collect();
         let id = match call.callee {
             Callee::Defined(id) if self.follows_calls => id,
@@ -220,62 +220,62 @@ impl<'a> Launch<'a> {
             }
         };
         // The plan may hand over the parameter's own address in place of the copy's.
-        let shape = &self.shapes[self.instances[instance].function];
-        for site in shape.sites_at(at).filter(|&site| shape.sites[site].kind == SiteKind::Pass) {
-            let touch = &shape.storage.touches[site];
-            if touch.pristine
-                && touch
-                    .contacts
+        let facts = &self.function_facts[self.contexts[context].function];
+        for site in facts.sites_at(at).filter(|&site| facts.sites[site].kind == SiteKind::Pass) {
+            let effects = &facts.storage.effects[site];
+            if effects.pristine
+                && effects
+                    .accesses
                     .iter()
-                    .any(|contact| shape.storage.objects[contact.object].launched())
+                    .any(|access| facts.storage.objects[access.object].launched())
             {
-                arguments[shape.sites[site].operand].flags |= PARAM;
+                arguments[facts.sites[site].operand].flags |= PARAM;
             }
         }
         let callee = &self.program.functions[id];
-        let child = match self.instances[instance].children.get(&at) {
+        let child = match self.contexts[context].children.get(&at) {
             Some(&child) => child,
             None if self.patient
                 && value.args.iter().zip(&arguments).any(|(&argument, known)| {
                     function.space_of(argument).is_some() && known.is_empty()
                 }) =>
             {
-                self.waiting.insert(instance);
+                self.waiting.insert(context);
                 return Provenance::default();
             }
             None => {
-                let child = self.instance_for(id, &arguments, instance);
-                self.instances[instance].children.insert(at, child);
-                self.instances[child].callers.insert(instance);
+                let child = self.context_for(id, &arguments, context);
+                self.contexts[context].children.insert(at, child);
+                self.contexts[child].callers.insert(context);
                 child
             }
         };
         for (index, argument) in arguments.iter().enumerate() {
             if let Some(bytes) = callee.params[index].byval {
-                self.memory.copy(&self.instances[child].values[index], argument, Some(bytes));
+                self.memory.copy(&self.contexts[child].values[index], argument, Some(bytes));
                 // A version that only reads it may share its caller's bytes.
                 let shared = Provenance::of(argument.flags & PARAM);
-                if self.shapes[id].usage[index].only_reads()
-                    && self.instances[child].values[index].widen(&shared)
+                if self.function_facts[id].usage[index].only_reads()
+                    && self.contexts[child].values[index].widen(&shared)
                 {
                     self.memory.stale.insert(child);
                 }
-            } else if self.instances[child].values[index].widen(argument) {
+            } else if self.contexts[child].values[index].widen(argument) {
                 self.memory.stale.insert(child);
             }
         }
         // With its result at hand, the caller need not run again for each call in a chain.
-        if child > instance && self.depth < DEEPEST && self.memory.stale.remove(&child) {
+        if child > context && self.depth < DEEPEST && self.memory.stale.remove(&child) {
             let current = self.memory.current;
             self.depth += 1;
             self.run(child);
             self.depth -= 1;
             self.memory.current = current;
         }
-        self.instances[child].returned.clone()
+        self.contexts[child].returned.clone()
     }
 
-    fn instance_for(&mut self, id: FunctionId, arguments: &[Provenance], caller: usize) -> usize {
+    fn context_for(&mut self, id: FunctionId, arguments: &[Provenance], caller: usize) -> usize {
         let callee = &self.program.functions[id];
         let distinguish = |(index, argument): (usize, &Provenance)| match callee.values[index].ty {
             Ty::Pointer(_) | Ty::Vector | Ty::Aggregate => argument.clone(),
@@ -284,8 +284,8 @@ impl<'a> Launch<'a> {
         let key: Vec<_> = arguments.iter().enumerate().map(distinguish).collect();
         let existing = self.by_function.get(&id).map_or(&[][..], Vec::as_slice);
         let alike = |&index: &usize| {
-            self.instances[index].function == id
-                && self.instances[index]
+            self.contexts[index].function == id
+                && self.contexts[index]
                     .key
                     .iter()
                     .map(|known| known.flags)
@@ -293,15 +293,15 @@ impl<'a> Launch<'a> {
         };
         let ancestors =
             std::iter::successors(Some(caller).filter(|_| !existing.is_empty()), |&index| {
-                self.instances[index].parent
+                self.contexts[index].parent
             });
-        let reused = (existing.iter().copied().find(|&index| self.instances[index].key == key))
-            .or_else(|| ancestors.take(4 * MOST_INSTANCES).find(alike))
+        let reused = (existing.iter().copied().find(|&index| self.contexts[index].key == key))
+            .or_else(|| ancestors.take(4 * MOST_CONTEXTS).find(alike))
             .or_else(|| {
-                existing.iter().copied().rfind(alike).filter(|_| existing.len() >= MOST_INSTANCES)
+                existing.iter().copied().rfind(alike).filter(|_| existing.len() >= MOST_CONTEXTS)
             })
-            .or_else(|| existing.get(2 * MOST_INSTANCES - 1).copied());
-        reused.unwrap_or_else(|| self.instantiate(id, key, Some(caller)))
+            .or_else(|| existing.get(2 * MOST_CONTEXTS - 1).copied());
+        reused.unwrap_or_else(|| self.add_context(id, key, Some(caller)))
     }
 
     fn call_opaque(
@@ -312,7 +312,7 @@ impl<'a> Launch<'a> {
         result: Ty,
     ) -> Provenance {
         let mut computed =
-            Provenance::of(PLAIN | if effects.makes_windowed_address { TAINTS } else { 0 });
+            Provenance::of(PLAIN | if effects.makes_non_global_address { TAINTS } else { 0 });
         // It may go below the address that it is given, too.
         let anywhere = |address: &Provenance| address.clone().moved_by(Offsets::ANY);
         let writes = operands.iter().any(|operand| operand.written || operand.stored);
@@ -334,7 +334,7 @@ impl<'a> Launch<'a> {
                 self.memory.escape(argument);
             }
         }
-        if effects.makes_windowed_address && (writes || effects.stores) {
+        if effects.makes_non_global_address && (writes || effects.stores) {
             self.memory.escape(&computed);
         }
         for (argument, _) in arguments.iter().zip(operands).filter(|(_, operand)| operand.written) {
