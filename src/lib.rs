@@ -33,4 +33,4 @@ mod tools;
 
 pub use base::Error;
 pub use compiler::options::{Assumption, Emit, Options};
-pub use compiler::session::{Output, compile};
+pub use compiler::{pipeline::Output, session::compile};

@@ -46,13 +46,14 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     };
     let loaded = args.common.session()?.load()?;
     loaded.warnings.iter().for_each(|warning| warn(warning));
-    let kernels = check::check_module(&loaded.module, &loaded.settings, &options)
-        .map_err(|cause| format!("{}: {cause}", loaded.name))?;
+    let name = loaded.name.clone();
+    let kernels =
+        check::check_module(loaded, &options).map_err(|cause| format!("{name}: {cause}"))?;
     for kernel in &kernels {
         print(&format!("{}: {}\n", kernel.kernel, kernel.verdict))?;
     }
     if kernels.is_empty() {
-        print(&format!("{}: not checked: the module has no kernel\n", loaded.name))?;
+        print(&format!("{name}: not checked: the module has no kernel\n"))?;
     }
     Ok(match Verdict::overall(kernels) {
         Verdict::Passed(_) => Status::Done,

@@ -3,9 +3,9 @@
 use super::{CommonArgs, Status, print, warn};
 use crate::base::{Error, demangle::demangle};
 use crate::compiler::{
-    emit::scan::{self, Function, Space},
+    emit::scan::{self, Function},
     options::Emit,
-    target::PtxVersion,
+    target::{PtxVersion, Space},
 };
 use crate::llvm;
 use crate::tools::shared::{progress, ptxas};
@@ -67,13 +67,12 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     progress.tick();
     let loaded = session.load()?;
     let target = loaded.settings.target.clone();
-    let outcome = loaded.optimise(false)?;
-    let ours = loaded.finish(&outcome, Emit::Ptx)?;
+    let ours = loaded.compile(Emit::Ptx)?;
     progress.suspend(|| ours.warnings.iter().for_each(|warning| warn(warning)));
     progress.inc(1);
     let mut loaded = session.load()?;
     loaded.name += " (with --stock)";
-    let stock = loaded.print(Emit::Ptx)?;
+    let stock = loaded.emit_stock(Emit::Ptx)?;
     progress.inc(1);
 
     let measure = |bytes| measure(&String::from_utf8_lossy(bytes), &target.arch);
@@ -92,7 +91,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     };
     let comparison = Comparison {
         version: JSON_VERSION,
-        file: session.source.name,
+        file: session.name().into(),
         ptx: PtxVersion(target.ptx).to_string(),
         arch: target.arch,
         llvm: llvm::major_version(),
@@ -139,10 +138,10 @@ fn count(functions: &[&Function]) -> Figures {
         let Some(access) = instruction.access() else { continue };
         figures.noncoherent_loads += u64::from(access.noncoherent);
         match access.space {
-            None => figures.generic_accesses += 1,
-            Some(Space::Local) => figures.local_accesses += 1,
-            Some(Space::Global) if !access.writes => figures.global_loads += 1,
-            Some(_) => {}
+            Space::Generic => figures.generic_accesses += 1,
+            Space::Local => figures.local_accesses += 1,
+            Space::Global if !access.writes => figures.global_loads += 1,
+            _ => {}
         }
     }
     figures

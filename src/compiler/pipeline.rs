@@ -1,139 +1,313 @@
-//! Our stages, from a verified module to lowered IR.
+//! The order of the stages. Each type is a module that has passed one more of them:
+//!
+//! ```text
+//! Loaded --analyse--> Analysed --lower--> Lowered --emit--> Output
+//!                       |          ^
+//!                     solve      plans
+//!                       v          |
+//!                       Solutions -+
+//! ```
+//!
+//! Only [`Lowered::emit`] prints a module that we changed, so none is printed without its pins.
 
+use crate::base::Error;
 use crate::compiler::{
-    analysis::{self, ModuleFacts},
+    analysis::{self, FunctionFacts, ModuleFacts, VersionId},
     cost::CostModel,
     emit,
     ir::Program,
-    lower, plan, prepare,
+    load::{self, Input, Parsed},
+    lower::{self, Expectation},
+    options::Emit,
+    plan::{self, Graphs, Pick, Planner, Plans, Solutions},
+    prepare,
     rules::RuleSet,
+    settings::Settings,
     snapshot::{self, Handles},
-    target::Target,
 };
-use crate::llvm::Module;
-use std::time::{Duration, Instant};
+use crate::llvm::{self, Machine, Module, Stage};
+use std::{
+    cell::RefCell,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+use tracing::info_span;
 
-/// All that decides a plan, beside the module.
-#[derive(Clone)]
-pub(crate) struct Settings {
-    pub target: Target,
-    /// 0 to 3.
-    pub level: u8,
-    pub rules: RuleSet,
-    pub costs: CostModel,
-    pub assume: Assumptions,
-    pub pick: Pick,
-}
-
-/// What the user promises and the compiler cannot prove.
-#[derive(Clone, Copy, Default, Debug)]
-pub(crate) struct Assumptions {
-    pub no_alias: bool,
-    pub scoped_restrict: bool,
-}
-
-/// Which of the extractable plans to take.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Pick {
-    Cheapest,
-    /// Any plan, by seed. Every plan must be right.
-    Random(u64),
-}
-
-/// What the plan asks of one function of the lowered module, for the audit of the PTX.
+/// The result of a compilation.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Expectation {
-    pub function: String,
-    /// Whether the lowered function has any local storage, or hands on or takes a byval.
-    pub uses_stack: bool,
-    /// Loads, stores, atomics and memory intrinsics that stay generic.
-    pub generic_accesses: usize,
-    pub noncoherent_loads: usize,
-    /// Conversions of parameter addresses to generic ones.
-    pub param_conversions: usize,
-    /// Whether it is a device function that reads kernel parameters.
-    pub reads_entry_params: bool,
-    /// Kernel parameters that are known global and state an alignment: index and alignment.
-    pub global_pointers: Vec<(u32, u64)>,
-}
-
-#[derive(Default)]
-pub(crate) struct Outcome {
-    pub expectations: Vec<Expectation>,
+#[non_exhaustive]
+pub struct Output {
+    /// PTX, IR or bitcode, as [`Options::emit`] asks.
+    pub bytes: Vec<u8>,
+    /// Whole messages, for the user.
     pub warnings: Vec<String>,
+    /// How long each stage took, in order.
     pub timings: Vec<(&'static str, Duration)>,
 }
 
-impl Outcome {
-    fn stage<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> T {
-        let _span = tracing::info_span!("stage", name).entered();
-        let started = Instant::now();
-        let result = work();
-        self.timings.push((name, started.elapsed()));
-        result
-    }
+/// A verified module, as the user gave it.
+pub(crate) struct Loaded {
+    pub name: String,
+    pub settings: Settings,
+    /// What the stages so far gave rise to.
+    pub warnings: Vec<String>,
+    module: Module,
+    machine: Machine,
+    input: Arc<Input>,
+    timings: RefCell<Vec<(&'static str, Duration)>>,
 }
 
-/// A module that is ready to be planned, any number of times.
-pub(crate) struct Analysis {
+/// A module with all that is proved of it. It can be planned any number of times.
+pub(crate) struct Analysed {
     pub program: Program,
     /// By function.
     pub handles: Vec<Handles>,
     pub module_facts: ModuleFacts,
+    graphs: Graphs,
+    prepared: Loaded,
 }
 
-/// The stages before planning. They put the module into the form that the facts describe.
-pub(crate) fn analyse(
-    module: &Module,
-    settings: &Settings,
-    outcome: &mut Outcome,
-) -> Result<Analysis, String> {
-    outcome.stage("prepare", || prepare::prepare(module, settings.level))?;
-    Ok(outcome.stage("analyse", || {
-        let read = || {
-            let (program, handles) = snapshot::read(module, settings.level);
-            (analysis::function_facts(&program, settings), program, handles)
-        };
-        let (mut function_facts, mut program, mut handles) = read();
-        let split = |id: &usize| {
-            prepare::split_slots(
-                module,
-                &program.functions[*id],
-                &function_facts[*id],
-                &handles[*id],
-            )
-        };
-        if (0..function_facts.len()).filter(split).count() > 0 {
-            (function_facts, program, handles) = read();
-        }
-        Analysis {
-            module_facts: analysis::analyse(&program, function_facts, settings),
+/// A module that follows its plans. It holds no inline asm of ours yet.
+pub(crate) struct Lowered {
+    expectations: Vec<Expectation>,
+    lowered: Loaded,
+}
+
+/// Whether each rewritten access names its rules in `!ptxsat.rules`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Annotate {
+    No,
+    WithRules,
+}
+
+impl Loaded {
+    pub fn read(input: Arc<Input>, rules: RuleSet) -> Result<Self, Error> {
+        let _span = info_span!("read", file = input.source.name).entered();
+        let started = Instant::now();
+        let Parsed { module, machine, target, warnings } = load::load(&input)?;
+        let settings = Settings::new(&input.options, target, rules)?;
+        let timings = RefCell::new(vec![("read", started.elapsed())]);
+        Ok(Self {
+            name: input.source.name.clone(),
+            settings,
+            warnings,
+            module,
+            machine,
+            input,
+            timings,
+        })
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// All the stages, with the plan that the settings pick.
+    pub fn compile(self, emit: Emit) -> Result<Output, Error> {
+        let analysed = self.analyse()?;
+        let plans = analysed.plan()?;
+        analysed.lower(&plans, Annotate::No).emit(emit)
+    }
+
+    /// Prints the module as it is, as `llc` would.
+    pub fn emit_stock(self, emit: Emit) -> Result<Output, Error> {
+        let output = self.stage("print", || self.print(emit))?;
+        Ok(Output { timings: self.timings.take(), ..output })
+    }
+
+    pub fn analyse(self) -> Result<Analysed, Error> {
+        self.prepare()?;
+        let (program, handles, module_facts) = self.stage("analyse", || {
+            let (program, handles, function_facts) = self.snapshot();
+            let Settings { target, assume, .. } = &self.settings;
+            let module_facts = analysis::analyse(&program, function_facts, target, *assume);
+            (program, handles, module_facts)
+        });
+        Ok(Analysed {
             program,
             handles,
+            graphs: Graphs::new(&module_facts),
+            module_facts,
+            prepared: self,
+        })
+    }
+
+    fn prepare(&self) -> Result<(), Error> {
+        let prepared =
+            self.stage("prepare", || prepare::prepare(&self.module, self.settings.level));
+        prepared.map_err(|cause| self.internal(&cause))
+    }
+
+    /// Splitting a slot needs facts and outdates them, so there may be two snapshots.
+    fn snapshot(&self) -> (Program, Vec<Handles>, Vec<FunctionFacts>) {
+        let read = || {
+            let (program, handles) = snapshot::read(&self.module, self.settings.level);
+            let facts = analysis::function_facts(&program, &self.settings.target);
+            (program, handles, facts)
+        };
+        let (program, handles, facts) = read();
+        let mut changed = false;
+        for ((function, handles), facts) in program.functions.iter().zip(&handles).zip(&facts) {
+            changed |= prepare::split_slots(&self.module, function, facts, handles);
         }
-    }))
+        if changed { read() } else { (program, handles, facts) }
+    }
+
+    /// The back end spoils the module for further use.
+    fn print(&self, emit: Emit) -> Result<Output, Error> {
+        let _stage = Stage::Print.enter(&self.name);
+        let mut warnings = self.warnings.clone();
+        let bytes = match emit {
+            Emit::LlvmIr => self.module.to_text().into_bytes(),
+            Emit::LlvmBc => self.module.to_bitcode(),
+            Emit::Ptx => {
+                let printed = self.machine.print(&self.module);
+                warnings.extend(llvm::take_diagnostics(&self.name)?);
+                printed.map_err(|cause| format!("{}: {cause}", self.name))?.into_bytes()
+            }
+        };
+        Ok(Output { bytes, warnings, timings: Vec::new() })
+    }
+
+    /// Logs and times `work`, and takes the blame if LLVM dies in it.
+    fn stage<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let _span = info_span!("stage", name).entered();
+        let _stage = Stage::Optimise.enter(&self.name);
+        let started = Instant::now();
+        let result = work();
+        self.timings.borrow_mut().push((name, started.elapsed()));
+        result
+    }
+
+    fn internal(&self, cause: &str) -> Error {
+        Error::Internal(format!("{}: {}", self.name, cause.trim_end()))
+    }
 }
 
-/// Plans every function and rewrites the module. The result holds no inline asm of ours, so it can
-/// be run on the CPU. With `annotate`, each rewritten access names its rules in `!ptxsat.rules`.
-pub(crate) fn optimise(
-    module: &Module,
-    settings: &Settings,
-    annotate: bool,
-) -> Result<Outcome, String> {
-    let mut outcome = Outcome::default();
-    let Analysis { program, handles, module_facts } = analyse(module, settings, &mut outcome)?;
-    let plans = outcome.stage("plan", || {
-        plan::all(&program, &module_facts, settings, |solution| solution.plan())
-    })?;
-    outcome.warnings = plan::warnings(&plans, &program, &module_facts, settings);
-    let rules = annotate.then_some(&settings.rules);
-    outcome.expectations = outcome
-        .stage("lower", || lower::module(module, &program, handles, &module_facts, &plans, rules));
-    Ok(outcome)
+impl Analysed {
+    pub fn name(&self) -> &str {
+        &self.prepared.name
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.prepared.settings
+    }
+
+    /// In the form that the facts describe.
+    pub fn module(&self) -> &Module {
+        &self.prepared.module
+    }
+
+    /// Plans once, as the settings say. Each e-graph is dropped as soon as it has a plan.
+    pub fn plan(&self) -> Result<Plans, Error> {
+        let Settings { costs, pick, .. } = self.settings();
+        let (planner, all) =
+            (Planner { graphs: None, ..self.planner() }, 0..self.module_facts.versions.len());
+        self.planning(|| planner.solve(all, costs, *pick, |solution| solution.plan()))
+    }
+
+    /// The first call saturates each version, and later ones only choose.
+    pub fn solve(&self, costs: &CostModel, pick: Pick) -> Result<Solutions<'_>, Error> {
+        let all = 0..self.module_facts.versions.len();
+        self.planning(|| self.planner().solve(all, costs, pick, |solution| solution))
+    }
+
+    /// The cheapest solutions of one version and of all that it may call.
+    pub fn solve_from(&self, root: VersionId, costs: &CostModel) -> Result<Solutions<'_>, Error> {
+        let planner = self.planner();
+        self.planning(|| {
+            planner.solve(planner.callable_from(root), costs, Pick::Cheapest, |solution| solution)
+        })
+    }
+
+    /// Those of reading the module, then those of planning it.
+    pub fn warnings(&self, plans: &Plans) -> Vec<String> {
+        let own = plan::warnings(plans, &self.program, &self.module_facts, &self.settings().rules);
+        [self.prepared.warnings.clone(), own].concat()
+    }
+
+    pub fn lower(self, plans: &Plans, annotate: Annotate) -> Lowered {
+        let warnings = self.warnings(plans);
+        let Self { program, handles, module_facts, prepared, .. } = self;
+        Lowered::new(
+            Loaded { warnings, ..prepared },
+            &program,
+            handles,
+            &module_facts,
+            plans,
+            annotate,
+        )
+    }
+
+    /// As [`Self::lower`], but leaves the analysis for other plans. The copy is read and prepared
+    /// afresh: a clone would order each value's uses differently, which can change the PTX.
+    pub fn lower_copy(&self, plans: &Plans, annotate: Annotate) -> Result<Lowered, Error> {
+        let fresh = Loaded::read(self.prepared.input.clone(), RuleSet::default())?;
+        let copy =
+            Loaded { settings: self.settings().clone(), warnings: self.warnings(plans), ..fresh };
+        copy.prepare()?;
+        let (_, handles, _) = copy.stage("analyse", || copy.snapshot());
+        Ok(Lowered::new(copy, &self.program, handles, &self.module_facts, plans, annotate))
+    }
+
+    fn planner(&self) -> Planner<'_> {
+        let Settings { target, rules, .. } = self.settings();
+        Planner {
+            program: &self.program,
+            module_facts: &self.module_facts,
+            target,
+            rules,
+            graphs: Some(&self.graphs),
+        }
+    }
+
+    fn planning<T>(&self, work: impl FnOnce() -> Result<T, String>) -> Result<T, Error> {
+        self.prepared.stage("plan", work).map_err(|cause| self.prepared.internal(&cause))
+    }
 }
 
-/// Makes the back end keep the plan. Call it last, after [`optimise`].
-pub(crate) fn pin(module: &Module, settings: &Settings) {
-    emit::pin(module, &settings.target, settings.level);
+impl Lowered {
+    fn new(
+        prepared: Loaded,
+        program: &Program,
+        handles: Vec<Handles>,
+        module_facts: &ModuleFacts,
+        plans: &Plans,
+        annotate: Annotate,
+    ) -> Self {
+        let rules = (annotate == Annotate::WithRules).then_some(&prepared.settings.rules);
+        let lower =
+            || lower::module(&prepared.module, program, handles, module_facts, plans, rules);
+        Self { expectations: prepared.stage("lower", lower), lowered: prepared }
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.lowered.module
+    }
+
+    /// Pins, verifies and prints the module, then audits and patches the PTX.
+    pub fn emit(self, emit: Emit) -> Result<Output, Error> {
+        let output = self.lowered.stage("print", || self.pin_and_print(emit))?;
+        Ok(Output { timings: self.lowered.timings.take(), ..output })
+    }
+
+    fn pin_and_print(&self, emit: Emit) -> Result<Output, Error> {
+        let Self { lowered, expectations } = self;
+        let Loaded { name, module, settings, .. } = lowered;
+        emit::pin(module, &settings.target, settings.level);
+        let invalid = |cause| lowered.internal(&format!("the lowered IR is invalid: {cause}"));
+        module.verify().map_err(invalid)?;
+        if emit != Emit::Ptx {
+            return lowered.print(emit);
+        }
+        let (output, surveys) = emit::survey::around(module, expectations, || lowered.print(emit));
+        let mut output = output?;
+
+        let _span = info_span!("audit").entered();
+        let text = String::from_utf8_lossy(&output.bytes);
+        let undone = emit::audit(&surveys, &text).map_err(|cause| lowered.internal(&cause))?;
+        output.warnings.extend(undone.iter().map(|warning| format!("{name}: {warning}")));
+        output.bytes = emit::patch(&text, expectations, &settings.target).into();
+        Ok(output)
+    }
 }

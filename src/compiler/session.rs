@@ -1,35 +1,18 @@
-//! The whole flow: load a module, optimise it, and print the result.
+//! The way in: reads the files that the options name, and starts the pipeline.
 
 use crate::base::{Error, files};
 use crate::compiler::{
-    cost::CostModel,
-    emit,
-    load::{self, Source},
-    options::{Assumption, Emit, Options},
-    pipeline::{Analysis, Assumptions, Outcome, Pick, Settings, analyse, optimise, pin},
+    load::{Input, Source},
+    options::Options,
+    pipeline::{Loaded, Output},
     rules::RuleSet,
-    target::Target,
 };
 use crate::llvm;
-use crate::llvm::{Machine, Module, Stage};
 use std::{
     fs,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    sync::Arc,
 };
-use tracing::info_span;
-
-/// The result of a compilation.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Output {
-    /// PTX, IR or bitcode, as [`Options::emit`] asks.
-    pub bytes: Vec<u8>,
-    /// Whole messages, for the user.
-    pub warnings: Vec<String>,
-    /// How long each stage took, in order.
-    pub timings: Vec<(&'static str, Duration)>,
-}
 
 /// Compiles an NVPTX module, given as text or bitcode. Messages call it `name`.
 ///
@@ -47,20 +30,8 @@ pub fn compile(name: &str, module: &[u8], options: &Options) -> Result<Output, E
 
 /// An input with its options and every file that they name, read once.
 pub(crate) struct Session {
-    pub source: Source,
-    pub options: Options,
-    libraries: Vec<Source>,
+    input: Arc<Input>,
     rules: RuleSet,
-}
-
-/// A verified module, ready for [`optimise`].
-pub(crate) struct Loaded {
-    pub name: String,
-    pub module: Module,
-    pub machine: Machine,
-    pub settings: Settings,
-    /// What reading the module gave rise to.
-    pub warnings: Vec<String>,
 }
 
 impl Session {
@@ -71,113 +42,22 @@ impl Session {
         let libraries = options.link.iter().map(|path| Source::read(path));
         let libraries = libraries.collect::<Result<_, _>>()?;
         let rules = if options.stock { RuleSet::default() } else { load_rules(&options)? };
-        Ok(Self { source, options, libraries, rules })
+        Ok(Self { input: Arc::new(Input { source, libraries, options }), rules })
     }
 
-    /// Reads the module afresh, with its triple, layout, libraries and `--whole-program` applied.
+    /// What messages call the input.
+    pub fn name(&self) -> &str {
+        &self.input.source.name
+    }
+
+    /// Reads the module afresh.
     pub fn load(&self) -> Result<Loaded, Error> {
-        let _span = info_span!("read", file = self.source.name).entered();
-        let loaded = load::load(&self.source, &self.libraries, &self.options)?;
-        Ok(Loaded {
-            name: self.source.name.clone(),
-            settings: self.settings(loaded.target)?,
-            module: loaded.module,
-            machine: loaded.machine,
-            warnings: loaded.warnings,
-        })
-    }
-
-    fn settings(&self, target: Target) -> Result<Settings, Error> {
-        let options = &self.options;
-        let mut costs = match &options.cost_file {
-            Some(path) => CostModel::load(path, target.sm)?,
-            None => CostModel::for_sm(target.sm),
-        };
-        for setting in &options.costs {
-            costs.apply(setting)?;
-        }
-        let assume = Assumptions {
-            no_alias: options.assume.contains(&Assumption::NoAlias),
-            scoped_restrict: options.assume.contains(&Assumption::ScopedRestrict),
-        };
-        let rules = self.rules.clone();
-        Ok(Settings { target, level: options.level, rules, costs, assume, pick: Pick::Cheapest })
+        Loaded::read(self.input.clone(), self.rules.clone())
     }
 
     pub fn compile(&self) -> Result<Output, Error> {
-        let start = Instant::now();
-        let loaded = self.load()?;
-        let mut timings = vec![("read", start.elapsed())];
-        let outcome = (!self.options.stock).then(|| loaded.optimise(false)).transpose()?;
-        timings.extend(outcome.iter().flat_map(|outcome| &outcome.timings));
-
-        let start = Instant::now();
-        let mut output = match &outcome {
-            Some(outcome) => loaded.finish(outcome, self.options.emit)?,
-            None => loaded.print(self.options.emit)?,
-        };
-        timings.push(("print", start.elapsed()));
-        output.timings = timings;
-        Ok(output)
-    }
-}
-
-impl Loaded {
-    /// Readies the module for planning, and lowers nothing.
-    pub fn analyse(&self) -> Result<Analysis, Error> {
-        let _stage = Stage::Optimise.enter(&self.name);
-        let analysis = analyse(&self.module, &self.settings, &mut Outcome::default());
-        analysis.map_err(|cause| self.internal(&cause))
-    }
-
-    pub fn optimise(&self, annotate: bool) -> Result<Outcome, Error> {
-        let _stage = Stage::Optimise.enter(&self.name);
-        optimise(&self.module, &self.settings, annotate).map_err(|cause| self.internal(&cause))
-    }
-
-    /// Pins, verifies and prints a module that has been optimised, then patches and audits the
-    /// PTX. The output has all the warnings, the outcome's included.
-    pub fn finish(mut self, outcome: &Outcome, emit: Emit) -> Result<Output, Error> {
-        self.warnings.extend(outcome.warnings.iter().cloned());
-        {
-            let _stage = Stage::Optimise.enter(&self.name);
-            pin(&self.module, &self.settings);
-            let invalid = |cause| self.internal(&format!("the lowered IR is invalid: {cause}"));
-            self.module.verify().map_err(invalid)?;
-        }
-        if emit != Emit::Ptx {
-            return self.print(emit);
-        }
-        let audit = emit::Audit::new(&self.module, &outcome.expectations);
-        let mut output = self.print(emit)?;
-
-        let _span = info_span!("audit").entered();
-        let text = String::from_utf8_lossy(&output.bytes);
-        let undone = audit.check(&self.module, &text).map_err(|cause| self.internal(&cause))?;
-        output.warnings.extend(undone.iter().map(|warning| format!("{}: {warning}", self.name)));
-        output.bytes = emit::patch(&text, &outcome.expectations, &self.settings.target).into();
-        Ok(output)
-    }
-
-    /// Prints the module as it is, as `llc` would. The back end spoils the module for further use.
-    pub fn print(&self, emit: Emit) -> Result<Output, Error> {
-        let _span = info_span!("print").entered();
-        let _stage = Stage::Print.enter(&self.name);
-        let mut warnings = self.warnings.clone();
-        let bytes = match emit {
-            Emit::LlvmIr => self.module.to_text().into_bytes(),
-            Emit::LlvmBc => self.module.to_bitcode(),
-            Emit::Ptx => {
-                let printed = self.machine.print(&self.module);
-                warnings.extend(llvm::take_diagnostics(&self.name)?);
-                printed.map_err(|cause| format!("{}: {cause}", self.name))?.into_bytes()
-            }
-        };
-        Ok(Output { bytes, warnings, timings: Vec::new() })
-    }
-
-    pub fn internal(&self, cause: &str) -> Error {
-        Error::Internal(format!("{}: {}", self.name, cause.trim_end()))
+        let Options { stock, emit, .. } = self.input.options;
+        if stock { self.load()?.emit_stock(emit) } else { self.load()?.compile(emit) }
     }
 }
 

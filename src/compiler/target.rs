@@ -1,4 +1,4 @@
-//! The GPU and the PTX version that a module is compiled for, and what they allow.
+//! The GPU and the PTX version to compile for, what they allow, and the address spaces.
 
 use crate::base::diagnostic::suggest;
 use std::fmt;
@@ -36,6 +36,47 @@ impl Target {
 
     pub fn has_grid_waits(&self) -> bool {
         self.sm >= 90
+    }
+}
+
+/// An address space of PTX.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
+pub(crate) enum Space {
+    Generic,
+    Param,
+    Global,
+    Shared,
+    Const,
+    Local,
+}
+
+impl Space {
+    pub const ALL: [Self; 6] =
+        [Self::Generic, Self::Param, Self::Global, Self::Shared, Self::Const, Self::Local];
+
+    pub fn name(self) -> &'static str {
+        ["generic", "param", "global", "shared", "const", "local"][self as usize]
+    }
+
+    /// The number in LLVM's `addrspace(N)`.
+    pub fn number(self) -> u32 {
+        [0, 101, 1, 3, 4, 5][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|space| space.name() == name)
+    }
+
+    pub fn from_number(number: u32) -> Option<Self> {
+        Self::ALL.into_iter().find(|space| space.number() == number)
+    }
+}
+
+impl fmt::Display for Space {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.name())
     }
 }
 

@@ -67,15 +67,14 @@ pub(super) fn run(args: &Args) -> Result<(), Error> {
     for input in inputs {
         let loaded = args.flags.session_for(input, args.flags.options()?)?.load()?;
         loaded.warnings.iter().for_each(|warning| warn(warning));
-        let analysis = loaded.analyse()?;
-        let name = |&root: &usize| analysis.program.functions[root].name.clone();
-        let mut roots = sweep::roots(&analysis);
+        let analysed = loaded.analyse()?;
+        let name = |&root: &usize| analysed.program.functions[root].name.clone();
+        let mut roots = sweep::roots(&analysed);
         names.extend(roots.iter().map(name));
         roots.retain(|root| args.kernel.is_empty() || args.kernel.contains(&name(root)));
         let progress = progress::bar("sweeping", roots.len() as u64);
         for root in progress.wrap_iter(roots.into_iter()) {
-            let found = sweep::sweep(&loaded.name, &analysis, &loaded.settings, root, &request);
-            report.functions.push(found.map_err(|cause| loaded.internal(&cause))?);
+            report.functions.push(sweep::sweep(&analysed, root, &request)?);
         }
     }
     if names.is_empty() {

@@ -41,8 +41,8 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     let bar = progress::bar("planning", args.inputs.len() as u64);
     for input in &args.inputs {
         let loaded = args.flags.session_for(input, options.clone())?.load()?;
-        let warnings = verify::tally(&loaded, &mut tallies)?;
-        bar.suspend(|| loaded.warnings.iter().chain(&warnings).for_each(|warning| warn(warning)));
+        let warnings = verify::tally(loaded, &mut tallies)?;
+        bar.suspend(|| warnings.iter().for_each(|warning| warn(warning)));
         bar.inc(1);
     }
     drop(bar);

@@ -3,9 +3,11 @@
 //! A [`FunctionFacts`] holds what is true of a function wherever it is called. A kernel analysis then
 //! follows each kernel through its callees, and each distinct result is a [`Version`].
 
+mod assumptions;
 mod function;
 mod kernel;
 
+pub(crate) use assumptions::Assumptions;
 pub(crate) use function::mirror::Source;
 pub(crate) use function::offsets::power_of_two_in;
 pub(crate) use function::range::is_multiple;
@@ -17,11 +19,13 @@ pub(crate) use kernel::version::{CallTargets, Passing, Version, VersionId};
 
 use crate::compiler::{
     ir::{Function, Program, ValueId},
-    pipeline::Settings,
+    target::Target,
 };
-use function::origin::Origins;
-use function::summary::Usage;
-use function::{site, summary};
+use function::{
+    origin::Origins,
+    site,
+    summary::{self, Usage},
+};
 use kernel::{conclude, version};
 use rayon::prelude::*;
 
@@ -68,7 +72,7 @@ pub(crate) struct ModuleFacts {
 }
 
 /// By function.
-pub(crate) fn function_facts(program: &Program, settings: &Settings) -> Vec<FunctionFacts> {
+pub(crate) fn function_facts(program: &Program, target: &Target) -> Vec<FunctionFacts> {
     let local = |function: &Function| {
         let origins = Origins::new(function, program.pointer_bytes);
         (site::find(function, &origins), origins)
@@ -78,7 +82,7 @@ pub(crate) fn function_facts(program: &Program, settings: &Settings) -> Vec<Func
     (found, usage, &program.functions)
         .into_par_iter()
         .map(|((sites, origins), usage, function)| {
-            let storage = Storage::new(function, &sites, &origins, &settings.target);
+            let storage = Storage::new(function, &sites, &origins, target);
             FunctionFacts { origins, sites, usage, storage }
         })
         .collect()
@@ -87,10 +91,11 @@ pub(crate) fn function_facts(program: &Program, settings: &Settings) -> Vec<Func
 pub(crate) fn analyse(
     program: &Program,
     function_facts: Vec<FunctionFacts>,
-    settings: &Settings,
+    target: &Target,
+    assume: Assumptions,
 ) -> ModuleFacts {
-    let near_grid_wait = summary::near_grid_wait(program, &settings.target);
-    let kernels = conclude::all(program, &function_facts, settings);
+    let near_grid_wait = summary::near_grid_wait(program, target);
+    let kernels = conclude::all(program, &function_facts, target, assume);
     let mut local_atomics = vec![Vec::new(); function_facts.len()];
     for context in kernels.iter().flatten() {
         local_atomics[context.function].extend(&context.local_atomics);
@@ -106,6 +111,6 @@ pub(crate) fn analyse(
         atomics.sort_unstable();
         atomics.dedup();
     }
-    let versions = version::enumerate(program, &function_facts, &kernels, &settings.target);
+    let versions = version::enumerate(program, &function_facts, &kernels, target);
     ModuleFacts { functions: function_facts, versions, local_atomics, near_grid_wait }
 }

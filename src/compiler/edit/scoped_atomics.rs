@@ -3,7 +3,7 @@
 //! They become ordinary atomics, so that the rules can give them a space. That LLVM prints no
 //! scope on an ordinary atomic, so each goes back as inline asm when the module is pinned.
 
-use crate::compiler::ir::Space;
+use crate::compiler::target::Space;
 use crate::llvm::{Builder, Module, Opcode, Place, RmwOp, TypeKind, Value};
 
 /// Metadata on such an atomic, with its scope and mnemonic; and an attribute of its function.

@@ -4,70 +4,43 @@
 //! audit asks only whether a function has some of what its plan has none of, or the reverse, and
 //! keeps quiet where LLVM has a reason of its own. Inline asm is its author's business.
 
-use super::scan::{self, Access, Instruction, Space};
+use super::scan::{self, Access, Instruction};
 use crate::base::demangle::demangle;
-use crate::compiler::pipeline::Expectation;
-use crate::llvm::{Module, Opcode, Place, TypeKind, Value};
+use crate::compiler::{lower::Expectation, target::Space};
 use rustc_hash::FxHashMap;
 
-const GENERIC: u32 = 0;
-const GLOBAL: u32 = 1;
-const PARAM: u32 = 101;
-
-/// The plans, with what the pinned IR showed before the back end changed it.
-pub(crate) struct Audit<'a> {
-    subjects: Vec<Subject<'a>>,
-}
-
-struct Subject<'a> {
-    plan: &'a Expectation,
-    /// Only fit to be compared, as the back end may delete the function.
-    function: Value,
+/// One function's plan, with what its IR shows before and after the back end's passes.
+pub(crate) struct Survey<'a> {
+    pub plan: &'a Expectation,
     /// LLVM passes variable arguments in a local buffer, through generic pointers.
-    has_varargs: bool,
+    pub has_varargs: bool,
     /// It reads memory that the IR itself declares constant, where `.nc` is always right.
-    reads_constants: bool,
+    pub reads_constants: bool,
     /// It has a read that can rightly become a plain `ld.global`.
-    has_plain_reads: bool,
+    pub has_plain_reads: bool,
     /// Any `ld.param` through a register reads a by-value parameter of its own.
-    indexes_only_own_params: bool,
+    pub indexes_only_own_params: bool,
+    /// What the back end's IR passes left. A depot or a generic access that does not show there
+    /// comes from instruction selection, which spills vectors to index them.
+    pub keeps_stack_slot: bool,
+    pub keeps_generic_access: bool,
 }
 
-impl<'a> Audit<'a> {
-    /// Call this on the pinned module, before printing.
-    pub fn new(module: &Module, expectations: &'a [Expectation]) -> Self {
-        let subject = |plan: &'a Expectation| {
-            Some(Subject::new(module, module.function(&plan.function)?, plan))
-        };
-        Self { subjects: expectations.iter().filter_map(subject).collect() }
-    }
-
-    /// Takes the module after printing. Returns warnings, or the cause if the PTX is unsafe.
-    pub fn check(&self, module: &Module, ptx: &str) -> Result<Vec<String>, String> {
-        let mut warnings = Vec::new();
-        if self.subjects.is_empty() {
-            return Ok(warnings);
+/// Takes the surveys by the names in the PTX. Returns warnings, or the cause if the PTX is unsafe.
+pub(crate) fn audit(surveys: &FxHashMap<String, Survey>, ptx: &str) -> Result<Vec<String>, String> {
+    let mut warnings = Vec::new();
+    for printed in scan::functions(ptx) {
+        let Some(survey) = surveys.get(printed.name) else { continue };
+        let found = Found::in_function(&printed);
+        let name = || demangle(&survey.plan.function);
+        if let Some((fault, instruction)) = survey.unsafe_result(&found) {
+            return Err(format!("the PTX of `{}` is unsafe: `{instruction}` {fault}", name()));
         }
-        let by_name: FxHashMap<_, _> =
-            self.subjects.iter().map(|s| (&*s.plan.function, s)).collect();
-        // The back end renames private functions whose names PTX does not allow.
-        let by_handle: FxHashMap<_, _> = self.subjects.iter().map(|s| (s.function, s)).collect();
-        for printed in scan::functions(ptx) {
-            let Some(function) = module.function(printed.name) else { continue };
-            let Some(subject) = by_name.get(printed.name).or(by_handle.get(&function)) else {
-                continue;
-            };
-            let found = Found::in_function(&printed);
-            let name = || demangle(&subject.plan.function);
-            if let Some((fault, instruction)) = subject.unsafe_result(&found) {
-                return Err(format!("the PTX of `{}` is unsafe: `{instruction}` {fault}", name()));
-            }
-            for choice in subject.undone_choices(&found, function) {
-                warnings.push(format!("LLVM undid part of the plan for `{}`: {choice}", name()));
-            }
+        for choice in survey.undone_choices(&found) {
+            warnings.push(format!("LLVM undid part of the plan for `{}`: {choice}", name()));
         }
-        Ok(warnings)
     }
+    Ok(warnings)
 }
 
 /// The first instruction of each kind that matters, outside inline asm.
@@ -88,12 +61,12 @@ impl<'a> Found<'a> {
         for instruction in printed.instructions().filter(|instruction| !instruction.in_inline_asm) {
             let base = || instruction.address_base().unwrap_or_default();
             let first = match instruction.access() {
-                Some(Access { space: None, .. }) => &mut found.generic_access,
+                Some(Access { space: Space::Generic, .. }) => &mut found.generic_access,
                 Some(Access { noncoherent: true, .. }) => &mut found.noncoherent_load,
-                Some(Access { space: Some(Space::Global), writes: false, .. }) => {
+                Some(Access { space: Space::Global, writes: false, .. }) => {
                     &mut found.plain_global_load
                 }
-                Some(Access { space: Some(Space::Param), writes, .. }) => {
+                Some(Access { space: Space::Param, writes, .. }) => {
                     // A call's arguments and a function's result are stored by name: `param0`.
                     let by_register = base().starts_with('%');
                     match writes {
@@ -115,49 +88,7 @@ impl<'a> Found<'a> {
     }
 }
 
-impl<'a> Subject<'a> {
-    fn new(module: &Module, function: Value, plan: &'a Expectation) -> Self {
-        let (invariant, tbaa) =
-            (module.metadata_kind("invariant.load"), module.metadata_kind("tbaa"));
-        let mut parameters = 0..function.parameters().len() as u32;
-        let mut subject = Self {
-            plan,
-            function,
-            has_varargs: function.value_type().is_variadic(),
-            reads_constants: false,
-            has_plain_reads: false,
-            indexes_only_own_params: parameters
-                .any(|index| function.has_attribute(Place::Parameter(index), "byval")),
-        };
-        let may_be_global = |pointer: Value| matches!(space(pointer), Some(GENERIC | GLOBAL));
-        for instruction in function.instructions() {
-            match instruction.opcode() {
-                Some(Opcode::Load) => {
-                    let address = instruction.operand(0);
-                    let is_invariant = instruction.metadata(invariant).is_some();
-                    subject.reads_constants |=
-                        is_invariant || instruction.metadata(tbaa).is_some_and(is_immutable_tag);
-                    subject.has_plain_reads |= !is_invariant && may_be_global(address);
-                    subject.indexes_only_own_params &= space(address) != Some(PARAM);
-                }
-                Some(Opcode::Call) => {
-                    subject.has_varargs |= instruction.called_type().is_variadic();
-                    // A memcpy, a gather or a by-value argument is read in the caller.
-                    subject.has_plain_reads |=
-                        instruction.arguments().into_iter().any(may_be_global);
-                    subject.reads_constants |= instruction.metadata(invariant).is_some();
-                }
-                // LLVM expands some atomics into loops that start with a load.
-                Some(Opcode::AtomicRmw | Opcode::CmpXchg) => subject.has_plain_reads = true,
-                _ => {}
-            }
-            if plan.noncoherent_loads == 0 && !subject.reads_constants {
-                subject.reads_constants = instruction.operands().any(names_constant_variable);
-            }
-        }
-        subject
-    }
-
+impl Survey<'_> {
     fn unsafe_result<'p>(&self, found: &Found<'p>) -> Option<(&'static str, Instruction<'p>)> {
         let plan = self.plan;
         let faults = [
@@ -178,23 +109,17 @@ impl<'a> Subject<'a> {
         faults.into_iter().find_map(|(fault, instruction)| Some((fault, instruction?)))
     }
 
-    /// `function` is the IR as the back end's own IR passes left it. A depot or a generic access
-    /// that does not show there comes from instruction selection, which spills vectors to index
-    /// them, and is no choice of ours undone.
-    fn undone_choices(&self, found: &Found, function: Value) -> Vec<String> {
+    fn undone_choices(&self, found: &Found) -> Vec<String> {
         let plan = self.plan;
-        let has = |test: fn(Value) -> bool| function.instructions().into_iter().any(test);
+
         let mut undone = Vec::new();
-        if found.has_depot
-            && !(plan.uses_stack || self.has_varargs)
-            && has(|instruction| instruction.opcode() == Some(Opcode::Alloca))
-        {
+        if found.has_depot && !(plan.uses_stack || self.has_varargs) && self.keeps_stack_slot {
             undone.push("it made a local copy".into());
         }
         if let Some(access) = found.generic_access
             && plan.generic_accesses == 0
             && !self.has_varargs
-            && has(is_generic_access)
+            && self.keeps_generic_access
         {
             undone.push(format!("`{access}` is generic"));
         }
@@ -212,33 +137,4 @@ impl<'a> Subject<'a> {
         }
         undone
     }
-}
-
-fn space(pointer: Value) -> Option<u32> {
-    let ty = pointer.ty();
-    let is_vector = ty.kind() == TypeKind::Vector;
-    if is_vector { ty.member(0) } else { ty }.address_space()
-}
-
-fn is_generic_access(instruction: Value) -> bool {
-    let address = match instruction.opcode() {
-        Some(Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg) => 0,
-        Some(Opcode::Store) => 1,
-        _ => return false,
-    };
-    space(instruction.operand(address)) == Some(GENERIC)
-}
-
-/// A type-based alias tag is (base, type, offset), with a fourth member for constant memory.
-fn is_immutable_tag(tag: Value) -> bool {
-    tag.operand_count() > 3
-}
-
-fn names_constant_variable(value: Value) -> bool {
-    if value.is_global() {
-        let in_global_memory = matches!(space(value), Some(GENERIC | GLOBAL));
-        return value.is_variable() && value.is_constant_variable() && in_global_memory;
-    }
-    // A cast or an offset of a variable.
-    value.is_constant() && value.opcode().is_some() && value.operands().any(names_constant_variable)
 }

@@ -1,11 +1,12 @@
-//! Work on printed PTX: parameter attributes, counts, and the audit that the plan survived.
+//! From lowered IR to PTX that keeps the plan: pin, then audit and patch what LLVM prints.
 
 mod audit;
 mod patch;
 mod pin;
 pub(crate) mod scan;
+pub(crate) mod survey;
 
-pub(crate) use audit::Audit;
+pub(crate) use audit::audit;
 pub(crate) use patch::patch;
 pub(crate) use pin::pin;
 

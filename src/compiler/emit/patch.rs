@@ -1,7 +1,7 @@
 //! Rewrites the `.ptr` attributes of kernel parameters, which LLVM's API has no handle on.
 
 use super::scan;
-use crate::compiler::{pipeline::Expectation, target::Target};
+use crate::compiler::{lower::Expectation, target::Target};
 use rustc_hash::FxHashMap;
 
 pub(crate) fn patch(ptx: &str, expectations: &[Expectation], target: &Target) -> String {

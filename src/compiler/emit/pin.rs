@@ -2,9 +2,8 @@
 
 use crate::compiler::{
     edit::{copy, scoped_atomics},
-    ir::Space,
     lower::READS_ENTRY_PARAMS,
-    target::Target,
+    target::{Space, Target},
 };
 use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
 

@@ -1,5 +1,6 @@
 //! Reads PTX, as LLVM lays it out, far enough to count its instructions.
 
+use crate::compiler::target::Space;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A function with a body.
@@ -23,19 +24,9 @@ pub(crate) struct Instruction<'a> {
 /// A load, store or atomic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Access {
-    /// None for a generic access.
-    pub space: Option<Space>,
+    pub space: Space,
     pub writes: bool,
     pub noncoherent: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Space {
-    Global,
-    Shared,
-    Local,
-    Const,
-    Param,
 }
 
 /// Each line with whether LLVM copied it from inline asm, in a function or at file scope.
@@ -134,17 +125,12 @@ impl<'a> Instruction<'a> {
             "st" | "atom" | "red" => true,
             _ => return None,
         };
-        let mut access = Access { space: None, writes, noncoherent: false };
+        let mut access = Access { space: Space::Generic, writes, noncoherent: false };
         for part in parts {
             // A space can have a qualifier, as in `shared::cluster`.
             match part.split(':').next()? {
-                "global" => access.space = Some(Space::Global),
-                "shared" => access.space = Some(Space::Shared),
-                "local" => access.space = Some(Space::Local),
-                "const" => access.space = Some(Space::Const),
-                "param" => access.space = Some(Space::Param),
                 "nc" => access.noncoherent = true,
-                _ => {}
+                name => access.space = Space::named(name).unwrap_or(access.space),
             }
         }
         Some(access)

@@ -1,22 +1,28 @@
-use super::{scan::Space, *};
+use super::*;
 use crate::compiler::{
-    load::Source,
-    options::{Emit, Options},
-    pipeline::Expectation,
-    session::Session,
-    target::Target,
+    load::{self, Input, Parsed, Source},
+    lower::Expectation,
+    options::Options,
+    target::{Space, Target},
 };
 
 /// Prints `ir` with stock LLVM, which does undo things, and audits it against `plan` for `@f`.
 fn audit(ir: &str, plan: Expectation) -> Result<Vec<String>, String> {
-    let options = Options { stock: true, ..Options::default() };
-    let loaded =
-        Session::new(Source::new("test.ll", ir.into()).unwrap(), options).unwrap().load().unwrap();
+    audit_edited(ir, plan, str::to_owned)
+}
+
+fn audit_edited(
+    ir: &str,
+    plan: Expectation,
+    edit: impl Fn(&str) -> String,
+) -> Result<Vec<String>, String> {
+    let source = Source::new("test.ll", ir.into()).unwrap();
+    let input = Input { source, libraries: Vec::new(), options: Options::default() };
+    let Parsed { module, machine, .. } = load::load(&input).unwrap();
     let function = if plan.function.is_empty() { "f".into() } else { plan.function.clone() };
     let plans = [Expectation { function, ..plan }];
-    let audit = Audit::new(&loaded.module, &plans);
-    let ptx = String::from_utf8(loaded.print(Emit::Ptx).unwrap().bytes).unwrap();
-    audit.check(&loaded.module, &ptx)
+    let (ptx, surveys) = survey::around(&module, &plans, || machine.print(&module).unwrap());
+    super::audit(&surveys, &edit(&ptx))
 }
 
 fn nothing() -> Expectation {
@@ -72,19 +78,14 @@ fn warns_of_a_lost_nc_but_not_of_a_dead_one() {
           store i32 %x, ptr addrspace(1) %q
           ret void
         }";
-    let options = Options { stock: true, ..Options::default() };
-    let loaded =
-        Session::new(Source::new("t", ir.into()).unwrap(), options).unwrap().load().unwrap();
-    let plans = [Expectation { function: "f".into(), ..planned.clone() }];
-    let prepared = Audit::new(&loaded.module, &plans);
-    let ptx = String::from_utf8(loaded.print(Emit::Ptx).unwrap().bytes).unwrap();
-    assert_eq!(prepared.check(&loaded.module, &ptx), Ok(vec![]));
-    let warnings = prepared.check(&loaded.module, &ptx.replace(".nc", "")).unwrap();
+    assert_eq!(audit(ir, planned.clone()), Ok(vec![]));
+    let warnings = audit_edited(ir, planned.clone(), |ptx| ptx.replace(".nc", "")).unwrap();
     assert!(warnings[0].contains("lost its .nc"), "{warnings:?}");
 
     for (store, unsafe_) in [("[f_param_0]", true), ("[%rd1+4]", true), ("[param0]", false)] {
-        let spoilt = ptx.replace("\tret;", &format!("\tst.param.b32 {store}, 0;\n\tret;"));
-        let fault = prepared.check(&loaded.module, &spoilt).err();
+        let spoil =
+            |ptx: &str| ptx.replace("\tret;", &format!("\tst.param.b32 {store}, 0;\n\tret;"));
+        let fault = audit_edited(ir, planned.clone(), spoil).err();
         assert_eq!(fault.is_some_and(|fault| fault.contains("writes a kernel parameter")), unsafe_);
     }
 
@@ -197,7 +198,7 @@ fn scans_functions_accesses_and_callees() {
 ";
     let functions = scan::functions(ptx);
     let spaces: Vec<_> = functions[0].instructions().map(|i| i.access().unwrap().space).collect();
-    assert_eq!(spaces, [Some(Space::Shared), None]);
+    assert_eq!(spaces, [Space::Shared, Space::Generic]);
     assert_eq!(functions[2].local_bytes, 24);
     let reached = scan::kernels_with_callees(ptx, &functions);
     let names: Vec<Vec<_>> =

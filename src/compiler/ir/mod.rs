@@ -8,6 +8,7 @@ mod effects;
 pub(crate) use cfg::{Cfg, ENTRY_FREQUENCY};
 pub(crate) use effects::Effects;
 
+use crate::compiler::target::Space;
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -16,35 +17,6 @@ pub(crate) type FunctionId = usize;
 pub(crate) type BlockId = usize;
 /// Parameters come first, then the instructions block by block, then constants.
 pub(crate) type ValueId = usize;
-
-/// An address space of PTX.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Space {
-    Generic,
-    Param,
-    Global,
-    Shared,
-    Const,
-    Local,
-}
-
-impl Space {
-    pub const ALL: [Self; 6] =
-        [Self::Generic, Self::Param, Self::Global, Self::Shared, Self::Const, Self::Local];
-
-    pub fn name(self) -> &'static str {
-        ["generic", "param", "global", "shared", "const", "local"][self as usize]
-    }
-
-    /// The number in LLVM's `addrspace(N)`.
-    pub fn number(self) -> u32 {
-        [0, 101, 1, 3, 4, 5][self as usize]
-    }
-
-    pub fn from_number(number: u32) -> Option<Self> {
-        Self::ALL.into_iter().find(|space| space.number() == number)
-    }
-}
 
 pub(crate) struct Program {
     /// The module's definitions.

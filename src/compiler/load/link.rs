@@ -1,12 +1,9 @@
 //! `--link` and `--whole-program`.
 
 use super::{Source, choose, retarget_functions, source::BUFFER_NAME};
-use crate::compiler::target::Target;
-use crate::llvm;
-use crate::llvm::{Library, Linkage, Machine, Module, Stage, Value};
+use crate::compiler::target::{Space, Target};
+use crate::llvm::{self, Library, Linkage, Machine, Module, Stage, Value};
 use rustc_hash::FxHashSet;
-
-const SHARED_SPACE: u32 = 3;
 
 /// Takes from the libraries, which may need each other, the definitions that the module lacks.
 /// The first definition of a name wins. Returns warnings.
@@ -136,7 +133,9 @@ pub(super) fn keep_only_reachable(module: &Module) -> Result<(), String> {
     for symbol in definitions(module) {
         let host_can_name = match symbol.is_function() {
             true => symbol.is_kernel(),
-            false => is_exported(symbol) && symbol.ty().address_space() != Some(SHARED_SPACE),
+            false => {
+                is_exported(symbol) && symbol.ty().address_space() != Some(Space::Shared.number())
+            }
         };
         if host_can_name || words.contains(symbol.name().as_str()) {
             roots.push(symbol);

@@ -18,11 +18,15 @@ pub(crate) struct Parsed {
     pub warnings: Vec<String>,
 }
 
-pub(crate) fn load(
-    source: &Source,
-    libraries: &[Source],
-    options: &Options,
-) -> Result<Parsed, String> {
+/// All that goes into a module.
+pub(crate) struct Input {
+    pub source: Source,
+    pub libraries: Vec<Source>,
+    pub options: Options,
+}
+
+/// Applies the triple, the layout, the libraries and `--whole-program`.
+pub(crate) fn load(Input { source, libraries, options }: &Input) -> Result<Parsed, String> {
     let _stage = Stage::Read.enter(&source.name);
     let in_file = |cause: String| format!("{}: {cause}", source.name);
     let mut module = source.parse()?;

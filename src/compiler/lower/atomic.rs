@@ -1,6 +1,6 @@
 //! PTX has no atomics in local memory. Only one thread sees it, so a plain read and write will do.
 
-use crate::compiler::ir::Space;
+use crate::compiler::target::Space;
 use crate::llvm::{Builder, Module, Opcode, Predicate, RmwOp, Value};
 
 /// Builds what stands in for an atomic whose address is local, or generic and perhaps local.

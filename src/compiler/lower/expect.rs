@@ -1,12 +1,27 @@
 //! Reads from a lowered function what its PTX should look like.
 
-use super::READS_ENTRY_PARAMS;
-use crate::compiler::{
-    analysis::Version,
-    ir::{Function, Space},
-    pipeline::Expectation,
-};
+use crate::compiler::{analysis::Version, ir::Function, target::Space};
 use crate::llvm::{Module, Opcode, Place, Value};
+
+/// Marks a device function whose parameter-space pointers are a kernel's.
+pub(crate) const READS_ENTRY_PARAMS: &str = "ptxsat-reads-entry-params";
+
+/// What the plan asks of one function of the lowered module, for the audit of the PTX.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Expectation {
+    pub function: String,
+    /// Whether the lowered function has any local storage, or hands on or takes a byval.
+    pub uses_stack: bool,
+    /// Loads, stores, atomics and memory intrinsics that stay generic.
+    pub generic_accesses: usize,
+    pub noncoherent_loads: usize,
+    /// Conversions of parameter addresses to generic ones.
+    pub param_conversions: usize,
+    /// Whether it is a device function that reads kernel parameters.
+    pub reads_entry_params: bool,
+    /// Kernel parameters that are known global and state an alignment: index and alignment.
+    pub global_pointers: Vec<(u32, u64)>,
+}
 
 pub(super) fn of(
     module: &Module,

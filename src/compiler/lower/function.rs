@@ -4,10 +4,11 @@ use super::{atomic, storage::Homes};
 use crate::compiler::{
     analysis::{FunctionFacts, ModuleFacts, Passing, SiteId, SiteKind, Version, VersionId},
     edit::dead_addresses,
-    ir::{self, Function, Program, Relation, Space, ValueId},
+    ir::{self, Function, Program, Relation, ValueId},
     plan::{Plan, SitePlan, StepId},
     rules::RuleSet,
     snapshot::Handles,
+    target::Space,
     terms::Op,
 };
 use crate::llvm::{Builder, Module, Ordering, Place, Predicate, Type, Value};
@@ -75,12 +76,7 @@ impl<'a> Lowering<'a> {
             first += sites.len();
         }
         for (at, _) in self.function.calls() {
-            let target = self
-                .plan
-                .calls
-                .binary_search_by_key(&at, |call| call.0)
-                .ok()
-                .map(|index| self.plan.calls[index].1);
+            let target = self.plan.redirection(at);
             self.call(at, target.and_then(|id| Some((id, functions[id]?))));
         }
         for &(old, new) in &self.to_erase {

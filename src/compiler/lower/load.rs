@@ -3,8 +3,8 @@
 use super::function::Lowering;
 use crate::compiler::{
     analysis::SiteId,
-    ir::Space,
     plan::{Detail, StepId},
+    target::Space,
     terms::Op,
 };
 use crate::llvm::{Ordering, Predicate, Value};

@@ -4,8 +4,9 @@ use super::function::Lowering;
 use crate::compiler::{
     analysis::{Passing, SiteId, is_multiple, power_of_two_in},
     edit::copy::{self, End},
-    ir::{self, Space, Transfer, ValueId},
+    ir::{self, Transfer, ValueId},
     plan::{SitePlan, StepId},
+    target::Space,
     terms::Op,
 };
 use crate::llvm::Value;

@@ -8,18 +8,17 @@ mod memcpy;
 mod pointer;
 mod storage;
 
+pub(crate) use expect::{Expectation, READS_ENTRY_PARAMS};
+
 use crate::compiler::{
     analysis::{ModuleFacts, Passing, VersionId},
-    ir::{Program, Space},
-    pipeline::Expectation,
-    plan::Plan,
+    ir::Program,
+    plan::Plans,
     rules::RuleSet,
     snapshot::Handles,
+    target::Space,
 };
 use crate::llvm::{Module, Opcode, Place, Value};
-
-/// Marks a device function whose parameter-space pointers are a kernel's.
-pub(crate) const READS_ENTRY_PARAMS: &str = "ptxsat-reads-entry-params";
 
 /// Gives each live version a body of its own, and applies its plan to that.
 pub(crate) fn module(
@@ -27,7 +26,7 @@ pub(crate) fn module(
     program: &Program,
     originals: Vec<Handles>,
     module_facts: &ModuleFacts,
-    plans: &[Option<Plan>],
+    plans: &Plans,
     annotate: Option<&RuleSet>,
 ) -> Vec<Expectation> {
     for (handles, _) in
@@ -35,7 +34,7 @@ pub(crate) fn module(
     {
         forget_no_alias(module, handles.function);
     }
-    let live = live_versions(program, module_facts, plans);
+    let live = live_versions(program, plans);
     // Each original goes to the first version that needs it, which is the function itself if that lives.
     let mut taken = vec![false; originals.len()];
     let mut bodies: Vec<_> = live
@@ -66,7 +65,7 @@ pub(crate) fn module(
             version = id
         )
         .entered();
-        let Some(plan) = &plans[id] else { continue };
+        let Some(plan) = plans.get(id) else { continue };
         function::Lowering::new(module, program, module_facts, version, plan, handles, annotate)
             .run(&functions);
         expectations.push(expect::of(
@@ -91,11 +90,7 @@ pub(crate) fn module(
 }
 
 /// In order. A function that nothing called to begin with stays, as it would with `llc`.
-fn live_versions(
-    program: &Program,
-    module_facts: &ModuleFacts,
-    plans: &[Option<Plan>],
-) -> Vec<VersionId> {
+fn live_versions(program: &Program, plans: &Plans) -> Vec<VersionId> {
     let mut called = vec![false; program.functions.len()];
     for (caller, function) in program.functions.iter().enumerate() {
         function.callees().for_each(|(_, callee)| called[callee] |= callee != caller);
@@ -103,21 +98,7 @@ fn live_versions(
     let stays = |&id: &usize| {
         !program.functions[id].discardable || program.functions[id].address_taken || !called[id]
     };
-    let mut pending: Vec<_> = (0..called.len()).filter(stays).collect();
-    let mut live = vec![false; plans.len()];
-    while let Some(id) = pending.pop() {
-        if let (false, Some(plan)) = (std::mem::replace(&mut live[id], true), &plans[id]) {
-            let target = |(at, callee)| {
-                plan.calls
-                    .binary_search_by_key(&at, |call| call.0)
-                    .map_or(callee, |index| plan.calls[index].1)
-            };
-            pending.extend(
-                program.functions[module_facts.versions[id].function].callees().map(target),
-            );
-        }
-    }
-    (0..live.len()).filter(|&id| live[id]).collect()
+    plans.reachable((0..called.len()).filter(stays))
 }
 
 fn duplicate(module: &Module, original: &Handles, id: VersionId) -> Handles {

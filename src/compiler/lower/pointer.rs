@@ -3,8 +3,9 @@
 use super::function::Lowering;
 use crate::compiler::{
     analysis::SiteId,
-    ir::{self, Space, ValueId},
+    ir::{self, ValueId},
     plan::{Detail, Step, StepId},
+    target::Space,
     terms::Op,
 };
 use crate::llvm::Value;

@@ -7,8 +7,9 @@ use crate::compiler::{
         power_of_two_in,
     },
     edit::copy::{self, End},
-    ir::{self, Space},
+    ir,
     plan::{COPY_STORAGE, SLOT_STORAGE, SitePlan},
+    target::Space,
 };
 use crate::llvm::{Builder, Value};
 use rustc_hash::FxHashMap;

@@ -4,7 +4,8 @@ use super::candidates::{Candidates, Class, operands};
 use crate::compiler::{
     analysis::{ObjectId, ObjectKind, Passing, SiteId, StorageNeed, VersionId},
     cost::{CostModel, Key},
-    ir::{self, ENTRY_FREQUENCY, Space},
+    ir::{self, ENTRY_FREQUENCY},
+    target::Space,
     terms::{FunctionGraph, Kind, Node, Op, PlanInput, SiteRef},
 };
 use smallvec::{SmallVec, smallvec};

@@ -1,16 +1,18 @@
 //! A chosen plan, written out so that it needs no e-graph.
 
 use super::{
-    Solution,
     candidates::{block_of, operands, own_storage},
     price,
+    solution::Solution,
 };
 use crate::compiler::{
     analysis::{ObjectId, VersionId},
-    ir::{BlockId, Space, ValueId},
+    ir::{BlockId, ValueId},
+    target::Space,
     terms::{Kind, Node, Op, SiteRef},
 };
 use egg::Id;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub(crate) type StepId = usize;
@@ -20,11 +22,26 @@ pub(crate) struct Plan {
     pub steps: Vec<Step>,
     /// By site of the function.
     pub sites: Vec<SitePlan>,
-    /// The calls that go to another version.
-    pub calls: Vec<(ValueId, VersionId)>,
+    /// The calls of definitions, in order.
+    pub calls: Vec<PlannedCall>,
     pub over_budget: Vec<usize>,
     pub ill_sorted: Vec<usize>,
     pub abandoned: bool,
+}
+
+impl Plan {
+    /// The version that the call `at` goes to, unless that is the function as it stands.
+    pub fn redirection(&self, at: ValueId) -> Option<VersionId> {
+        let call = self.calls[self.calls.binary_search_by_key(&at, |call| call.at).ok()?];
+        call.redirected.then_some(call.callee)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct PlannedCall {
+    pub at: ValueId,
+    pub callee: VersionId,
+    pub redirected: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,12 +100,12 @@ impl Solution<'_> {
         let mut step_of = vec![None; candidates.classes.len()];
         order.iter().enumerate().for_each(|(step, &(class, _))| step_of[class] = Some(step));
         let step_for = |class: Id| step_of[candidates.index_of(graph, class)];
-        let mut calls = Vec::new();
+        let mut redirected = FxHashMap::default();
         let mut steps = Vec::with_capacity(order.len());
         let mut rewritten = Vec::with_capacity(order.len());
         for &(class, id) in &order {
             let (class, node) = (&candidates.classes[class], graph.id_to_node(id));
-            calls.extend(
+            redirected.extend(
                 price::callee(self.input, class.position, node.op)
                     .map(|callee| (class.position, callee)),
             );
@@ -143,11 +160,18 @@ impl Solution<'_> {
                 sites[site.index] = SitePlan::Step(operand);
             }
         }
-        calls.sort_unstable();
+        let call = |(at, as_it_stands)| {
+            let version = redirected.get(&at).copied();
+            PlannedCall {
+                at,
+                callee: version.unwrap_or(as_it_stands),
+                redirected: version.is_some(),
+            }
+        };
         Plan {
             steps,
             sites,
-            calls,
+            calls: self.input.function.callees().map(call).collect(),
             over_budget: self.saturation.over_budget.clone(),
             ill_sorted: self.saturation.ill_sorted.clone(),
             abandoned: self.saturation.abandoned,

@@ -7,7 +7,7 @@ pub(crate) use split_slots::split_slots;
 
 use crate::compiler::{
     edit::{copy, scoped_atomics},
-    ir::Space,
+    target::Space,
 };
 use crate::llvm::{Module, Opcode, Place, Value};
 

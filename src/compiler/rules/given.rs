@@ -2,8 +2,7 @@
 
 use super::guard::{Argument, Guard, Number, Test};
 use crate::compiler::{
-    ir::Space,
-    target::Target,
+    target::{Space, Target},
     terms::{
         GuardFacts, Kind, ObjectFacts, OffsetFacts, Role, SiteFacts, Sort, Spaces, ValueFacts,
     },

@@ -2,8 +2,7 @@
 
 use super::pattern::Bindings;
 use crate::compiler::{
-    ir::Space,
-    target::Target,
+    target::{Space, Target},
     terms::{Data, Graph, GuardFacts, Kind, SiteFacts, Spaces},
 };
 use std::{cmp::Ordering, ops::Range};

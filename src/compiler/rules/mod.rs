@@ -14,7 +14,7 @@ pub(crate) use saturate::{Saturation, saturate};
 pub(crate) use trace::{Match, Outcome, Trace, canonical};
 
 use crate::base::diagnostic;
-use crate::compiler::{ir::Space, terms::Op};
+use crate::compiler::{target::Space, terms::Op};
 use guard::Guard;
 use pattern::Pattern;
 use std::{ops::Range, sync::Arc};

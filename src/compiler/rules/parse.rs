@@ -7,7 +7,7 @@ use super::{
     syntax::{self, Body, Error, Form},
 };
 use crate::compiler::{
-    ir::Space,
+    target::Space,
     terms::{Kind, Op, Slot, Sort},
 };
 use rustc_hash::FxHashMap;

@@ -9,7 +9,7 @@ use super::{
     trace::{Outcome, Trace},
 };
 use crate::compiler::{
-    ir::Space,
+    target::Space,
     terms::{Graph, Kind, Node, Op, Sort, Sorts},
 };
 use egg::Id;

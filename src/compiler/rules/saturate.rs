@@ -32,7 +32,7 @@ pub(crate) struct Derivation {
     pub from: Id,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Saturation {
     /// By node; `None` for one that was lifted.
     pub derivations: Vec<Option<Derivation>>,

@@ -4,12 +4,14 @@ use super::{
     callees, inline_asm,
     module::{Context, Handles},
 };
-use crate::compiler::ir::{
-    Access, Arith, BlockId, Call, Callee, Gep, Op, Operand, Relation, Space, Transfer, Ty, Value,
-    ValueId,
+use crate::compiler::{
+    ir::{
+        Access, Arith, BlockId, Call, Callee, Gep, Op, Operand, Relation, Transfer, Ty, Value,
+        ValueId,
+    },
+    target::Space,
 };
-use crate::llvm;
-use crate::llvm::{Opcode, Ordering, Place, Predicate, Type, TypeKind};
+use crate::llvm::{self, Opcode, Ordering, Place, Predicate, Type, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 

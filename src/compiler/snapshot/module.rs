@@ -1,12 +1,14 @@
 //! Takes the snapshot of a module.
 
 use super::instruction::{Reader, ty};
-use crate::compiler::ir::{
-    Block, Callee, Cfg, Effects, Function, FunctionId, Op, Operand, Param, Program, Space, Ty,
-    Value, Variable,
+use crate::compiler::{
+    ir::{
+        Block, Callee, Cfg, Effects, Function, FunctionId, Op, Operand, Param, Program, Ty, Value,
+        Variable,
+    },
+    target::Space,
 };
-use crate::llvm;
-use crate::llvm::{Layout, Linkage, Module, Opcode, Place};
+use crate::llvm::{self, Layout, Linkage, Module, Opcode, Place};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::cell::RefCell;

@@ -1,7 +1,7 @@
 //! The e-class analysis: each class's sort, the spaces that a pointer comes from, and its site.
 
 use super::{Graph, GuardFacts, Kind, Node, Op, Sort, Spaces};
-use crate::compiler::ir::Space;
+use crate::compiler::target::Space;
 use egg::{Analysis, DidMerge, Id};
 
 pub(crate) struct Sorts {

@@ -1,7 +1,7 @@
 //! The facts about a term's atoms, as guards see them.
 
 use super::Role;
-use crate::compiler::{ir::Space, target::Target};
+use crate::compiler::target::{Space, Target};
 
 pub(crate) struct GuardFacts {
     pub sites: Vec<SiteFacts>,

@@ -8,8 +8,8 @@ use crate::compiler::{
     analysis::{
         CallTargets, FunctionFacts, ObjectKind, Passing, Site, SiteId, SiteKind, Source, Version,
     },
-    ir::{self, Function, Space, ValueId},
-    target::Target,
+    ir::{self, Function, ValueId},
+    target::{Space, Target},
 };
 use egg::Id;
 use rustc_hash::FxHashMap;

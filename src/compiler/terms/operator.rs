@@ -1,6 +1,7 @@
 //! The operators, with their sorts and meanings.
 
-use crate::compiler::ir::Space;
+use crate::compiler::target::Space;
+use Slot::{Alike, InFirst, InSame, Is};
 use std::fmt;
 
 /// What a site does, and so the sort of the terms that stand for it.
@@ -105,7 +106,6 @@ macro_rules! operators {
     };
 }
 
-use Slot::{Alike, InFirst, InSame, Is};
 const SPACE: Slot = Is(Kind::Space);
 const OBJECT: Slot = Is(Kind::Object);
 const CONDITION: Slot = Is(Kind::Condition);
@@ -166,8 +166,7 @@ operators! {
 
 impl Op {
     pub fn named(name: &str) -> Option<Self> {
-        let space = || Space::ALL.into_iter().find(|space| space.name() == name).map(Self::Space);
-        space().or_else(|| Self::operator(name))
+        Space::named(name).map(Self::Space).or_else(|| Self::operator(name))
     }
 
     /// `param` is both a space and, at the head of a list, an operator.

@@ -4,54 +4,27 @@
 //! Each space has a window of generic addresses. As on a GPU, a global pointer is its generic
 //! address, and a pointer of another space is a smaller number that needs a conversion.
 
+use crate::compiler::target::Space;
 use crate::llvm::Layout;
 
 pub(super) const WINDOW: u64 = 1 << 28;
 /// Set in the result of a cast to the wrong space, which is harmless until it is used.
 const MISCAST: u64 = 1 << 62;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Serialize, serde::Deserialize)]
-pub(crate) enum Space {
-    Generic,
-    Global,
-    Shared,
-    Const,
-    Local,
-    Param,
+pub(super) fn space_numbered(number: u32) -> Result<Space, String> {
+    Space::from_number(number).ok_or(format!("it uses address space {number}"))
 }
 
-impl Space {
-    const REAL: [Self; 5] = [Self::Shared, Self::Const, Self::Global, Self::Local, Self::Param];
-
-    pub(super) fn from_number(number: u32) -> Result<Self, String> {
-        Ok(match number {
-            0 => Self::Generic,
-            1 => Self::Global,
-            3 => Self::Shared,
-            4 => Self::Const,
-            5 => Self::Local,
-            101 => Self::Param,
-            _ => return Err(format!("it uses address space {number}")),
-        })
-    }
-
-    /// Local and param are neighbours, so a copy and its source order alike against all else.
-    fn window(self) -> u64 {
-        WINDOW
-            * match self {
-                Self::Shared => 1,
-                Self::Const => 2,
-                Self::Generic | Self::Global => 3,
-                Self::Local => 4,
-                Self::Param => 5,
-            }
-    }
-}
-
-impl std::fmt::Display for Space {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(&format!("{self:?}").to_lowercase())
-    }
+/// Local and param are neighbours, so a copy and its source order alike against all else.
+fn window(space: Space) -> u64 {
+    WINDOW
+        * match space {
+            Space::Shared => 1,
+            Space::Const => 2,
+            Space::Generic | Space::Global => 3,
+            Space::Local => 4,
+            Space::Param => 5,
+        }
 }
 
 /// What is wrong with a pointer, whatever memory holds.
@@ -81,7 +54,7 @@ impl AddressMap {
 
     /// The first generic address of a space.
     pub fn start(self, space: Space) -> u64 {
-        self.base + space.window()
+        self.base + window(space)
     }
 
     /// Addresses of functions lie past every space.
@@ -95,7 +68,7 @@ impl AddressMap {
     }
 
     fn space_of_offset(offset: u64) -> Option<Space> {
-        Space::REAL.into_iter().find(|space| offset.wrapping_sub(space.window()) < WINDOW)
+        Space::ALL[1..].iter().copied().find(|&space| offset.wrapping_sub(window(space)) < WINDOW)
     }
 
     /// Short pointers live in 64-bit registers here, where they do not wrap on their own.

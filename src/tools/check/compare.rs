@@ -1,14 +1,13 @@
 //! Runs a lowered kernel on the original's launches, and compares the memory that they leave.
 
 use super::{
-    address::Space,
     grid::{self, Run},
     launch::{Launch, RegionKind},
     program::{Passing, Program},
     site::Fault,
     verdict::Failure,
 };
-use crate::compiler::pipeline::Settings;
+use crate::compiler::{settings::Settings, target::Space};
 use rustc_hash::FxHashSet;
 use std::{cell::OnceCell, collections::BTreeSet};
 

@@ -1,6 +1,7 @@
 //! Gives variables and functions their addresses, and works out the constants that use them.
 
-use super::address::{AddressMap, Space, WINDOW};
+use super::address::{AddressMap, WINDOW, space_numbered};
+use crate::compiler::target::Space;
 use crate::llvm::{Builder, Layout, Module, Opcode, Type, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
@@ -221,7 +222,7 @@ pub(super) fn barely_aligned(free: u64, align: u64) -> u64 {
 
 pub(super) fn space_of(pointer: Value) -> Result<Space, String> {
     let number = pointer.ty().address_space();
-    Space::from_number(number.ok_or("it uses a vector of pointers")?)
+    space_numbered(number.ok_or("it uses a vector of pointers")?)
 }
 
 /// A GEP's offset in bytes: a fixed part, and each other index with its scale.

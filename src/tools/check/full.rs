@@ -3,13 +3,8 @@
 //! A small valid launch gets the full grid, and its buffers are repeated until they are large
 //! enough. Trying only the first and the last block makes the search cheap.
 
-use std::{cmp::Reverse, collections::BTreeSet};
-
-use serde::{Deserialize, Serialize};
-
 use super::{
     Options,
-    address::Space,
     constants::{DYNAMIC_SHARED, Symbols},
     describe_fault,
     grid::{self, Part, Run},
@@ -18,8 +13,10 @@ use super::{
     program::{FieldKind, Passing, Program},
     site::{Action, Fault, Problem, Role},
 };
-use crate::compiler::pipeline::Settings;
+use crate::compiler::{settings::Settings, target::Space};
 use crate::llvm::Module;
+use serde::{Deserialize, Serialize};
+use std::{cmp::Reverse, collections::BTreeSet};
 
 const BLOCK_THREADS: u32 = 256;
 /// What the driver gives every allocation.

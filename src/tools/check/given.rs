@@ -1,10 +1,10 @@
 //! Launches that the user writes in a file.
 
 use super::{
-    address::Space,
     launch::{Launch, Pointer, Region, RegionKind},
     program::{Passing, Program},
 };
+use crate::compiler::target::Space;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 

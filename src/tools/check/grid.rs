@@ -2,14 +2,14 @@
 //! they may be waiting for each other, so the original and the lowered kernel interleave alike.
 
 use super::{
-    address::{Space, WINDOW},
+    address::WINDOW,
     constants::barely_aligned,
     launch::{Launch, RegionKind},
     memory::{Memory, Object, Read},
     program::{Passing, Program},
     site::{Access, Action, Fault, Problem, Register, Role, WarpOperation},
 };
-use crate::compiler::pipeline::Settings;
+use crate::compiler::{settings::Settings, target::Space};
 use crate::llvm::host::{Fiber, Request};
 use fastrand::Rng;
 use std::{collections::BTreeMap, ops::Range};

@@ -5,14 +5,13 @@
 //! the change if the kernel gets further.
 
 use super::{
-    address::Space,
     grid::{self, Run},
     launch::{Launch, Pointer, Region, RegionKind},
     memory::Read,
     program::{FieldKind, Parameter, Passing, Program},
     site::{Action, Fault, Problem, Register},
 };
-use crate::compiler::pipeline::Settings;
+use crate::compiler::{settings::Settings, target::Space};
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;

@@ -1,6 +1,6 @@
 //! The inputs of one launch.
 
-use super::address::Space;
+use crate::compiler::target::Space;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,9 +1,10 @@
 //! The memory of one run, which checks every access.
 
 use super::{
-    address::{AddressMap, Misuse, Space},
+    address::{AddressMap, Misuse},
     site::{Access, Fault, Problem, Role},
 };
+use crate::compiler::target::Space;
 use std::{collections::BTreeMap, ops::Range};
 
 const WRITTEN: u8 = 1;

@@ -24,8 +24,13 @@ pub(crate) use given::GivenInputs;
 pub(crate) use launch::{Launch, Region, RegionKind};
 pub(crate) use verdict::{Counts, Failure, KernelVerdict, Verdict};
 
-use crate::compiler::pipeline::{Pick, Settings, optimise};
-use crate::llvm::{Module, Stage, host::Child};
+use crate::base::Error;
+use crate::compiler::{
+    pipeline::{Annotate, Loaded, Lowered},
+    plan::Pick,
+    settings::Settings,
+};
+use crate::llvm::{Module, host::Child};
 use compare::Trial;
 use constants::Symbols;
 use guess::Guesser;
@@ -66,26 +71,28 @@ struct LoweredPlan {
     lowered: Result<Rc<[u8]>, String>,
 }
 
-/// Lowers copies of a module, which has its data layout, and checks each kernel.
+/// Lowers a module in several ways, and checks each kernel.
 pub(crate) fn check_module(
-    original: &Module,
-    settings: &Settings,
+    loaded: Loaded,
     options: &Options,
 ) -> Result<Vec<KernelVerdict>, String> {
-    let bitcode = original.to_bitcode();
+    let (original, settings) = (loaded.module().to_bitcode(), loaded.settings.clone());
+    let analysed = loaded.analyse();
+    let lower = |number| -> Result<Lowered, Error> {
+        let analysed = analysed.as_ref().map_err(Error::clone)?;
+        let plans = analysed.solve(&settings.costs, pick(&settings, options.seed, number))?.plans();
+        analysed.lower_copy(&plans, Annotate::WithRules)
+    };
     let mut plans: Vec<LoweredPlan> = Vec::new();
     for number in 0..=options.plans {
-        let settings = Settings { pick: pick(settings, options.seed, number), ..settings.clone() };
-        let module = Module::parse("", &bitcode)?;
-        let _stage = Stage::Optimise.enter(&format!("plan {number}"));
-        let lowered = optimise(&module, &settings, true)
+        let lowered = lower(number)
             .map_err(|error| format!("the optimiser failed: {error}"))
-            .and_then(|_| verified_bitcode(&module));
+            .and_then(|lowered| verified_bitcode(lowered.module()));
         if plans.iter().all(|plan| plan.lowered != lowered) {
             plans.push(LoweredPlan { number, lowered });
         }
     }
-    check_plans(original, bitcode.into(), &plans, settings, options)
+    check_plans(&Module::parse("", &original)?, original.into(), &plans, &settings, options)
 }
 
 /// Checks a module that is lowered already, and not yet pinned, against its original.

@@ -1,11 +1,12 @@
 //! One kernel with all that it reaches, compiled for this machine.
 
 use super::{
-    address::{AddressMap, Space},
+    address::{AddressMap, space_numbered},
     constants::Symbols,
     instrument::Instrumenter,
     site::{Role, Site},
 };
+use crate::compiler::target::Space;
 use crate::llvm::{
     Layout, Module, Place, Type, TypeKind, Value,
     host::{Code, Host},
@@ -192,7 +193,7 @@ fn collect_fields(
     let kind = match ty.kind() {
         TypeKind::Int(bits) => FieldKind::Int(bits),
         TypeKind::Float => FieldKind::Float,
-        TypeKind::Pointer(space) => FieldKind::Pointer(Space::from_number(space)?),
+        TypeKind::Pointer(space) => FieldKind::Pointer(space_numbered(space)?),
         // The lanes of a mask are packed, and any bits will do.
         TypeKind::Vector if ty.member(0).kind() == TypeKind::Int(1) => return Ok(()),
         _ if layout.size(ty) == 0 => return Ok(()),

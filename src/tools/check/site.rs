@@ -1,6 +1,6 @@
 //! The places where a running kernel asks us for something, and what can go wrong there.
 
-use super::address::Space;
+use crate::compiler::target::Space;
 
 /// Which of the two programs is running. They differ in what a by-value argument is.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -2,25 +2,29 @@
 
 use super::*;
 use crate::compiler::{
-    cost::CostModel,
-    load::{self, Source},
-    pipeline::Assumptions,
-    rules::RuleSet,
+    analysis::Assumptions, cost::CostModel, load::Source, rules::RuleSet, session::Session,
     target::Target,
 };
 
 /// Lowers IR and checks all its kernels. The error is for bad IR or bad given inputs.
 fn check_text(text: &str, settings: &Settings, options: &Options) -> Result<Verdict, String> {
-    check_module(&parse(text, settings)?, settings, options).map(Verdict::overall)
+    check_module(load(text, settings)?, options).map(Verdict::overall)
 }
 
 /// Reads IR as the main command would, for the target of `settings`.
-fn parse(text: &str, settings: &Settings) -> Result<Module, String> {
+fn load(text: &str, settings: &Settings) -> Result<Loaded, String> {
     let target = &settings.target;
     let (arch, ptx) = (Some(target.arch.clone()), Some(target.ptx));
     let options = crate::compiler::options::Options { arch, ptx, ..<_>::default() };
     let source = Source::new("kernel", text.into())?;
-    Ok(load::load(&source, &[], &options).map_err(|error| error.to_string())?.module)
+    let loaded = Session::new(source, options).and_then(|session| session.load());
+    let mut loaded = loaded.map_err(|error| error.to_string())?;
+    loaded.settings = settings.clone();
+    Ok(loaded)
+}
+
+fn parse(text: &str, settings: &Settings) -> Result<Module, String> {
+    Module::parse("", &load(text, settings)?.module().to_bitcode())
 }
 
 /// Launches on which a kernel is defined. The error says why there are none.

@@ -9,7 +9,8 @@ use crate::compiler::{
     analysis::{ObjectKind, SiteId, SiteKind},
     cost::Key,
     extract::Method,
-    ir::{self, Space},
+    ir,
+    target::Space,
     terms::Op,
 };
 use rustc_hash::{FxHashMap, FxHashSet};

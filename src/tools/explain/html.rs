@@ -7,7 +7,7 @@ use super::{
     text::{self, Weighed, proof},
     words::{clipped, counted, listed, number, printable, short_name, tallies},
 };
-use crate::compiler::emit::scan;
+use crate::compiler::{emit::scan, target::Space};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::collections::BTreeMap;
 
@@ -68,7 +68,7 @@ fn ptx_line(line: &str) -> Markup {
     let (opcode, operands) = line.split_once(' ').unwrap_or((line, ""));
     let instruction = scan::Instruction { opcode, operands, in_inline_asm: false };
     let slow =
-        instruction.access().map(|access| matches!(access.space, None | Some(scan::Space::Local)));
+        instruction.access().map(|access| matches!(access.space, Space::Generic | Space::Local));
     html! {
         span {
             @if !line.ends_with(':') { "  " }

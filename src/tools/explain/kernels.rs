@@ -8,7 +8,8 @@ use crate::base::demangle::demangle;
 use crate::compiler::{
     analysis::VersionId,
     ir::{FunctionId, Program},
-    plan::{Plan, Solution},
+    pipeline::Analysed,
+    plan::Plans,
 };
 use rustc_hash::FxHashMap;
 
@@ -54,36 +55,30 @@ pub(super) fn select(
         .collect())
 }
 
-/// The versions that a plan calls, each with how often.
-pub(super) fn calls((solution, plan): (&Solution, &Plan)) -> Vec<(VersionId, f64)> {
-    let (function, redirected) = (solution.input.function, &plan.calls);
-    let call = |(at, callee)| {
-        let found = redirected.binary_search_by_key(&at, |call| call.0);
-        (found.map_or(callee, |index| redirected[index].1), weight(function.frequency(at).into()))
-    };
-    function.callees().map(call).collect()
-}
-
 /// The versions that `root` reaches, callers first, with how often each runs. Recursion counts once.
-pub(super) fn runs(root: VersionId, calls: &[Vec<(VersionId, f64)>]) -> Vec<(VersionId, f64)> {
+pub(super) fn runs(root: VersionId, analysed: &Analysed, plans: &Plans) -> Vec<(VersionId, f64)> {
     /// Keeps deep nests of calls in loops finite.
     const MOST_TIMES: f64 = 1e15;
-    let (mut order, mut entered) = (Vec::new(), vec![false; calls.len()]);
+    let versions = &analysed.module_facts.versions;
+    let calls = |id| plans.get(id).into_iter().flat_map(|plan| &plan.calls);
+    let (mut order, mut entered) = (Vec::new(), vec![false; versions.len()]);
     let mut pending = vec![(root, false)];
     while let Some((id, finished)) = pending.pop() {
         if finished {
             order.push((id, f64::from(id == root)));
         } else if !std::mem::replace(&mut entered[id], true) {
             pending.push((id, true));
-            pending.extend(calls[id].iter().map(|call| (call.0, false)));
+            pending.extend(calls(id).map(|call| (call.callee, false)));
         }
     }
     order.reverse();
     let position: FxHashMap<_, _> = order.iter().map(|run| run.0).zip(0..).collect();
     for caller in 0..order.len() {
         let (id, times) = order[caller];
-        for &(callee, each) in calls[id].iter().filter(|call| position[&call.0] > caller) {
-            let total = &mut order[position[&callee]].1;
+        let function = &analysed.program.functions[versions[id].function];
+        for call in calls(id).filter(|call| position[&call.callee] > caller) {
+            let each = weight(function.frequency(call.at).into());
+            let total = &mut order[position[&call.callee]].1;
             *total = (*total + times * each).min(MOST_TIMES);
         }
     }

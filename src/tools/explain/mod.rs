@@ -25,14 +25,11 @@ mod words;
 use crate::base::{Error, demangle::demangle};
 use crate::compiler::{
     emit::scan,
-    lower,
     options::Emit,
-    pipeline::{self, Analysis, Outcome},
-    plan::{self, Solution},
-    session::Loaded,
+    pipeline::{Annotate, Loaded},
+    plan::Solution,
     target::PtxVersion,
 };
-use crate::llvm::Stage;
 use history::History;
 use model::{Function, KernelReport, Match, Report, Run, WhyNot};
 use picture::Picture;
@@ -87,29 +84,21 @@ struct Gathered {
     notes: BTreeMap<usize, String>,
 }
 
-pub(crate) fn explain(mut loaded: Loaded, request: &Request) -> Result<Explanation, Error> {
-    let _stage = Stage::Optimise.enter(&loaded.name);
-    let internal = |cause| Error::Internal(format!("{}: {cause}", loaded.name));
-    let settings = &loaded.settings.clone();
+pub(crate) fn explain(loaded: Loaded, request: &Request) -> Result<Explanation, Error> {
+    let analysed = loaded.analyse()?;
+    let (name, settings) = (analysed.name(), analysed.settings());
     let asked = request.why_not.iter().map(|name| settings.rules.position(name));
     let asked: Vec<_> = asked.collect::<Result<_, _>>()?;
-    let Analysis { program, handles, module_facts } =
-        pipeline::analyse(&loaded.module, settings, &mut Outcome::default()).map_err(internal)?;
-    let roots = kernels::select(&program, request.kernels)
-        .map_err(|cause| format!("{}: {cause}", loaded.name))?;
-    let listings = listing::all(&loaded.module, &handles);
-    let solution =
-        plan::all(&program, &module_facts, settings, |solution| solution).map_err(internal)?;
-    let plans: Vec<_> = solution.par_iter().map(|one| one.as_ref().map(|one| one.plan())).collect();
-    let mut warnings = std::mem::take(&mut loaded.warnings);
-    warnings.extend(plan::warnings(&plans, &program, &module_facts, settings));
+    let roots = kernels::select(&analysed.program, request.kernels)
+        .map_err(|cause| format!("{name}: {cause}"))?;
+    let listings = listing::all(analysed.module(), &analysed.handles);
+    let solutions = analysed.solve(&settings.costs, settings.pick)?;
+    let plans = solutions.plans();
+    let mut warnings = analysed.warnings(&plans);
 
-    let calls: Vec<_> = (solution.iter().zip(&plans))
-        .map(|pair| pair.0.as_ref().zip(pair.1.as_ref()).map_or(Vec::new(), kernels::calls))
-        .collect();
     let (mut versions, mut index) = (Vec::new(), FxHashMap::default());
     let mut run = |(id, times): (usize, f64)| {
-        let version = solution[id].as_ref()?;
+        let version = solutions.get(id)?;
         let function = *index.entry(id).or_insert_with(|| {
             versions.push(version);
             versions.len() - 1
@@ -117,7 +106,9 @@ pub(crate) fn explain(mut loaded: Loaded, request: &Request) -> Result<Explanati
         Some(Run { function, times })
     };
     let runs: Vec<Vec<_>> = (roots.iter())
-        .map(|root| kernels::runs(root.1, &calls).into_iter().filter_map(&mut run).collect())
+        .map(|root| {
+            kernels::runs(root.1, &analysed, &plans).into_iter().filter_map(&mut run).collect()
+        })
         .collect();
 
     let in_full = roots.len() <= MOST_IN_FULL || request.all || request.steps;
@@ -154,7 +145,7 @@ pub(crate) fn explain(mut loaded: Loaded, request: &Request) -> Result<Explanati
     kernels.sort_by(|a, b| b.avoidable.total_cmp(&a.avoidable).then(b.cost.total_cmp(&a.cost)));
     let report = Report {
         version: model::VERSION,
-        file: printable(&loaded.name),
+        file: printable(name),
         arch: settings.target.arch.clone(),
         ptx: PtxVersion(settings.target.ptx).to_string(),
         kernels,
@@ -176,11 +167,8 @@ pub(crate) fn explain(mut loaded: Loaded, request: &Request) -> Result<Explanati
             json(&graph)?
         }
         Format::Html => {
-            let expectations =
-                lower::module(&loaded.module, &program, handles, &module_facts, &plans, None);
-            let output =
-                loaded.finish(&Outcome { expectations, ..Outcome::default() }, Emit::Ptx)?;
-            warnings.extend(output.warnings);
+            let output = analysed.lower_copy(&plans, Annotate::No)?.emit(Emit::Ptx)?;
+            warnings = output.warnings;
             let ptx = String::from_utf8_lossy(&output.bytes);
             let printed = scan::functions(&ptx);
             let exhibit = |(at, solution): (usize, &&Solution)| html::Exhibit {

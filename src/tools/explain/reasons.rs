@@ -6,7 +6,8 @@ use super::{
 };
 use crate::compiler::{
     analysis::{Cause, SiteId, SiteKind},
-    ir::{Callee, Op, Space, ValueId},
+    ir::{Callee, Op, ValueId},
+    target::Space,
 };
 use rustc_hash::FxHashSet;
 

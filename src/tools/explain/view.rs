@@ -4,9 +4,10 @@ use super::{listing::Listing, model::Place, what_if::Parts};
 use crate::compiler::{
     analysis::{ObjectId, SiteId},
     cost::Key,
-    ir::{ENTRY_FREQUENCY, Space, ValueId},
-    pipeline::Settings,
+    ir::{ENTRY_FREQUENCY, ValueId},
     plan::{Entry, Solution},
+    settings::Settings,
+    target::Space,
     terms::{Graph, Node, Op},
 };
 use egg::Id;

@@ -9,9 +9,8 @@ use super::{
     words::listed,
 };
 use crate::compiler::{
-    ir::Space,
     rules::{guard::FACTS, pattern::Pattern},
-    target::PtxVersion,
+    target::{PtxVersion, Space},
     terms::Kind,
 };
 use egg::Id;

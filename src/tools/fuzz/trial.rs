@@ -3,11 +3,12 @@
 use super::{RandomKernel, Recipe};
 use crate::base::Error;
 use crate::compiler::{
-    ir::Space,
     load::Source,
     options::{Emit, Options},
+    pipeline::Loaded,
     rules::RuleSet,
-    session::{Loaded, Session},
+    session::Session,
+    target::Space,
 };
 use crate::llvm::{Place, Value};
 use crate::tools::check::{self, Failure, Verdict};
@@ -32,9 +33,10 @@ impl RandomKernel {
     pub fn check(&self, rules: &RuleSet, plans: usize) -> Verdict {
         let options =
             check::Options { seed: self.seed, plans, launches: LAUNCHES, ..<_>::default() };
-        let checked = self.load(rules).map_err(|error| error.to_string()).and_then(|loaded| {
-            check::check_module(&loaded.module, &loaded.settings, &options).map(Verdict::overall)
-        });
+        let checked = self
+            .load(rules)
+            .map_err(|error| error.to_string())
+            .and_then(|loaded| check::check_module(loaded, &options).map(Verdict::overall));
         checked.unwrap_or_else(|problem| Verdict::Failed(self.failure(problem, 0)))
     }
 
@@ -48,7 +50,7 @@ impl RandomKernel {
             let mut loaded = self.load(rules).map_err(|error| failed(error.to_string()))?;
             loaded.settings.pick = check::pick(&loaded.settings, self.seed, plan);
             let sm = loaded.settings.target.sm.max(OLDEST_ASSEMBLED);
-            let layout = loaded.module.layout();
+            let layout = loaded.module().layout();
             let is_wide = layout.pointer_bytes(0) == 8;
             let takes_byval = |function: &Value| {
                 !function.is_kernel()
@@ -56,12 +58,11 @@ impl RandomKernel {
                         .any(|index| function.has_attribute(Place::Parameter(index), "byval"))
             };
             if layout.pointer_bytes(Space::Local.number()) < layout.pointer_bytes(0)
-                && loaded.module.functions().iter().any(takes_byval)
+                && loaded.module().functions().iter().any(takes_byval)
             {
                 return Ok(false);
             }
-            let output =
-                loaded.optimise(false).and_then(|outcome| loaded.finish(&outcome, Emit::Ptx));
+            let output = loaded.compile(Emit::Ptx);
             let ptx = output.map_err(|error| failed(error.to_string()))?.bytes;
             if is_wide && !assembled.contains(&ptx) {
                 run_ptxas(ptxas, sm, &ptx).map_err(|error| failed(format!("ptxas: {error}")))?;

@@ -1,16 +1,14 @@
 //! Plans one function, with all that it calls, under any number of cost models.
 
-use std::collections::BTreeSet;
-
-use rustc_hash::FxHashMap;
-
+use crate::base::Error;
 use crate::compiler::{
     analysis::VersionId,
     cost::{CostModel, Key},
-    ir::{ENTRY_FREQUENCY, FunctionId, ValueId},
-    pipeline::{Analysis, Settings},
-    plan::{self, Plan, Solution},
+    ir::{ENTRY_FREQUENCY, FunctionId},
+    pipeline::Analysed,
+    plan::{Plan, Solution},
 };
+use rustc_hash::FxHashMap;
 
 /// An index into [`Explorer::alternatives`].
 pub(crate) type AlternativeId = usize;
@@ -46,61 +44,43 @@ pub(crate) struct Part {
     pub plan: Plan,
     picks: Vec<Option<usize>>,
     counts: Counts,
-    /// Each call of a definition, with the version that it goes to.
-    calls: Vec<(ValueId, VersionId)>,
 }
 
 pub(crate) struct Explorer<'a> {
-    pub analysis: &'a Analysis,
+    pub analysed: &'a Analysed,
     pub root: FunctionId,
     /// Each distinct plan so far.
     pub alternatives: Vec<Alternative>,
     /// Whether every plan was proved to be the cheapest.
     pub proved: bool,
-    settings: Settings,
-    reachable: BTreeSet<VersionId>,
+
     chosen: FxHashMap<CostModel, AlternativeId>,
 }
 
 impl<'a> Explorer<'a> {
-    pub fn new(analysis: &'a Analysis, settings: &Settings, root: FunctionId) -> Self {
-        let Analysis { program, module_facts, .. } = analysis;
-        let (mut reachable, mut pending) = (BTreeSet::new(), vec![root]);
-        while let Some(id) = pending.pop() {
-            if reachable.insert(id) {
-                let input = plan::input(program, module_facts, settings, id);
-                for (at, callee) in input.function.callees() {
-                    let targets = input.targets(at);
-                    pending.extend([callee].into_iter().chain(targets.specialised));
-                    pending.extend(targets.lending);
-                }
-            }
+    pub fn new(analysed: &'a Analysed, root: FunctionId) -> Self {
+        Self {
+            analysed,
+            root,
+            alternatives: Vec::new(),
+            proved: true,
+            chosen: FxHashMap::default(),
         }
-        let (alternatives, chosen, settings) = (Vec::new(), FxHashMap::default(), settings.clone());
-        Self { analysis, root, alternatives, proved: true, settings, reachable, chosen }
     }
 
     /// The plan that a compilation with these costs would take.
-    pub fn choose(&mut self, costs: &CostModel) -> Result<AlternativeId, String> {
+    pub fn choose(&mut self, costs: &CostModel) -> Result<AlternativeId, Error> {
         if let Some(&known) = self.chosen.get(costs) {
             return Ok(known);
         }
-        self.settings.costs = costs.clone();
-        let Analysis { program, module_facts, .. } = self.analysis;
-        let wanted = self.reachable.iter().copied();
-        let mut solution = plan::some(program, module_facts, &self.settings, wanted, |solution| {
-            (solution.selection.proved, Part::new(solution))
-        })?;
-        self.proved &= solution.iter().flatten().all(|&(proved, _)| proved);
+        let mut solutions = self.analysed.solve_from(self.root, costs)?;
+        self.proved &= solutions.iter().all(|(_, solution)| solution.selection.proved);
+        let mut plans = solutions.plans();
+        let running = plans.reachable([self.root]).into_iter();
+        let parts = Vec::from_iter(
+            running.filter_map(|id| Some(Part::new(solutions.take(id)?, plans.take(id)?))),
+        );
 
-        let (mut parts, mut pending) = (Vec::new(), vec![self.root]);
-        while let Some(id) = pending.pop() {
-            if let Some((_, part)) = solution[id].take() {
-                pending.extend(part.calls.iter().map(|&(_, callee)| callee));
-                parts.push(part);
-            }
-        }
-        parts.sort_by_key(|part| part.version);
         let is_same = |known: &Alternative| {
             known.parts.iter().map(Part::identity).eq(parts.iter().map(Part::identity))
         };
@@ -115,16 +95,16 @@ impl<'a> Explorer<'a> {
 
     /// The root's counts, with those of its callees. A call that closes a cycle adds nothing.
     fn total(&self, parts: &[Part]) -> Counts {
-        let Analysis { program, module_facts, .. } = self.analysis;
+        let Analysed { program, module_facts, .. } = self.analysed;
         let mut callees_first = Vec::from_iter(parts);
         callees_first.sort_by_key(|part| module_facts.versions[part.version].height);
         let mut totals = FxHashMap::<VersionId, Counts>::default();
         for part in callees_first {
             let function = &program.functions[module_facts.versions[part.version].function];
             let mut total = part.counts;
-            for (at, callee) in &part.calls {
-                let calls = per_call(function.frequency(*at));
-                for (key, count) in totals.get(callee).into_iter().flat_map(Counts::nonzero) {
+            for call in &part.plan.calls {
+                let calls = per_call(function.frequency(call.at));
+                for (key, count) in totals.get(&call.callee).into_iter().flat_map(Counts::nonzero) {
                     // Deep nests of calls in loops must stay finite.
                     total.0[key as usize] = (total.of(key) + calls * count).min(1e24);
                 }
@@ -136,20 +116,15 @@ impl<'a> Explorer<'a> {
 }
 
 impl Part {
-    fn new(solution: Solution) -> Self {
-        let plan = solution.plan();
+    fn new(solution: Solution, plan: Plan) -> Self {
         let mut counts = Counts::default();
         for (entries, pick) in solution.priced.entries.iter().zip(&solution.selection.picks) {
             for &(key, times) in pick.iter().flat_map(|&pick| &entries[pick].usage.0) {
                 counts.0[key as usize] += per_call(times);
             }
         }
-        let target = |(at, callee)| {
-            let redirected = plan.calls.binary_search_by_key(&at, |call| call.0);
-            (at, redirected.map_or(callee, |index| plan.calls[index].1))
-        };
-        let calls = solution.input.function.callees().map(target).collect();
-        Self { version: solution.id, plan, picks: solution.selection.picks, counts, calls }
+
+        Self { version: solution.id, plan, picks: solution.selection.picks, counts }
     }
 
     fn identity(&self) -> (VersionId, &[Option<usize>]) {

@@ -1,9 +1,5 @@
 //! Adds a user's kernels to a kit: stock LLVM's PTX beside our best plans, with a launch.
 
-use std::{cell::OnceCell, collections::hash_map::Entry, path::Path};
-
-use rustc_hash::FxHashMap;
-
 use super::{
     explorer::{Counts, Explorer},
     format::manifest::{Buffer, Contents, Fill, Group, Kind, KitLaunch, PointerSlot},
@@ -15,11 +11,14 @@ use crate::compiler::{
     cost::{CostModel, Key},
     ir::FunctionId,
     options::Emit,
-    pipeline::Analysis,
-    session::{Loaded, Output, Session},
+    pipeline::{Analysed, Annotate, Loaded, Output},
+    plan::Pick,
+    session::Session,
 };
 use crate::llvm::{Value, host::Child};
 use crate::tools::check::{self, FullLaunch, Region, RegionKind};
+use rustc_hash::FxHashMap;
+use std::{cell::OnceCell, collections::hash_map::Entry, path::Path};
 
 /// The longest that a child process may take. Steps bound the runs; this bounds LLVM.
 const MOST_SECONDS: u32 = 1200;
@@ -50,29 +49,26 @@ pub(crate) enum KitOutcome {
 pub(crate) struct Input<'a> {
     session: &'a Session,
     pub original: Loaded,
-    /// Owns what `analysis` points into.
-    planned: Loaded,
-    analysis: Analysis,
+
+    analysed: Analysed,
     stock: OnceCell<Result<String, String>>,
     compiled: FxHashMap<CostModel, String>,
 }
 
 impl<'a> Input<'a> {
     pub fn new(session: &'a Session) -> Result<Self, Error> {
-        let (original, planned) = (session.load()?, session.load()?);
-        let analysis = planned.analyse()?;
+        let (original, analysed) = (session.load()?, session.load()?.analyse()?);
         Ok(Self {
             session,
             original,
-            planned,
-            analysis,
+            analysed,
             stock: OnceCell::new(),
             compiled: FxHashMap::default(),
         })
     }
 
     pub fn kernels(&self) -> Vec<(FunctionId, String)> {
-        let functions = self.analysis.program.functions.iter().enumerate();
+        let functions = self.analysed.program.functions.iter().enumerate();
         functions.filter(|(_, it)| it.kernel).map(|(id, it)| (id, it.name.clone())).collect()
     }
 
@@ -83,12 +79,12 @@ impl<'a> Input<'a> {
         kernel: FunctionId,
         wishes: &Wishes,
     ) -> Result<KitOutcome, Error> {
-        let symbol = self.analysis.program.functions[kernel].name.clone();
+        let symbol = self.analysed.program.functions[kernel].name.clone();
         let launch = match self.launch(&symbol, wishes)? {
             Ok(launch) => describe(&launch),
             Err(reason) => return Ok(KitOutcome::Skipped(reason)),
         };
-        if !self.ptx(self.planned.settings.costs.clone())?.contains(&format!(".entry {symbol}(")) {
+        if !self.ptx(self.original.settings.costs.clone())?.contains(&format!(".entry {symbol}(")) {
             return Ok(KitOutcome::Skipped("LLVM gives it another name in the PTX".into()));
         }
         let stem = Path::new(&self.original.name).file_stem().unwrap_or_default();
@@ -123,7 +119,7 @@ impl<'a> Input<'a> {
     }
 
     fn launch(&self, kernel: &str, wishes: &Wishes) -> Result<Result<FullLaunch, String>, String> {
-        let Loaded { module, settings, name, .. } = &self.original;
+        let (module, Loaded { settings, name, .. }) = (self.original.module(), &self.original);
         let is_missing = |function: &Value| {
             let name = function.name();
             let is_provided = name.starts_with("llvm.") || SYSTEM_CALLS.contains(&name.as_str());
@@ -144,13 +140,11 @@ impl<'a> Input<'a> {
     /// first. They are the rivals that a fitted profile has to decide between. Each is named for
     /// the nearest setting that chooses it.
     fn best_plans(&self, kernel: FunctionId) -> Result<Vec<(String, CostModel, Counts)>, Error> {
-        let (settings, failed) =
-            (&self.planned.settings, |cause: String| self.planned.internal(&cause));
         let (mut explorer, base) =
-            (Explorer::new(&self.analysis, settings, kernel), &settings.costs);
-        let mut found = vec![(explorer.choose(base).map_err(failed)?, 0, None)];
+            (Explorer::new(&self.analysed, kernel), &self.original.settings.costs);
+        let mut found = vec![(explorer.choose(base)?, 0, None)];
         for key in Key::ALL {
-            let row = search::line(&mut explorer, base, key, u32::MAX).map_err(failed)?;
+            let row = search::line(&mut explorer, base, key, u32::MAX)?;
             for (from, to, &plan) in search::bounds(&row) {
                 let nearest = base.get(key).clamp(from, to);
                 found.push((plan, nearest.abs_diff(base.get(key)), Some((key, nearest))));
@@ -172,7 +166,7 @@ impl<'a> Input<'a> {
     /// In a child process, as stock LLVM crashes on some modules that we compile.
     fn stock(&self) -> &Result<String, String> {
         let print = || {
-            let output = self.session.load().and_then(|loaded| loaded.print(Emit::Ptx));
+            let output = self.session.load().and_then(|loaded| loaded.emit_stock(Emit::Ptx));
             output.map(text).map_err(|error| error.to_string())
         };
         self.stock.get_or_init(|| Child::run(MOST_SECONDS, print)?)
@@ -183,10 +177,9 @@ impl<'a> Input<'a> {
             Entry::Occupied(known) => return Ok(known.get().clone()),
             Entry::Vacant(entry) => entry,
         };
-        let mut loaded = self.session.load()?;
-        loaded.settings.costs = entry.key().clone();
-        let outcome = loaded.optimise(false)?;
-        Ok(entry.insert(text(loaded.finish(&outcome, Emit::Ptx)?)).clone())
+        let plans = self.analysed.solve(entry.key(), Pick::Cheapest)?.plans();
+        let output = self.analysed.lower_copy(&plans, Annotate::No)?.emit(Emit::Ptx)?;
+        Ok(entry.insert(text(output)).clone())
     }
 }
 

@@ -2,14 +2,13 @@
 
 use super::force;
 use crate::compiler::{
-    ir::Space,
-    lower,
     options::Emit,
-    pipeline::{self, Analysis, Outcome, Pick, Settings},
-    plan,
-    session::Loaded,
+    pipeline::{Annotate, Loaded},
+    plan::Pick,
+    settings::Settings,
+    target::Space,
 };
-use crate::llvm::{Module, Stage};
+use crate::llvm::Module;
 use crate::tools::check::{self, Failure, Verdict};
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
@@ -66,29 +65,30 @@ impl Attempt {
         forced: &[String],
         seed: u64,
     ) -> Result<Option<Verdict>, String> {
-        let _stage = Stage::Optimise.enter(&loaded.name);
         vary(&mut loaded.settings, seed);
-        let (module, settings, rules) = (&loaded.module, &loaded.settings, &loaded.settings.rules);
-        let original = module.to_bitcode();
-        let mut outcome = Outcome::default();
-        let Analysis { program, handles, module_facts } =
-            pipeline::analyse(module, settings, &mut outcome)?;
+        let (original, emit) = (loaded.module().to_bitcode(), furthest_output(&loaded));
+        let settings = &loaded.settings.clone();
+        let rules = &settings.rules;
+        let analysed = loaded.analyse().map_err(|error| error.to_string())?;
         let indices: Vec<_> = forced.iter().filter_map(|name| rules.position(name).ok()).collect();
-        let solution = plan::all(&program, &module_facts, settings, |mut solution| {
-            let matches = force::retrace(&solution, rules).matches;
+        let mut solutions =
+            analysed.solve(&settings.costs, settings.pick).map_err(|error| error.to_string())?;
+        let reaches = solutions.map(|solution| {
+            let matches = force::retrace(solution, rules).matches;
             let mut rng = Rng::with_seed(seed ^ (solution.id as u64) << 32);
-            force::force(&mut solution, &matches, &indices, &mut rng);
+            force::force(solution, &matches, &indices, &mut rng);
             let all = matches
                 .iter()
                 .map(|it| (it.rule, if it.fired() { Reach::Fired } else { Reach::Refused }));
-            let used =
-                force::used(&solution, &matches).into_iter().map(|it| (it.rule, Reach::Used));
-            (solution.plan(), Vec::from_iter(all.chain(used)))
-        })?;
-        let (plans, reaches): (Vec<_>, Vec<_>) = solution.into_iter().map(Option::unzip).unzip();
-        let running = force::running(&program, &module_facts, |id| plans[id].as_ref());
+            let used = force::used(solution, &matches).into_iter().map(|it| (it.rule, Reach::Used));
+            Vec::from_iter(all.chain(used))
+        });
+        let plans = solutions.plans();
+        drop(solutions);
+
+        let running = force::running(&analysed.program, &plans);
         let mut furthest = vec![Reach::Unmatched; rules.rules.len()];
-        for &(rule, reach) in running.iter().filter_map(|&id| reaches[id].as_ref()).flatten() {
+        for &(rule, reach) in running.iter().filter_map(|&id| reaches.get(id)).flatten() {
             furthest[rule] = furthest[rule].max(reach);
         }
         let named = rules.rules.iter().map(|rule| rule.name.clone()).zip(furthest);
@@ -97,16 +97,18 @@ impl Attempt {
             return Ok(None);
         }
 
-        outcome.expectations =
-            lower::module(module, &program, handles, &module_facts, &plans, Some(rules));
+        let lowered = analysed.lower(&plans, Annotate::WithRules);
         let options = check::Options { seed, launches: LAUNCHES, ..<_>::default() };
-        let kernels =
-            check::check_lowered(&Module::parse("", &original)?, module, settings, &options)?;
+        let kernels = check::check_lowered(
+            &Module::parse("", &original)?,
+            lowered.module(),
+            settings,
+            &options,
+        )?;
         let verdict = Verdict::overall(kernels);
         if matches!(verdict, Verdict::Passed(_)) {
             // The back end and the audit see what a run on the CPU cannot.
-            let emit = furthest_output(&loaded);
-            loaded.finish(&outcome, emit).map_err(|error| error.to_string())?;
+            lowered.emit(emit).map_err(|error| error.to_string())?;
         }
         Ok(Some(verdict))
     }
@@ -120,7 +122,7 @@ pub(super) fn vary(settings: &mut Settings, seed: u64) {
 
 /// LLVM's back end dies on some right modules with short pointers, with `--stock` too.
 pub(super) fn furthest_output(loaded: &Loaded) -> Emit {
-    let bytes = |space: Space| loaded.module.layout().pointer_bytes(space.number());
+    let bytes = |space: Space| loaded.module().layout().pointer_bytes(space.number());
     if bytes(Space::Shared) < bytes(Space::Generic) { Emit::LlvmBc } else { Emit::Ptx }
 }
 

@@ -4,10 +4,10 @@
 //! a demand is used if the rule that made it is.
 
 use crate::compiler::{
-    analysis::{ModuleFacts, VersionId},
+    analysis::VersionId,
     extract,
     ir::Program,
-    plan::{Plan, Solution},
+    plan::{Plans, Solution},
     rules::{Match, Outcome, RuleSet, Trace, canonical},
     terms::{Node, lift},
 };
@@ -34,27 +34,11 @@ pub(super) fn retrace(solution: &Solution, rules: &RuleSet) -> Trace {
 }
 
 /// The versions that some kernel runs, under these plans.
-pub(super) fn running<'a>(
-    program: &Program,
-    module_facts: &ModuleFacts,
-    plan_of: impl Fn(VersionId) -> Option<&'a Plan>,
-) -> Vec<VersionId> {
+pub(super) fn running(program: &Program, plans: &Plans) -> Vec<VersionId> {
     let functions = &program.functions;
-    let is_root = |&id: &usize| functions[id].kernel || functions[id].address_taken;
-    let mut found: Vec<_> = (0..functions.len()).filter(is_root).collect();
-    let mut known: FxHashSet<_> = found.iter().copied().collect();
-    let mut next = 0;
-    while let Some(&id) = found.get(next) {
-        next += 1;
-        let Some(plan) = plan_of(id) else { continue };
-        let target = |(at, callee)| {
-            let call = plan.calls.binary_search_by_key(&at, |call| call.0);
-            call.map_or(callee, |index| plan.calls[index].1)
-        };
-        let callees = functions[module_facts.versions[id].function].callees().map(target);
-        found.extend(callees.filter(|&callee| known.insert(callee)));
-    }
-    found
+    plans.reachable(
+        (0..functions.len()).filter(|&id| functions[id].kernel || functions[id].address_taken),
+    )
 }
 
 /// The matches that the chosen plan rests on.

@@ -1,9 +1,9 @@
 //! Damaged and random rule files. None may crash the reader or, if it loads, the compiler.
 
 use crate::compiler::{
-    ir::Space,
-    pipeline::Pick,
+    plan::Pick,
     rules::{BUILTIN_FILES, RuleSet},
+    target::Space,
     terms::{Kind, Op, Role, Slot, Sort},
 };
 use crate::llvm;
@@ -144,9 +144,9 @@ fn compile(rules: &RuleSet, seed: u64) -> Result<(), String> {
         let mut loaded = fuzz::generate(seed).load(&rules).unwrap();
         loaded.settings.pick =
             if seed.is_multiple_of(4) { Pick::Cheapest } else { Pick::Random(seed) };
-        let outcome = loaded.optimise(false)?;
+
         let emit = super::attempt::furthest_output(&loaded);
-        loaded.finish(&outcome, emit)
+        loaded.compile(emit)
     };
     match llvm::survive_fatal_errors(work)? {
         Err(error) if !error.to_string().contains("is unsafe") => Err(error.to_string()),

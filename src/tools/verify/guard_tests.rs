@@ -5,17 +5,18 @@ use super::{
     attempt::{self, Attempt},
     force,
 };
-use crate::compiler::{
-    pipeline, plan,
-    rules::{
-        Outcome, Rewrite, RuleSet,
-        guard::{Guard, Test},
-    },
+use crate::compiler::rules::{
+    Outcome, Rewrite, RuleSet,
+    guard::{Guard, Test},
 };
 use crate::tools::{check::Verdict, fuzz};
 use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet};
-use std::{ops::Range, path::Path, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+    path::Path,
+    sync::LazyLock,
+};
 
 const KERNELS: u64 = 320;
 
@@ -29,13 +30,11 @@ static REFUSALS: LazyLock<BTreeMap<Place, BTreeSet<(usize, u64)>>> = LazyLock::n
         let kernel = fuzz::generate(seed);
         let (mut loaded, key) = (kernel.load(&rules).unwrap(), (kernel.text.len(), seed));
         attempt::vary(&mut loaded.settings, seed);
-        let analysis =
-            pipeline::analyse(&loaded.module, &loaded.settings, &mut <_>::default()).unwrap();
-        let traces =
-            plan::all(&analysis.program, &analysis.module_facts, &loaded.settings, |solution| {
-                force::retrace(&solution, &loaded.settings.rules).matches
-            });
-        let matches = traces.unwrap().into_iter().flatten().flatten();
+        let analysed = loaded.analyse().unwrap();
+        let settings = analysed.settings();
+        let solutions = analysed.solve(&settings.costs, settings.pick).unwrap();
+        let matches =
+            solutions.iter().flat_map(|(_, it)| force::retrace(it, &settings.rules).matches);
         Vec::from_iter(matches.filter_map(|found| match found.outcome {
             Outcome::Refused(guard) => Some(((found.rule, guard.start, guard.end), key)),
             _ => None,

@@ -211,7 +211,7 @@ impl Verifier<'_> {
     fn blame(&mut self, specimen: Specimen, forced: &[String], mut attempt: Attempt) -> bool {
         let mut module = match specimen {
             Specimen::Random(kernel) => Ok(fuzz::generate(kernel.seed)),
-            Specimen::Input(session, _) => Err(session.source.name.clone()),
+            Specimen::Input(session, _) => Err(session.name().to_owned()),
         };
         let stray_is_known = self.report.counterexamples.iter().any(|it| it.rules.is_empty());
         if stray_is_known && self.culprits(specimen, &attempt).is_empty() {

@@ -1,7 +1,10 @@
 //! Sites: the places where a pointer is used for something other than making another pointer.
 
 use super::origin::Origins;
-use crate::compiler::ir::{Callee, Function, Op, Relation, Space, ValueId};
+use crate::compiler::{
+    ir::{Callee, Function, Op, Relation, ValueId},
+    target::Space,
+};
 use std::ops::Range;
 
 pub(crate) type SiteId = usize;

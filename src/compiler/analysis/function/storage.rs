@@ -9,8 +9,8 @@ use super::{
 };
 use crate::compiler::{
     analysis::{Site, SiteId, SiteKind},
-    ir::{Function, Op, Relation, Space, ValueId},
-    target::Target,
+    ir::{Function, Op, Relation, ValueId},
+    target::{Space, Target},
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

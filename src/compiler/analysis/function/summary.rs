@@ -3,8 +3,8 @@
 use super::origin::Origins;
 use crate::compiler::{
     analysis::{Site, SiteKind},
-    ir::{Callee, Function, FunctionId, Op, Program, Space},
-    target::Target,
+    ir::{Callee, Function, FunctionId, Op, Program},
+    target::{Space, Target},
 };
 
 /// What a function may do with the memory that a parameter points to.

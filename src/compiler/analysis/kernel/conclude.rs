@@ -6,9 +6,9 @@ use super::{
     solve::KernelAnalysis,
 };
 use crate::compiler::{
-    analysis::{FunctionFacts, SiteId, SiteKind, function::summary},
-    ir::{Callee, FunctionId, Op, Program, Space, Ty, ValueId},
-    pipeline::Settings,
+    analysis::{FunctionFacts, SiteId, SiteKind, assumptions::Assumptions, function::summary},
+    ir::{Callee, FunctionId, Op, Program, Ty, ValueId},
+    target::{Space, Target},
 };
 use rayon::prelude::*;
 
@@ -63,7 +63,8 @@ pub(crate) struct Conclusion {
 pub(crate) fn all(
     program: &Program,
     function_facts: &[FunctionFacts],
-    settings: &Settings,
+    target: &Target,
+    assume: Assumptions,
 ) -> Vec<Vec<Conclusion>> {
     // A kernel's analysis covers its callees. Any other way in is known only one function at a time.
     let called_unseen = summary::reached_from(program, |function| {
@@ -71,7 +72,7 @@ pub(crate) fn all(
     });
     let run = |leak_elsewhere: bool| -> (Vec<_>, Vec<_>) {
         let root = |id: FunctionId| {
-            let analysis = KernelAnalysis::solve(program, function_facts, settings, id);
+            let analysis = KernelAnalysis::solve(program, function_facts, target, assume, id);
 
             (
                 Hazards::new(&analysis, leak_elsewhere).conclusions(),
@@ -126,7 +127,7 @@ impl<'a> Hazards<'a> {
             calls_unknown_code: false,
             local_memory_escapes: analysis.follows_calls
                 && analysis.memory.holds_escaped_private_object(),
-            loaded_unknown: outside.or((!analysis.settings.target.cuda).then_some(Cause::OpenCl)),
+            loaded_unknown: outside.or((!analysis.target.cuda).then_some(Cause::OpenCl)),
         };
         for context in analysis.contexts.iter().filter(|_| analysis.follows_calls) {
             let function = &analysis.program.functions[context.function];
@@ -166,8 +167,7 @@ impl<'a> Hazards<'a> {
                     Op::Call(call) => {
                         let Callee::Opaque(effects) = call.callee else { continue };
                         let unknown = effects.unknown.then_some(Cause::UnknownCode(here));
-                        let hidden_wait =
-                            unknown.filter(|_| analysis.settings.target.has_grid_waits());
+                        let hidden_wait = unknown.filter(|_| analysis.target.has_grid_waits());
                         let blind = effects.writes_blindly.then_some(Cause::Write(here));
                         hazards.never_invariant = hazards
                             .never_invariant
@@ -321,7 +321,7 @@ impl<'a> Hazards<'a> {
                 let restrict = matches!(op, Op::Load(access) if access.scoped_read_only)
                     || origin.only().is_some_and(|root| restrict_param(root.0));
                 match self
-                    .may_change(address, restrict && analysis.settings.assume.scoped_restrict)
+                    .may_change(address, restrict && analysis.assume.scoped_restrict)
                     .or((!optimise).then_some(Cause::NotOptimising))
                 {
                     Some(cause) => conclusion.coherent_because.push((id, cause)),

@@ -6,7 +6,8 @@
 use super::{memory::Kind, provenance::*, solve::KernelAnalysis};
 use crate::compiler::{
     analysis::function::offsets::Offsets,
-    ir::{Arith, Function, Op, Space, Ty, ValueId},
+    ir::{Arith, Function, Op, Ty, ValueId},
+    target::Space,
 };
 use smallvec::SmallVec;
 

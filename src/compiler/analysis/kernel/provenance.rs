@@ -2,7 +2,8 @@
 
 use crate::compiler::{
     analysis::function::{offsets::Offsets, origin::absorb_offsets},
-    ir::{Space, Ty},
+    ir::Ty,
+    target::Space,
 };
 use smallvec::SmallVec;
 

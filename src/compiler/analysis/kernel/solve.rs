@@ -8,9 +8,11 @@ use super::{
     provenance::*,
 };
 use crate::compiler::{
-    analysis::{FunctionFacts, ObjectKind, SiteKind, function::offsets::Offsets},
-    ir::{Call, Callee, Effects, Function, FunctionId, Op, Operand, Program, Space, Ty, ValueId},
-    pipeline::Settings,
+    analysis::{
+        FunctionFacts, ObjectKind, SiteKind, assumptions::Assumptions, function::offsets::Offsets,
+    },
+    ir::{Call, Callee, Effects, Function, FunctionId, Op, Operand, Program, Ty, ValueId},
+    target::{Space, Target},
 };
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -39,7 +41,8 @@ pub(super) struct CallContext {
 pub(super) struct KernelAnalysis<'a> {
     pub program: &'a Program,
     pub function_facts: &'a [FunctionFacts],
-    pub settings: &'a Settings,
+    pub target: &'a Target,
+    pub assume: Assumptions,
     /// The first is the root.
     pub contexts: Vec<CallContext>,
     pub memory: Memory,
@@ -59,14 +62,16 @@ impl<'a> KernelAnalysis<'a> {
     pub fn solve(
         program: &'a Program,
         function_facts: &'a [FunctionFacts],
-        settings: &'a Settings,
+        target: &'a Target,
+        assume: Assumptions,
         root: FunctionId,
     ) -> Self {
         let function = &program.functions[root];
         let mut analysis = Self {
             program,
             function_facts,
-            settings,
+            target,
+            assume,
             contexts: Vec::new(),
             memory: Memory::default(),
             follows_calls: function.kernel,
@@ -140,7 +145,7 @@ impl<'a> KernelAnalysis<'a> {
 
     fn bind_root(&mut self, function: &Function, index: usize) {
         let (param, ty) = (&function.params[index], function.values[index].ty);
-        let global = function.kernel && self.settings.target.cuda;
+        let global = function.kernel && self.target.cuda;
         let word = Provenance::of(if global { GLOBAL | ANONYMOUS } else { UNKNOWN });
         if param.byval.is_some() {
             return self.memory.store(&self.contexts[0].values[index], None, true, word);
@@ -150,7 +155,7 @@ impl<'a> KernelAnalysis<'a> {
                 if (space == Space::Generic && global)
                     || (space == Space::Global && function.kernel) =>
             {
-                let noalias = param.noalias || self.settings.assume.no_alias;
+                let noalias = param.noalias || self.assume.no_alias;
                 let buffer = self.memory.add(Kind::Buffer { noalias, readonly: param.readonly });
                 let align = param.align.map_or(0, |align| align.trailing_zeros() as u8);
                 Provenance {

@@ -3,8 +3,8 @@
 use super::conclude::{Cause, Conclusion, Knowledge};
 use crate::compiler::{
     analysis::{FunctionFacts, Site, SiteId, function::spread},
-    ir::{Function, FunctionId, Op, Program, Space, ValueId},
-    target::Target,
+    ir::{Function, FunctionId, Op, Program, ValueId},
+    target::{Space, Target},
 };
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

@@ -1,11 +1,9 @@
 //! Calls: the intrinsics, library functions and inline asm that we model.
 
 use super::{Access, Action, Instrumenter, Problem, replace, space_of};
+use crate::compiler::target::Space;
 use crate::llvm::{Place, TypeKind, Value};
-use crate::tools::check::{
-    address::Space,
-    site::{Register, WarpOperation},
-};
+use crate::tools::check::site::{Register, WarpOperation};
 use std::hash::BuildHasher;
 
 /// Functions, by the start of their name, that change nothing that we model.

@@ -4,19 +4,12 @@ use super::{
     BLOCK, Experiment,
     kernel::{ProbeKernel, hide_space, lines, timed_loop},
 };
-use crate::compiler::cost::Key;
+use crate::compiler::{cost::Key, target::Space};
 
 /// Each thread owns eight words, and each trip round the loop stores to the odd or the even ones.
 const WORDS: u32 = 8;
 const UNROLL: u32 = WORDS / 2;
 const TABLE: u32 = 16;
-
-#[derive(Clone, Copy)]
-enum Space {
-    Global,
-    Shared,
-    Local,
-}
 
 pub(super) fn experiment(length: u32) -> Experiment {
     let empty = format!("sub.u32 %result, %steps, {UNROLL};");
@@ -38,7 +31,7 @@ fn kernel(name: &'static str, space: Space, key: Key) -> ProbeKernel {
     // A warp's words lie side by side, as the hardware already arranges in local memory.
     let (row, area) = (BLOCK * 4, BLOCK * 4 * WORDS);
     let own_column = "mov.u32 %t, %tid.x;\nmad.wide.u32 %base, %t, 4, %base;";
-    let (space, spacing, setup) = match space {
+    let (spacing, setup) = match space {
         Space::Global => {
             let setup = format!(
                 "cvta.to.global.u64 %base, %memory;
@@ -46,18 +39,16 @@ fn kernel(name: &'static str, space: Space, key: Key) -> ProbeKernel {
                 mad.wide.u32 %base, %t, {area}, %base;
                 {own_column}"
             );
-            ("global", row, setup)
+            (row, setup)
         }
         Space::Shared => {
             let setup = format!(".shared .align 4 .b8 area[{area}];\nmov.u64 %base, area;");
-            ("shared", row, format!("{setup}\n{own_column}"))
+            (row, format!("{setup}\n{own_column}"))
         }
-        Space::Local => {
-            ("local", 4, format!(".local .align 4 .b8 area[{}];\nmov.u64 %base, area;", WORDS * 4))
-        }
+        _ => (4, format!(".local .align 4 .b8 area[{}];\nmov.u64 %base, area;", WORDS * 4)),
     };
     let (hide, suffix) = match key {
-        Key::StGeneric => (hide_space(space), String::new()),
+        Key::StGeneric => (hide_space(space.name()), String::new()),
         _ => (String::new(), format!(".{space}")),
     };
     let trip = format!(

@@ -1,27 +1,27 @@
 //! Says in words what a plan does with each access and argument.
 
-use std::collections::BTreeMap;
-
 use crate::base::demangle::demangle;
 use crate::compiler::{
     analysis::ObjectId,
-    ir::{FunctionId, Space, ValueId},
-    pipeline::Analysis,
+    ir::{FunctionId, ValueId},
+    pipeline::Analysed,
     plan::{COPY_STORAGE, Detail, Plan, SitePlan, StepId},
+    target::Space,
     terms::Op,
 };
 use crate::llvm::Opcode;
 use crate::tools::tune::explorer::Alternative;
+use std::collections::BTreeMap;
 
 /// An instruction or a parameter.
 pub(super) type Place = (FunctionId, ValueId);
 
 /// What happens at each place: one phrase for each of its pointers, in each version.
-pub(super) fn decisions(analysis: &Analysis, alternative: &Alternative) -> BTreeMap<Place, String> {
+pub(super) fn decisions(analysed: &Analysed, alternative: &Alternative) -> BTreeMap<Place, String> {
     let mut phrases = BTreeMap::<Place, Vec<String>>::new();
     for part in &alternative.parts {
-        let function = analysis.module_facts.versions[part.version].function;
-        let (facts, plan) = (&analysis.module_facts.functions[function], &part.plan);
+        let function = analysed.module_facts.versions[part.version].function;
+        let (facts, plan) = (&analysed.module_facts.functions[function], &part.plan);
         let mut say = |at, phrase: String| {
             let known = phrases.entry((function, at)).or_default();
             known.extend((!known.contains(&phrase)).then_some(phrase));
@@ -34,8 +34,8 @@ pub(super) fn decisions(analysis: &Analysis, alternative: &Alternative) -> BTree
                 SitePlan::Step(step) => say(site.at, reader.effect(step)),
             }
         }
-        for &(at, _) in &plan.calls {
-            say(at, "specialised callee".into());
+        for call in plan.calls.iter().filter(|call| call.redirected) {
+            say(call.at, "specialised callee".into());
         }
         for (object, phrase) in (0..plan.steps.len()).filter_map(|step| reader.storage(step)) {
             say(facts.storage.objects[object].value, phrase.into());
@@ -45,14 +45,14 @@ pub(super) fn decisions(analysis: &Analysis, alternative: &Alternative) -> BTree
 }
 
 /// What to say where a plan has no phrase for a place that another plan has one for.
-pub(super) fn by_default(analysis: &Analysis, (function, value): Place) -> &'static str {
-    if value < analysis.program.functions[function].params.len() { "in place" } else { "unused" }
+pub(super) fn by_default(analysed: &Analysed, (function, value): Place) -> &'static str {
+    if value < analysed.program.functions[function].params.len() { "in place" } else { "unused" }
 }
 
 /// A place as the input spells it. Its function is named unless that is `root`.
-pub(super) fn label(analysis: &Analysis, root: FunctionId, (function, at): Place) -> String {
+pub(super) fn label(analysed: &Analysed, root: FunctionId, (function, at): Place) -> String {
     let (value, owner) =
-        (analysis.handles[function].values[at], &analysis.program.functions[function]);
+        (analysed.handles[function].values[at], &analysed.program.functions[function]);
     let mut label = match value.name() {
         name if !name.is_empty() => format!("%{}", name.escape_debug()),
         _ if at < owner.params.len() => format!("argument {}", at + 1),

@@ -5,18 +5,16 @@ pub(super) mod search;
 mod svg;
 mod text;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use serde::Serialize;
-
 use super::explorer::{AlternativeId, Explorer};
-use crate::base::demangle::demangle;
+use crate::base::{Error, demangle::demangle};
 use crate::compiler::{
     cost::{CostModel, Key},
     ir::FunctionId,
-    pipeline::{Analysis, Settings},
+    pipeline::Analysed,
 };
 use search::{Row, Span, bounds};
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
 
 const FORMAT: &str = "ptxsat-sweep";
 const VERSION: u32 = 1;
@@ -145,20 +143,19 @@ struct Difference {
 }
 
 /// The kernels, and the other functions that code outside the module can call.
-pub(crate) fn roots(analysis: &Analysis) -> Vec<FunctionId> {
-    let functions = analysis.program.functions.iter().enumerate();
+pub(crate) fn roots(analysed: &Analysed) -> Vec<FunctionId> {
+    let functions = analysed.program.functions.iter().enumerate();
     let roots = functions.filter(|(_, it)| it.kernel || !it.discardable || it.address_taken);
     roots.map(|(id, _)| id).collect()
 }
 
 pub(crate) fn sweep(
-    file: &str,
-    analysis: &Analysis,
-    settings: &Settings,
+    analysed: &Analysed,
     root: FunctionId,
     Request(keys): &Request,
-) -> Result<Sweep, String> {
-    let (explorer, base) = (&mut Explorer::new(analysis, settings, root), &settings.costs);
+) -> Result<Sweep, Error> {
+    let settings = analysed.settings();
+    let (explorer, base) = (&mut Explorer::new(analysed, root), &settings.costs);
     let mut axes = Vec::new();
     for (index, &(key, max)) in keys.iter().enumerate() {
         let max = match max {
@@ -206,10 +203,10 @@ pub(crate) fn sweep(
     } else {
         Shape::Map { rows }
     };
-    let symbol = analysis.program.functions[root].name.clone();
+    let symbol = analysed.program.functions[root].name.clone();
     let axis = |(key, max): (Key, u32)| Axis { key: key.name(), now: base.get(key), max };
     Ok(Sweep {
-        file: file.into(),
+        file: analysed.name().into(),
         name: demangle(&symbol),
         symbol,
         arch: settings.target.arch.clone(),
@@ -227,19 +224,19 @@ fn view(now: u32, last_change: u32) -> u32 {
 }
 
 fn plans(explorer: &Explorer, order: &[AlternativeId], base: &CostModel) -> Vec<SweptPlan> {
-    let analysis = explorer.analysis;
+    let analysed = explorer.analysed;
     let alternatives = || order.iter().map(|&id| &explorer.alternatives[id]);
-    let decided = Vec::from_iter(alternatives().map(|it| describe::decisions(analysis, it)));
+    let decided = Vec::from_iter(alternatives().map(|it| describe::decisions(analysed, it)));
     let mut places = BTreeSet::from_iter(decided.iter().flat_map(|it| it.keys().copied()));
     places.retain(|place| decided.iter().any(|it| it.get(place) != decided[0].get(place)));
-    let labelled = |place| (place, describe::label(analysis, explorer.root, place));
+    let labelled = |place| (place, describe::label(analysed, explorer.root, place));
     let places = Vec::from_iter(places.into_iter().map(labelled));
 
     let mut plans = Vec::new();
     for (alternative, mut decided) in alternatives().zip(decided) {
         let decision = |(place, label): &(_, String)| {
             let how = decided.remove(place);
-            let how = how.unwrap_or_else(|| describe::by_default(analysis, *place).into());
+            let how = how.unwrap_or_else(|| describe::by_default(analysed, *place).into());
             Decision { place: label.clone(), how }
         };
         plans.push(SweptPlan {

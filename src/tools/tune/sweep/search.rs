@@ -4,6 +4,7 @@
 //! set: a plan that wins at two points wins between them. Every change is seen by planning on both
 //! of its sides. Counts only say where to look.
 
+use crate::base::Error;
 use crate::compiler::cost::{CostModel, Key};
 use crate::tools::tune::explorer::{AlternativeId, Explorer};
 
@@ -28,7 +29,7 @@ pub(crate) fn line(
     base: &CostModel,
     key: Key,
     max: u32,
-) -> Result<Row, String> {
+) -> Result<Row, Error> {
     spans(max, &mut Line { explorer, base, key })
 }
 
@@ -38,7 +39,7 @@ pub(crate) fn plane(
     base: &CostModel,
     across: (Key, u32),
     (key, max): (Key, u32),
-) -> Result<Vec<Span<Row>>, String> {
+) -> Result<Vec<Span<Row>>, Error> {
     spans(max, &mut Plane { explorer, base, across, key })
 }
 
@@ -46,7 +47,7 @@ pub(crate) fn plane(
 trait Stepped {
     type Value: Clone + PartialEq;
 
-    fn at(&mut self, cost: u32) -> Result<Self::Value, String>;
+    fn at(&mut self, cost: u32) -> Result<Self::Value, Error>;
 
     /// About the last cost at which `below` holds.
     fn guess(&self, _below: &Self::Value, _above: &Self::Value) -> Option<u32> {
@@ -58,7 +59,7 @@ trait Stepped {
 /// neighbours, if there is a tie.
 const PATIENCE: u32 = 3;
 
-fn spans<S: Stepped>(max: u32, stepped: &mut S) -> Result<Vec<Span<S::Value>>, String> {
+fn spans<S: Stepped>(max: u32, stepped: &mut S) -> Result<Vec<Span<S::Value>>, Error> {
     let mut done = Vec::new();
     let mut current = Span { last: 0, shared: stepped.at(0)? };
     // Known points beyond `current`, the nearest last.
@@ -92,7 +93,7 @@ struct Line<'a, 'b> {
 impl Stepped for Line<'_, '_> {
     type Value = AlternativeId;
 
-    fn at(&mut self, cost: u32) -> Result<AlternativeId, String> {
+    fn at(&mut self, cost: u32) -> Result<AlternativeId, Error> {
         self.explorer.choose(&self.base.with(self.key, cost))
     }
 
@@ -124,7 +125,7 @@ struct Plane<'a, 'b> {
 impl Stepped for Plane<'_, '_> {
     type Value = Row;
 
-    fn at(&mut self, cost: u32) -> Result<Row, String> {
+    fn at(&mut self, cost: u32) -> Result<Row, Error> {
         line(self.explorer, &self.base.with(self.key, cost), self.across.0, self.across.1)
     }
 }
@@ -143,7 +144,7 @@ mod tests {
     impl Stepped for Stairs {
         type Value = usize;
 
-        fn at(&mut self, cost: u32) -> Result<usize, String> {
+        fn at(&mut self, cost: u32) -> Result<usize, Error> {
             self.asked += 1;
             Ok(self.steps.partition_point(|&step| step <= cost))
         }
