@@ -3,7 +3,8 @@
 use super::{
     grid::{self, Run},
     launch::{Launch, RegionKind},
-    program::{Passing, Program},
+    program::Program,
+    signature::Passing,
     site::Fault,
     verdict::Failure,
 };

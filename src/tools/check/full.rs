@@ -10,7 +10,8 @@ use super::{
     grid::{self, Part, Run},
     guess::Guesser,
     launch::{Launch, Pointer, RegionKind},
-    program::{FieldKind, Passing, Program},
+    program::Program,
+    signature::{FieldKind, Passing},
     site::{Action, Fault, Problem, Role},
 };
 use crate::compiler::{settings::Settings, target::Space};

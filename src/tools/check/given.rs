@@ -2,7 +2,8 @@
 
 use super::{
     launch::{Launch, Pointer, Region, RegionKind},
-    program::{Passing, Program},
+    program::Program,
+    signature::Passing,
 };
 use crate::compiler::target::Space;
 use serde::Deserialize;

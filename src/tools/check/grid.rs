@@ -6,7 +6,8 @@ use super::{
     constants::barely_aligned,
     launch::{Launch, RegionKind},
     memory::{Memory, Object, Read},
-    program::{Passing, Program},
+    program::Program,
+    signature::Passing,
     site::{Access, Action, Fault, Problem, Register, Role, WarpOperation},
 };
 use crate::compiler::{settings::Settings, target::Space};

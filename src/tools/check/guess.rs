@@ -8,7 +8,8 @@ use super::{
     grid::{self, Run},
     launch::{Launch, Pointer, Region, RegionKind},
     memory::Read,
-    program::{FieldKind, Parameter, Passing, Program},
+    program::Program,
+    signature::{FieldKind, Parameter, Passing},
     site::{Action, Fault, Problem, Register},
 };
 use crate::compiler::{settings::Settings, target::Space};

@@ -14,6 +14,7 @@ mod instrument;
 mod launch;
 mod memory;
 mod program;
+mod signature;
 mod site;
 #[cfg(test)]
 mod tests;

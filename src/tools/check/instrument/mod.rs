@@ -5,7 +5,7 @@ mod values;
 
 use super::{
     constants::{Constants, Symbols, gep_terms, space_of},
-    program::{Parameter, Passing},
+    signature::{Parameter, Passing},
     site::{Access, Action, Problem, Site},
 };
 use crate::llvm::{
