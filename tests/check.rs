@@ -68,7 +68,7 @@ fn the_documented_inputs_file_works() {
 
 #[test]
 fn bad_usage_is_refused() {
-    ptxsat(&["check", "--kernel", "kopy"], COPY).fails(2, &["@kopy", "copy"]);
+    ptxsat(&["check", "--kernel", "kopy"], COPY).fails(2, &["`kopy`", "did you mean `copy`"]);
     ptxsat(&["check", "--stock"], COPY).fails(2, &["nothing to check"]);
     ptxsat(&["check", "--inputs", "missing.toml"], COPY).fails(2, &["missing.toml"]);
     ptxsat(&["fuzz", "--assemble", "--ptxas", "missing"], "").fails(2, &["cannot run missing"]);

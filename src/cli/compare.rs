@@ -8,7 +8,7 @@ use crate::compiler::{
     target::{PtxVersion, Space},
 };
 use crate::llvm;
-use crate::tools::shared::{progress, ptxas};
+use crate::tools::shared::{progress, ptxas::Ptxas};
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use serde::Serialize;
 use std::collections::HashMap;
@@ -109,7 +109,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
 
 /// Each kernel's figures, and what went wrong with ptxas, if anything did.
 fn measure(ptx: &str, arch: &str) -> (Vec<(String, Figures)>, Option<String>) {
-    let (resources, trouble) = match ptxas::resources(ptx, arch) {
+    let (resources, trouble) = match Ptxas::find(None).resources(ptx, arch) {
         Ok(resources) => (resources.unwrap_or_default(), None),
         Err(trouble) => (Default::default(), Some(trouble)),
     };

@@ -156,7 +156,7 @@ fn bad_requests_are_named() {
         (&["branch", "--max", "1,2"], "more values than there are keys"),
         (&["branch,select", "--max", "5000"], "up to 4096"),
         (&["branch", "--stock"], "nothing to sweep"),
-        (&["branch", "--kernel", "max"], "no kernel @max; there are: mix"),
+        (&["branch", "--kernel", "max"], "no kernel `max`; did you mean `mix`"),
         (&["branch", "none.ll"], "cannot read none.ll"),
     ] {
         ptxsat(&[&["cost", "sweep"], arguments, &[TWO_SELECTS]].concat(), "").fails(2, &[expected]);

@@ -1,22 +1,24 @@
 //! `ptxsat cost kit`.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
-
 use super::probe_target;
 use crate::base::{Error, demangle::demangle, files::read_text};
 use crate::cli::{args::Flags, print, warn, write_output};
 use crate::compiler::options::Options;
 use crate::tools::{
     check::{self, GivenInputs},
-    shared::progress,
+    shared::{
+        kernels::{Overloads, require_symbols, select},
+        progress,
+    },
     tune::{
         format::manifest::{self, Manifest},
         kernels::{Input, KitOutcome, Wishes},
         kit::Kit,
     },
+};
+use std::{
+    fs,
+    path::{Path, PathBuf},
 };
 
 #[derive(clap::Args)]
@@ -76,15 +78,16 @@ fn add_kernels(kit: &mut Kit, args: &Args, options: &Options) -> Result<(), Erro
     let sessions = sessions.collect::<Result<Vec<_>, _>>()?;
     let mut modules = sessions.iter().map(Input::new).collect::<Result<Vec<_>, _>>()?;
 
-    let names = Vec::from_iter(modules.iter().flat_map(Input::kernels).map(|(_, name)| name));
-    for name in args.kernel.iter().map(String::as_str).chain(wishes.launches.inputs.kernels()) {
-        if !names.iter().any(|known| known == name) {
-            Err(format!("there is no kernel @{name}; the inputs have: {}", names.join(", ")))?;
-        }
-    }
-    let is_wanted = |name: &String| args.kernel.is_empty() || args.kernel.contains(name);
-    let progress = progress::bar("kernels", names.iter().filter(|it| is_wanted(it)).count() as u64);
-    for module in &mut modules {
+    let all = modules.iter().enumerate().flat_map(|(index, module)| {
+        module.kernels().into_iter().map(move |(kernel, symbol)| ((index, kernel), symbol))
+    });
+    let wanted = select(all.clone(), &args.kernel, Overloads::Excluded)?;
+    require_symbols(
+        wishes.launches.inputs.kernels(),
+        &Vec::from_iter(all.map(|(_, symbol)| symbol)),
+    )?;
+    let progress = progress::bar("kernels", wanted.len() as u64);
+    for (index, module) in modules.iter_mut().enumerate() {
         let (file, kernels) = (module.original.name.clone(), module.kernels());
         progress.suspend(|| {
             module.original.warnings.iter().for_each(|warning| warn(warning));
@@ -92,7 +95,8 @@ fn add_kernels(kit: &mut Kit, args: &Args, options: &Options) -> Result<(), Erro
                 warn(&format!("{file}: skipped: the module has no kernel"));
             }
         });
-        for (kernel, symbol) in kernels.into_iter().filter(|(_, name)| is_wanted(name)) {
+        for (kernel, symbol) in kernels.into_iter().filter(|&(id, _)| wanted.contains(&(index, id)))
+        {
             let outcome = module.add_to(kit, kernel, &wishes)?;
             progress.suspend(|| report(&format!("{file}: {}", demangle(&symbol)), outcome))?;
             progress.inc(1);

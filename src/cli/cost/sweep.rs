@@ -63,25 +63,17 @@ pub(super) fn run(args: &Args) -> Result<(), Error> {
     }
     let (keys, inputs) = args.keys_and_inputs()?;
     let request = Request::new(&keys, &args.max)?;
-    let (mut report, mut names) = (Report::default(), Vec::new());
+    let mut modules = Vec::new();
     for input in inputs {
         let loaded = args.flags.session_for(input, args.flags.options()?)?.load()?;
         loaded.warnings.iter().for_each(|warning| warn(warning));
-        let analysed = loaded.analyse()?;
-        let name = |&root: &usize| analysed.program.functions[root].name.clone();
-        let mut roots = sweep::roots(&analysed);
-        names.extend(roots.iter().map(name));
-        roots.retain(|root| args.kernel.is_empty() || args.kernel.contains(&name(root)));
-        let progress = progress::bar("sweeping", roots.len() as u64);
-        for root in progress.wrap_iter(roots.into_iter()) {
-            report.functions.push(sweep::sweep(&analysed, root, &request)?);
-        }
+        modules.push(loaded.analyse()?);
     }
-    if names.is_empty() {
-        Err("there is no function to sweep".to_owned())?;
-    }
-    if let Some(name) = args.kernel.iter().find(|name| !names.contains(name)) {
-        Err(format!("there is no kernel @{name}; there are: {}", names.join(", ")))?;
+    let roots = sweep::roots(&modules, &args.kernel)?;
+    let mut report = Report::default();
+    for (module, root) in progress::bar("sweeping", roots.len() as u64).wrap_iter(roots.into_iter())
+    {
+        report.functions.push(sweep::sweep(&modules[module], root, &request)?);
     }
     let text = match args.format {
         Format::Text => report.to_string().trim_end().to_owned() + "\n",

@@ -32,6 +32,7 @@ use crate::compiler::{
     settings::Settings,
 };
 use crate::llvm::{Module, host::Child};
+use crate::tools::shared::kernels::{Overloads, require_symbols, select};
 use compare::Trial;
 use constants::Symbols;
 use guess::Guesser;
@@ -129,13 +130,10 @@ fn check_plans(
 ) -> Result<Vec<KernelVerdict>, String> {
     let functions = original.functions().into_iter();
     let kernels = functions.filter(|function| function.is_kernel() && !function.is_declaration());
-    let mut kernels: Vec<_> = kernels.map(|kernel| kernel.name()).collect();
-    for name in options.kernels.iter().map(String::as_str).chain(options.inputs.kernels()) {
-        if !kernels.iter().any(|kernel| kernel == name) {
-            return Err(format!("there is no kernel @{name}; there are: {}", kernels.join(", ")));
-        }
-    }
-    kernels.retain(|kernel| options.kernels.is_empty() || options.kernels.contains(kernel));
+    let symbols: Vec<_> = kernels.map(|kernel| kernel.name()).collect();
+    let named = symbols.iter().map(|symbol| (symbol.clone(), symbol.clone()));
+    let kernels = select(named, &options.kernels, Overloads::Excluded)?;
+    require_symbols(options.inputs.kernels(), &symbols)?;
     let check = |kernel: String| {
         let work = || check_kernel(bitcode.clone(), &kernel, plans, settings, options);
         let verdict = if options.isolate {

@@ -1,10 +1,7 @@
 //! E-graphs for other tools: Graphviz's DOT, and the JSON of the `egraph-serialize` crate.
 
-use super::{
-    model::Function,
-    picture::Picture,
-    words::{number, short_name},
-};
+use super::{model::Function, picture::Picture, words::number};
+use crate::tools::shared::names::short_name;
 use egraph_serialize::{ClassData, Cost, EGraph, Node};
 
 /// A DOT string that Graphviz shows as it is. It would read `\n` as an escape and `&lt;` as an entity.

@@ -4,13 +4,14 @@ use super::{
     model::{Finding, FindingKind, Reason},
     view::SolutionView,
     what_if::SecondOpinion,
-    words::{counted, listed, number},
+    words::{counted, number},
 };
 use crate::compiler::{
     analysis::{ObjectId, ObjectKind, SiteId},
     cost::Key,
     terms::Op,
 };
+use crate::tools::shared::names::listed;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 

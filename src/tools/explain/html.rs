@@ -5,9 +5,10 @@ use super::{
     picture::Picture,
     svg,
     text::{self, Weighed, proof},
-    words::{clipped, counted, listed, number, printable, short_name, tallies},
+    words::{counted, number, tallies},
 };
 use crate::compiler::{emit::scan, target::Space};
+use crate::tools::shared::names::{clipped, listed, printable, short_name};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::collections::BTreeMap;
 

@@ -1,21 +1,16 @@
 //! Which kernels a report covers, and the versions that each of them runs.
 
-use super::{
-    view::weight,
-    words::{listed, printable, short_name},
-};
-use crate::base::demangle::demangle;
+use super::view::weight;
 use crate::compiler::{
     analysis::VersionId,
     ir::{FunctionId, Program},
     pipeline::Analysed,
     plan::Plans,
 };
+use crate::tools::shared::kernels::{self, Overloads};
 use rustc_hash::FxHashMap;
 
-/// The kernels that `patterns` name, or all of them, each with its number.
-///
-/// A pattern is a symbol, a demangled name or a number, or failing that a part of a name.
+/// The kernels that `patterns` name, each with its number. Without kernels, all functions count.
 pub(super) fn select(
     program: &Program,
     patterns: &[String],
@@ -23,36 +18,8 @@ pub(super) fn select(
     let functions = &program.functions;
     let has_kernels = functions.iter().any(|function| function.kernel);
     let roots = (0..functions.len()).filter(|&id| functions[id].kernel || !has_kernels);
-    let all: Vec<_> = (1..).zip(roots).collect();
-    let names: Vec<_> = all.iter().map(|&(_, id)| demangle(&functions[id].name)).collect();
-    let mut wanted = vec![patterns.is_empty(); all.len()];
-    for pattern in patterns {
-        let spellings = |at: usize| [functions[all[at].1].name.as_str(), &names[at]];
-        let tests: [&dyn Fn(usize) -> bool; 3] = [
-            &|at| spellings(at).contains(&pattern.as_str()),
-            &|at| pattern.parse() == Ok(all[at].0),
-            &|at| {
-                pattern.parse::<usize>().is_err()
-                    && (spellings(at).iter().any(|name| name.contains(pattern))
-                        || short_name(&names[at]) == *pattern)
-            },
-        ];
-        let Some(test) = tests.into_iter().find(|test| (0..all.len()).any(test)) else {
-            let close = crate::base::diagnostic::suggest(pattern, names.iter().map(String::as_str));
-            let shown: Vec<_> = names.iter().map(|name| short_name(name)).collect();
-            return Err(printable(&match close {
-                Some(close) => format!("there is no kernel `{pattern}`; did you mean `{close}`?"),
-                None if all.is_empty() => format!("there is no kernel `{pattern}`, nor any other"),
-                None => format!("there is no kernel `{pattern}`; there are {}", listed(&shown)),
-            }));
-        };
-        (0..all.len()).for_each(|at| wanted[at] |= test(at));
-    }
-    Ok(all
-        .into_iter()
-        .zip(wanted)
-        .filter_map(|(kernel, wanted)| wanted.then_some(kernel))
-        .collect())
+    let named = (1..).zip(roots).map(|root| (root, functions[root.1].name.clone()));
+    kernels::select(named, patterns, Overloads::Included)
 }
 
 /// The versions that `root` reaches, callers first, with how often each runs. Recursion counts once.

@@ -1,12 +1,10 @@
 //! The text of each function, with the line and the name of each value.
 
-use super::{
-    model::{Place, Source},
-    words::{printable, short_name},
-};
+use super::model::{Place, Source};
 use crate::base::demangle::demangle;
 use crate::compiler::{ir::ValueId, snapshot::Handles};
 use crate::llvm::Module;
+use crate::tools::shared::names::{printable, short_name};
 use rustc_hash::FxHashMap;
 
 pub(super) struct Listing {

@@ -30,6 +30,7 @@ use crate::compiler::{
     plan::Solution,
     target::PtxVersion,
 };
+use crate::tools::shared::names::printable;
 use history::History;
 use model::{Function, KernelReport, Match, Report, Run, WhyNot};
 use picture::Picture;
@@ -37,7 +38,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use view::{Setting, SolutionView};
-use words::{counted, printable};
+use words::counted;
 
 /// With more kernels than this, the text is an overview unless more is asked for.
 const MOST_IN_FULL: usize = 3;

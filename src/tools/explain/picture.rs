@@ -4,9 +4,10 @@
 
 use super::{
     view::{SolutionView, weight},
-    words::{clipped, counted},
+    words::counted,
 };
 use crate::compiler::{analysis::StorageNeed, extract, terms::Op};
+use crate::tools::shared::names::clipped;
 use egg::Id;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;

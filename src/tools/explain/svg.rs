@@ -3,8 +3,9 @@
 use super::{
     layers::{Frame, Layout},
     picture::{Class, Node, Picture},
-    words::{clipped, number},
+    words::number,
 };
+use crate::tools::shared::names::clipped;
 use maud::{Markup, html};
 
 /// Of the 11 px monospace font that the style sheet asks for.

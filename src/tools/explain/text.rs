@@ -2,9 +2,10 @@
 
 use super::{
     model::*,
-    words::{clipped, counted, listed, number, printable, short_name, tallies},
+    words::{counted, number, tallies},
 };
 use crate::base::demangle::demangle;
+use crate::tools::shared::names::{clipped, listed, printable, short_name};
 use comfy_table::{CellAlignment, Table, presets};
 
 /// How many findings, kernels, callees or matches of one kind are shown without `--all`.

@@ -6,13 +6,13 @@ use super::{
     terms::Term,
     view::SolutionView,
     what_if::SecondOpinion,
-    words::listed,
 };
 use crate::compiler::{
     rules::{guard::FACTS, pattern::Pattern},
     target::{PtxVersion, Space},
     terms::Kind,
 };
+use crate::tools::shared::names::listed;
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, VecDeque, btree_map::Entry};

@@ -3,60 +3,6 @@
 use super::model::{Argument, ArgumentKind, Match, MatchOutcome, NextBest, Source, Tally, WhyNot};
 use std::fmt;
 
-/// Control characters are spelled out, so that a name cannot steer a terminal or break a line.
-pub(super) fn printable(text: &str) -> String {
-    let spell = |letter: char| match letter.is_control() {
-        true => letter.escape_default().to_string(),
-        false => letter.to_string(),
-    };
-    text.chars().map(spell).collect()
-}
-
-pub(super) fn clipped(text: &str, width: usize) -> String {
-    match text.char_indices().nth(width) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
-    }
-}
-
-/// A name that fits a line: a long one loses template arguments and outer namespaces.
-pub(super) fn short_name(name: &str) -> String {
-    const WIDTH: usize = 56;
-    let fits = |name: &str| name.chars().count() <= WIDTH;
-    if fits(name) {
-        return name.into();
-    }
-    let outline = to_depth(name, 1);
-    let bare: String = (outline.split_inclusive(['<', ' ']))
-        .map(|path| {
-            path.rsplit_once("::")
-                .filter(|(scope, _)| !scope.contains('>'))
-                .map_or(path, |parts| parts.1)
-        })
-        .collect();
-    if name.ends_with('>') && fits(&bare) {
-        return bare;
-    }
-    let outline = to_depth(name, 0);
-    let mut rest = outline.as_str();
-    while let Some((_, inner)) = rest.split_once("::").filter(|_| !fits(rest)) {
-        rest = inner;
-    }
-    clipped(rest, WIDTH)
-}
-
-/// Puts `…` for the template arguments that are nested deeper than `most`.
-fn to_depth(name: &str, most: usize) -> String {
-    let (mut depth, mut kept) = (0_usize, String::new());
-    for letter in name.chars() {
-        depth = depth.saturating_sub((letter == '>').into());
-        kept.extend((depth <= most).then_some(letter));
-        kept.extend((letter == '<' && depth == most).then_some('…'));
-        depth += usize::from(letter == '<');
-    }
-    kept.replace(" >", ">")
-}
-
 /// `1 load`, `2 loads`.
 pub(super) fn counted(count: usize, noun: &str) -> String {
     let ending = match noun {
@@ -65,20 +11,6 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
         _ => "s",
     };
     format!("{count} {noun}{ending}")
-}
-
-/// `a, b and c`. Past six items, the rest are counted.
-pub(super) fn listed(items: &[impl AsRef<str>]) -> String {
-    const MOST: usize = 6;
-    let items: Vec<_> = items.iter().map(AsRef::as_ref).collect();
-    match items[..] {
-        [] => String::new(),
-        [only] => only.into(),
-        _ if items.len() > MOST => {
-            format!("{} and {} more", items[..MOST - 1].join(", "), items.len() - MOST + 1)
-        }
-        [ref others @ .., last] => format!("{} and {last}", others.join(", ")),
-    }
 }
 
 /// A cost, with as many decimals as matter.
@@ -193,15 +125,6 @@ impl fmt::Display for Source {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn long_names_lose_templates_and_then_namespaces() {
-        assert_eq!(short_name("sim::step<float, 3>"), "sim::step<float, 3>");
-        let arguments = "pair<int, float>, ".repeat(5);
-        assert_eq!(short_name(&format!("a::B<{arguments}>::run<int>")), "a::B<…>::run<…>");
-        assert_eq!(short_name(&format!("{}::inner::run", "n".repeat(60))), "inner::run");
-        assert_eq!(short_name(&format!("a::Run<a::b::Gemm<{arguments}> >")), "Run<Gemm<…>>");
-    }
 
     #[test]
     fn numbers_keep_the_decimals_that_matter() {

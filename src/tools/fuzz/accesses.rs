@@ -1,7 +1,7 @@
 //! Statements that read and write data and pointers.
 
 use super::{
-    signature::{Aggregate, Member},
+    scope::{Aggregate, Member},
     view::{Leak, POINTEE_ALIGN, POINTEE_BYTES, View},
     writer::{Writer, effect, value},
 };

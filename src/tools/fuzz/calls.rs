@@ -1,34 +1,10 @@
 //! Helper functions, each written for its first call and then called with other pointers too.
 
 use super::{
+    scope::{Helper, Parameter},
     view::{Leak, View},
     writer::{Body, Writer, effect, value},
 };
-
-#[derive(Clone)]
-pub(super) struct Helper {
-    name: String,
-    /// The pointer parameters. A number and a depth of recursion follow them.
-    parameters: Vec<Parameter>,
-    /// Without one, it returns the sum of what it read.
-    result: Option<View>,
-}
-
-#[derive(Clone)]
-struct Parameter {
-    /// What an argument has to satisfy.
-    wanted: View,
-    by_value: bool,
-}
-
-impl Parameter {
-    fn declaration(&self) -> String {
-        match self.by_value {
-            true => format!("ptr byval([{} x i8]) align {}", self.wanted.size, self.wanted.align),
-            false => "ptr".into(),
-        }
-    }
-}
 
 impl Writer<'_> {
     pub fn call(&mut self) -> Option<()> {

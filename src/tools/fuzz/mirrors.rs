@@ -1,7 +1,7 @@
 //! Stack slots that are filled from arguments, and the near misses in which they only seem to be.
 
 use super::{
-    signature::Aggregate,
+    scope::Aggregate,
     view::{View, common_align},
     writer::{Writer, effect, value},
 };

@@ -1,34 +1,17 @@
 //! The kernel's parameters, the module's variables, and the kernel round its statements.
 
 use super::{
+    scope::{Aggregate, Member},
     view::{Leak, View},
     writer::{Body, Writer, effect, value},
 };
-use std::{fmt::Write, ops::Range};
+use std::fmt::Write;
 
 /// All global memory that is not `noalias` may be one object.
 const SHARED_BUFFERS: u64 = 1;
 /// A kernel with a table for each thread in global memory keeps to this many threads in a block.
 const FEW_THREADS: u32 = 4;
 const OWN_SLOTS: &str = "getelementptr inbounds [2 x ptr]";
-
-/// A first-class aggregate or vector with no padding.
-#[derive(Clone)]
-pub(super) struct Aggregate {
-    pub name: String,
-    pub ty: String,
-    pub members: Vec<Member>,
-    /// Its bytes, as they would be in memory.
-    pub shape: View,
-}
-
-#[derive(Clone)]
-pub(super) struct Member {
-    /// The indices of `extractvalue`.
-    pub path: String,
-    pub ty: &'static str,
-    pub bytes: Range<u64>,
-}
 
 impl Writer<'_> {
     pub fn kernel(&mut self) -> String {

@@ -1,89 +1,12 @@
 //! The kinds of statement, and those that steer: choices, branches and loops.
 
 use super::{
+    scope::Kind,
     view::{Leak, View, common_align},
     writer::{Writer, effect, value},
 };
 
 const DEEPEST: u32 = 3;
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(super) enum Kind {
-    Load,
-    Store,
-    Atomic,
-    Fill,
-    Copy,
-    Offset,
-    Select,
-    Branch,
-    Loop,
-    Walk,
-    CheckedAccess,
-    Compare,
-    RoundTrip,
-    Variable,
-    LoadPointer,
-    StorePointer,
-    PointerArray,
-    Aggregate,
-    Mirror,
-    Call,
-    Synchronise,
-    Leave,
-    Distance,
-    Leap,
-    MoveAsInteger,
-    Gather,
-    PatchAndCopy,
-    Assign,
-    Refill,
-    TransferSome,
-    WideStores,
-    DeriveAggregate,
-    CallWithBundle,
-    PassSlot,
-}
-
-impl Kind {
-    /// Each kind, with how often it comes up in a kernel that has it at all.
-    pub const WEIGHTS: [(Kind, usize); 34] = [
-        (Self::Load, 4),
-        (Self::Store, 5),
-        (Self::Atomic, 1),
-        (Self::Fill, 1),
-        (Self::Copy, 2),
-        (Self::Offset, 2),
-        (Self::Select, 5),
-        (Self::Branch, 3),
-        (Self::Loop, 3),
-        (Self::Walk, 1),
-        (Self::CheckedAccess, 2),
-        (Self::Compare, 2),
-        (Self::RoundTrip, 2),
-        (Self::Variable, 3),
-        (Self::LoadPointer, 3),
-        (Self::StorePointer, 4),
-        (Self::PointerArray, 2),
-        (Self::Aggregate, 2),
-        (Self::Mirror, 5),
-        (Self::Call, 4),
-        (Self::Synchronise, 1),
-        (Self::Leave, 1),
-        (Self::Distance, 2),
-        (Self::Leap, 1),
-        (Self::MoveAsInteger, 1),
-        (Self::Gather, 2),
-        (Self::PatchAndCopy, 1),
-        (Self::Assign, 2),
-        (Self::Refill, 1),
-        (Self::TransferSome, 1),
-        (Self::WideStores, 1),
-        (Self::DeriveAggregate, 2),
-        (Self::CallWithBundle, 1),
-        (Self::PassSlot, 1),
-    ];
-}
 
 impl Writer<'_> {
     pub fn statements(&mut self, count: u32) {

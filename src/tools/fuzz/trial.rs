@@ -1,6 +1,6 @@
 //! Puts one random kernel through the checker and the assembler, and shrinks it if it fails.
 
-use super::{RandomKernel, Recipe};
+use super::kernel::{RandomKernel, Recipe};
 use crate::base::Error;
 use crate::compiler::{
     load::Source,
@@ -11,8 +11,10 @@ use crate::compiler::{
     target::Space,
 };
 use crate::llvm::{Place, Value};
-use crate::tools::check::{self, Failure, Verdict};
-use std::{io::Write, path::Path, process::Command};
+use crate::tools::{
+    check::{self, Failure, Verdict},
+    shared::ptxas::Ptxas,
+};
 
 /// Enough for each side of most conditions, as each has several threads.
 const LAUNCHES: usize = 6;
@@ -43,7 +45,7 @@ impl RandomKernel {
     /// Compiles the same plans to PTX, and has `ptxas` assemble those that it can: it takes no
     /// 32-bit code. Returns whether it ran. LLVM 22 itself dies on a device function's byval under
     /// short pointers, so such a kernel is left out.
-    pub fn assemble(&self, rules: &RuleSet, plans: usize, ptxas: &Path) -> Result<bool, Failure> {
+    pub fn assemble(&self, rules: &RuleSet, plans: usize, ptxas: &Ptxas) -> Result<bool, Failure> {
         let mut assembled = Vec::new();
         for plan in 0..=plans {
             let failed = |problem: String| self.failure(problem, plan);
@@ -65,7 +67,9 @@ impl RandomKernel {
             let output = loaded.compile(Emit::Ptx);
             let ptx = output.map_err(|error| failed(error.to_string()))?.bytes;
             if is_wide && !assembled.contains(&ptx) {
-                run_ptxas(ptxas, sm, &ptx).map_err(|error| failed(format!("ptxas: {error}")))?;
+                ptxas
+                    .assemble(&ptx, &format!("sm_{sm}"))
+                    .map_err(|error| failed(format!("ptxas: {error}")))?;
                 assembled.push(ptx);
             }
         }
@@ -75,20 +79,6 @@ impl RandomKernel {
     pub fn failure(&self, problem: String, plan: usize) -> Failure {
         Failure { problem, plan, seed: self.seed, ..Failure::default() }
     }
-}
-
-fn run_ptxas(ptxas: &Path, sm: u32, ptx: &[u8]) -> std::io::Result<()> {
-    let mut file = tempfile::Builder::new().suffix(".ptx").tempfile()?;
-    file.write_all(ptx)?;
-    let mut command = Command::new(ptxas);
-    let output = command
-        .arg(format!("-arch=sm_{sm}"))
-        .args(["-o", "/dev/null"])
-        .arg(file.path())
-        .output()?;
-    let messages = String::from_utf8_lossy(&output.stderr);
-    let messages = messages.replace(&*file.path().to_string_lossy(), "kernel.ptx");
-    if output.status.success() { Ok(()) } else { Err(std::io::Error::other(messages.trim())) }
 }
 
 /// Leaves out parts of a failing kernel for as long as `test` fails in the same way.

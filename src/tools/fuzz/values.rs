@@ -1,7 +1,7 @@
 //! First-class aggregates that are chosen between, changed, and passed to and from helpers.
 
 use super::{
-    signature::Aggregate,
+    scope::Aggregate,
     view::{Leak, View},
     writer::{Body, Writer, effect, value},
 };

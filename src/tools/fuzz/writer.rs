@@ -4,9 +4,7 @@
 //! are picked by their ids too, so leaving one statement out disturbs few of the others.
 
 use super::{
-    calls::Helper,
-    signature::Aggregate,
-    statements::Kind,
+    scope::{Helper, Kind, Scope},
     view::{View, common_align},
 };
 use crate::compiler::target::Target;
@@ -65,16 +63,6 @@ pub(super) struct Body {
     pub scope: Scope,
     /// The `i64` that all that was read is mixed into.
     pub sum: String,
-}
-
-/// The values that dominate this point.
-#[derive(Clone, Default)]
-pub(super) struct Scope {
-    pub views: Vec<View>,
-    pub aggregates: Vec<Aggregate>,
-    /// Each `i32` with its id.
-    pub numbers: Vec<(u64, String)>,
-    pub conditions: Vec<(u64, String)>,
 }
 
 impl Writer<'_> {

@@ -1,4 +1,6 @@
 //! What several tools need.
 
+pub(crate) mod kernels;
+pub(crate) mod names;
 pub(crate) mod progress;
 pub(crate) mod ptxas;

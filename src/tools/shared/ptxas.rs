@@ -1,12 +1,10 @@
-//! Asks NVIDIA's assembler what each kernel needs.
+//! Finds and runs NVIDIA's assembler.
 
 use rustc_hash::FxHashMap;
 use std::{
-    env,
-    ffi::OsString,
-    fs,
-    io::ErrorKind,
-    process::{Command, Output},
+    env, fs, io,
+    path::{Path, PathBuf},
+    process::Command,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,36 +14,83 @@ pub(crate) struct Resources {
     pub registers: u64,
 }
 
-/// By kernel name. None if `$PTXAS` is unset and there is no `ptxas` on `PATH`.
-pub(crate) fn resources(
-    ptx: &str,
-    arch: &str,
-) -> Result<Option<FxHashMap<String, Resources>>, String> {
-    let chosen = env::var_os("PTXAS").filter(|program| !program.is_empty());
-    let program = chosen.clone().unwrap_or(OsString::from("ptxas"));
-    let no_scratch = |error| format!("cannot write a temporary file for ptxas: {error}");
-    let folder = tempfile::tempdir().map_err(no_scratch)?;
-    let (source, cubin) = (folder.path().join("module.ptx"), folder.path().join("module.cubin"));
-    fs::write(&source, ptx).map_err(no_scratch)?;
+pub(crate) struct Ptxas {
+    /// None for the one on `PATH`, which may be missing.
+    chosen: Option<PathBuf>,
+}
 
-    let assemble = |extra: &[&str]| {
-        let mut command = Command::new(&program);
-        command.args(["-v", "-arch", arch]).args(extra).arg(&source).arg("-o").arg(&cubin).output()
-    };
-    let report = |output: &Output| String::from_utf8_lossy(&output.stderr).into_owned();
-    let output = match assemble(&[]) {
-        // The module needs others, so assemble it for linking later.
-        Ok(output) if report(&output).contains("Unresolved extern") => assemble(&["-c"]),
-        Err(error) if error.kind() == ErrorKind::NotFound && chosen.is_none() => return Ok(None),
-        other => other,
-    };
-    let output = output.map_err(|error| format!("cannot run {}: {error}", program.display()))?;
-    let report = report(&output);
-    if !output.status.success() {
-        let cause = report.lines().find(|line| line.contains("error") || line.contains("fatal"));
-        return Err(format!("ptxas refused the PTX: {}", cause.unwrap_or("it gave no cause")));
+struct Assembly {
+    accepted: bool,
+    report: String,
+}
+
+impl Ptxas {
+    /// The program `given`, or else `$PTXAS`, or else `ptxas` on `PATH`.
+    pub fn find(given: Option<&Path>) -> Self {
+        let from_environment = || env::var_os("PTXAS").filter(|program| !program.is_empty());
+        Self { chosen: given.map(PathBuf::from).or_else(|| from_environment().map(PathBuf::from)) }
     }
-    Ok(Some(parse_report(&report)))
+
+    pub fn try_out(&self) -> Result<(), String> {
+        self.start().map_err(|error| self.cannot_run(error))
+    }
+
+    /// The error is all that the assembler printed.
+    pub fn assemble(&self, ptx: &[u8], arch: &str) -> Result<(), String> {
+        let Assembly { accepted, report } = self.run(ptx, &["-arch", arch])?;
+        if accepted { Ok(()) } else { Err(report.trim().into()) }
+    }
+
+    /// By kernel name. None if no program was chosen and there is none on `PATH`.
+    pub fn resources(
+        &self,
+        ptx: &str,
+        arch: &str,
+    ) -> Result<Option<FxHashMap<String, Resources>>, String> {
+        if self.chosen.is_none()
+            && self.start().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+        {
+            return Ok(None);
+        }
+        let mut assembly = self.run(ptx.as_bytes(), &["-v", "-arch", arch])?;
+        if assembly.report.contains("Unresolved extern") {
+            // The module needs others, so assemble it for linking later.
+            assembly = self.run(ptx.as_bytes(), &["-v", "-arch", arch, "-c"])?;
+        }
+        let Assembly { accepted, report } = assembly;
+        if !accepted {
+            let cause =
+                report.lines().find(|line| line.contains("error") || line.contains("fatal"));
+            return Err(format!("ptxas refused the PTX: {}", cause.unwrap_or("it gave no cause")));
+        }
+        Ok(Some(parse_report(&report)))
+    }
+
+    fn program(&self) -> &Path {
+        self.chosen.as_deref().unwrap_or(Path::new("ptxas"))
+    }
+
+    fn start(&self) -> io::Result<()> {
+        Command::new(self.program()).arg("--version").output().map(drop)
+    }
+
+    fn run(&self, ptx: &[u8], flags: &[&str]) -> Result<Assembly, String> {
+        const SOURCE: &str = "kernel.ptx";
+        let no_scratch = |error| format!("cannot write a temporary file for ptxas: {error}");
+        let folder = tempfile::tempdir().map_err(no_scratch)?;
+        let (source, cubin) = (folder.path().join(SOURCE), folder.path().join("kernel.cubin"));
+        fs::write(&source, ptx).map_err(no_scratch)?;
+        let output =
+            Command::new(self.program()).args(flags).arg(&source).arg("-o").arg(cubin).output();
+        let output = output.map_err(|error| self.cannot_run(error))?;
+        let report =
+            String::from_utf8_lossy(&output.stderr).replace(&*source.to_string_lossy(), SOURCE);
+        Ok(Assembly { accepted: output.status.success(), report })
+    }
+
+    fn cannot_run(&self, error: io::Error) -> String {
+        format!("cannot run {}: {error}", self.program().display())
+    }
 }
 
 fn parse_report(report: &str) -> FxHashMap<String, Resources> {

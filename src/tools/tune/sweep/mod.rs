@@ -12,6 +12,7 @@ use crate::compiler::{
     ir::FunctionId,
     pipeline::Analysed,
 };
+use crate::tools::shared::kernels::{Overloads, select};
 use search::{Row, Span, bounds};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -142,11 +143,27 @@ struct Difference {
     after: String,
 }
 
-/// The kernels, and the other functions that code outside the module can call.
-pub(crate) fn roots(analysed: &Analysed) -> Vec<FunctionId> {
-    let functions = analysed.program.functions.iter().enumerate();
-    let roots = functions.filter(|(_, it)| it.kernel || !it.discardable || it.address_taken);
-    roots.map(|(id, _)| id).collect()
+/// Of the kernels and the other functions that outside code can call, those that `patterns` name.
+/// Each comes with the index of its module.
+pub(crate) fn roots(
+    modules: &[Analysed],
+    patterns: &[String],
+) -> Result<Vec<(usize, FunctionId)>, String> {
+    let mut all = Vec::new();
+    for (module, analysed) in modules.iter().enumerate() {
+        let functions = analysed.program.functions.iter().enumerate();
+        let roots = functions.filter(|(_, it)| it.kernel || !it.discardable || it.address_taken);
+        all.extend(roots.map(|(id, function)| ((module, id), function)));
+    }
+    if all.is_empty() {
+        return Err("there is no function to sweep".into());
+    }
+    // Kernels come first, so that a number means the kernel that it means to `explain`.
+    all.sort_by_key(|(_, function)| !function.kernel);
+    let named = all.into_iter().map(|(root, function)| (root, function.name.clone()));
+    let mut roots = select(named, patterns, Overloads::Excluded)?;
+    roots.sort_unstable();
+    Ok(roots)
 }
 
 pub(crate) fn sweep(

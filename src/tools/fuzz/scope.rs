@@ -1,0 +1,135 @@
+//! What a statement can draw on: values, helper functions and kinds of statement.
+
+use super::view::View;
+use std::ops::Range;
+
+/// The values that dominate this point.
+#[derive(Clone, Default)]
+pub(super) struct Scope {
+    pub views: Vec<View>,
+    pub aggregates: Vec<Aggregate>,
+    /// Each `i32` with its id.
+    pub numbers: Vec<(u64, String)>,
+    pub conditions: Vec<(u64, String)>,
+}
+
+/// A first-class aggregate or vector with no padding.
+#[derive(Clone)]
+pub(super) struct Aggregate {
+    pub name: String,
+    pub ty: String,
+    pub members: Vec<Member>,
+    /// Its bytes, as they would be in memory.
+    pub shape: View,
+}
+
+#[derive(Clone)]
+pub(super) struct Member {
+    /// The indices of `extractvalue`.
+    pub path: String,
+    pub ty: &'static str,
+    pub bytes: Range<u64>,
+}
+
+#[derive(Clone)]
+pub(super) struct Helper {
+    pub name: String,
+    /// The pointer parameters. A number and a depth of recursion follow them.
+    pub parameters: Vec<Parameter>,
+    /// Without one, it returns the sum of what it read.
+    pub result: Option<View>,
+}
+
+#[derive(Clone)]
+pub(super) struct Parameter {
+    /// What an argument has to satisfy.
+    pub wanted: View,
+    pub by_value: bool,
+}
+
+impl Parameter {
+    pub fn declaration(&self) -> String {
+        match self.by_value {
+            true => format!("ptr byval([{} x i8]) align {}", self.wanted.size, self.wanted.align),
+            false => "ptr".into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Kind {
+    Load,
+    Store,
+    Atomic,
+    Fill,
+    Copy,
+    Offset,
+    Select,
+    Branch,
+    Loop,
+    Walk,
+    CheckedAccess,
+    Compare,
+    RoundTrip,
+    Variable,
+    LoadPointer,
+    StorePointer,
+    PointerArray,
+    Aggregate,
+    Mirror,
+    Call,
+    Synchronise,
+    Leave,
+    Distance,
+    Leap,
+    MoveAsInteger,
+    Gather,
+    PatchAndCopy,
+    Assign,
+    Refill,
+    TransferSome,
+    WideStores,
+    DeriveAggregate,
+    CallWithBundle,
+    PassSlot,
+}
+
+impl Kind {
+    /// Each kind, with how often it comes up in a kernel that has it at all.
+    pub const WEIGHTS: [(Kind, usize); 34] = [
+        (Self::Load, 4),
+        (Self::Store, 5),
+        (Self::Atomic, 1),
+        (Self::Fill, 1),
+        (Self::Copy, 2),
+        (Self::Offset, 2),
+        (Self::Select, 5),
+        (Self::Branch, 3),
+        (Self::Loop, 3),
+        (Self::Walk, 1),
+        (Self::CheckedAccess, 2),
+        (Self::Compare, 2),
+        (Self::RoundTrip, 2),
+        (Self::Variable, 3),
+        (Self::LoadPointer, 3),
+        (Self::StorePointer, 4),
+        (Self::PointerArray, 2),
+        (Self::Aggregate, 2),
+        (Self::Mirror, 5),
+        (Self::Call, 4),
+        (Self::Synchronise, 1),
+        (Self::Leave, 1),
+        (Self::Distance, 2),
+        (Self::Leap, 1),
+        (Self::MoveAsInteger, 1),
+        (Self::Gather, 2),
+        (Self::PatchAndCopy, 1),
+        (Self::Assign, 2),
+        (Self::Refill, 1),
+        (Self::TransferSome, 1),
+        (Self::WideStores, 1),
+        (Self::DeriveAggregate, 2),
+        (Self::CallWithBundle, 1),
+        (Self::PassSlot, 1),
+    ];
+}
