@@ -9,55 +9,21 @@ mod kernel;
 
 pub(crate) use assumptions::Assumptions;
 pub(crate) use function::mirror::Source;
-pub(crate) use function::offsets::power_of_two_in;
+
 pub(crate) use function::range::is_multiple;
 pub(crate) use function::site::{Site, SiteId, SiteKind};
 pub(crate) use function::split_slots::{SplitSlot, slots_to_split};
-pub(crate) use function::storage::{ObjectId, ObjectKind, Storage, StorageNeed, overlap};
+pub(crate) use function::storage::{ObjectId, ObjectKind, StorageNeed};
+pub(crate) use function::{FunctionFacts, function_facts};
 pub(crate) use kernel::conclude::Cause;
 pub(crate) use kernel::version::{CallTargets, Passing, Version, VersionId};
 
 use crate::compiler::{
-    ir::{Function, Program, ValueId},
+    ir::{Program, ValueId},
     target::Target,
 };
-use function::{
-    origin::Origins,
-    site,
-    summary::{self, Usage},
-};
+use function::summary;
 use kernel::{conclude, version};
-use rayon::prelude::*;
-
-/// The facts about one function that do not depend on its caller.
-pub(crate) struct FunctionFacts {
-    pub origins: Origins,
-    /// In the order of their instructions.
-    pub sites: Vec<Site>,
-    /// What the function and its callees do with each parameter's pointee.
-    pub usage: Vec<Usage>,
-    pub storage: Storage,
-}
-
-impl FunctionFacts {
-    pub fn sites_at(&self, at: ValueId) -> std::ops::Range<SiteId> {
-        site::range_at(&self.sites, at)
-    }
-
-    /// The tracked objects that a pointer may point into.
-    pub fn objects_of(&self, pointer: ValueId) -> impl Iterator<Item = ObjectId> {
-        self.origins.of(pointer).roots.iter().filter_map(|root| self.storage.object_at(root.0))
-    }
-
-    /// Whether the load `at` may read what its own thread wrote to a stack slot or an argument.
-    fn reads_thread_private_data(&self, at: ValueId) -> bool {
-        self.sites_at(at).any(|site| {
-            let effects = &self.storage.effects[site];
-            !effects.pristine
-                || (self.origins.of(self.sites[site].pointer).on_stack && !effects.all_launched)
-        })
-    }
-}
 
 pub(crate) struct ModuleFacts {
     /// By function.
@@ -69,23 +35,6 @@ pub(crate) struct ModuleFacts {
     pub local_atomics: Vec<Vec<ValueId>>,
     /// By function: whether it may run in a kernel that waits for an earlier grid.
     pub near_grid_wait: Vec<bool>,
-}
-
-/// By function.
-pub(crate) fn function_facts(program: &Program, target: &Target) -> Vec<FunctionFacts> {
-    let local = |function: &Function| {
-        let origins = Origins::new(function, program.pointer_bytes);
-        (site::find(function, &origins), origins)
-    };
-    let mut found: Vec<_> = program.functions.par_iter().map(local).collect();
-    let usage = summary::summarise(program, &mut found);
-    (found, usage, &program.functions)
-        .into_par_iter()
-        .map(|((sites, origins), usage, function)| {
-            let storage = Storage::new(function, &sites, &origins, target);
-            FunctionFacts { origins, sites, usage, storage }
-        })
-        .collect()
 }
 
 pub(crate) fn analyse(

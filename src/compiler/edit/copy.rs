@@ -2,7 +2,7 @@
 //!
 //! LLVM 22 turns a memcpy of more than 64 bytes into a loop over bytes.
 
-use crate::compiler::analysis::power_of_two_in;
+use crate::base::bytes::power_of_two_in;
 use crate::llvm::{Builder, Module, Place, Predicate, Type, Value};
 
 pub(crate) const WIDEST: u64 = 16;

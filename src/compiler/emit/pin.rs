@@ -1,5 +1,6 @@
 //! Keeps the back end from undoing the plan. It lowers arguments and infers spaces after us.
 
+use crate::base::bytes::power_of_two_in;
 use crate::compiler::{
     edit::{copy, scoped_atomics},
     lower::READS_ENTRY_PARAMS,
@@ -216,9 +217,7 @@ impl Pinner<'_> {
     /// A plain load would print `ld.param`, which in a device function reads local memory.
     fn entry_load(&self, ty: Type, address: Value, offset: u64, align: u64) -> Value {
         let (builder, layout) = (&self.builder, self.module.layout());
-        let align_at = |extra: u64| {
-            align.min(crate::compiler::analysis::power_of_two_in((offset + extra) as i64) as u64)
-        };
+        let align_at = |extra: u64| align.min(power_of_two_in((offset + extra) as i64) as u64);
         let packed_vector = ty.kind() == TypeKind::Vector
             && layout.bits(ty.member(0)) != 8 * layout.size(ty.member(0));
         if ty.is_aggregate() || (ty.kind() == TypeKind::Vector && !packed_vector) {

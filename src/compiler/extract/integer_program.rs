@@ -1,10 +1,9 @@
 //! Extraction as an integer program, for parts that are small but too wide to eliminate.
 
-use std::collections::BTreeMap;
-
-use microlp::{ComparisonOp, OptimizationDirection, SolutionStatus, SolveOptions, Variable};
-
 use super::acyclic::Unordered;
+use microlp::{ComparisonOp, OptimizationDirection, SolutionStatus, SolveOptions, Variable};
+use num_integer::gcd;
+use std::collections::BTreeMap;
 
 /// The most choices, edges and clauses together. The simplex method slows quickly beyond it.
 const MAX_SIZE: usize = 800;
@@ -66,11 +65,4 @@ pub(super) fn solve(unordered: &Unordered) -> Option<(Vec<bool>, bool)> {
         .collect();
     let proved = solution.status() == SolutionStatus::Optimal && dearest <= MAX_EXACT_COST;
     Some((live, proved))
-}
-
-fn gcd(mut a: u64, mut b: u64) -> u64 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
 }

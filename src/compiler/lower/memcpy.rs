@@ -1,8 +1,9 @@
 //! Lowers a memcpy, memmove or memset, each of whose ends has a plan of its own.
 
 use super::function::Lowering;
+use crate::base::bytes::power_of_two_in;
 use crate::compiler::{
-    analysis::{Passing, SiteId, is_multiple, power_of_two_in},
+    analysis::{Passing, SiteId, is_multiple},
     edit::copy::{self, End},
     ir::{self, Transfer, ValueId},
     plan::{SitePlan, StepId},

@@ -1,11 +1,9 @@
 //! Gives private storage to just the bytes of each argument and slot that the plan keeps there.
 
 use super::function::Lowering;
+use crate::base::bytes::{merge_overlapping, overlap, power_of_two_in};
 use crate::compiler::{
-    analysis::{
-        FunctionFacts, ObjectId, ObjectKind, SiteId, SiteKind, StorageNeed, overlap,
-        power_of_two_in,
-    },
+    analysis::{FunctionFacts, ObjectId, ObjectKind, SiteId, SiteKind, StorageNeed},
     edit::copy::{self, End},
     ir,
     plan::{COPY_STORAGE, SLOT_STORAGE, SitePlan},
@@ -164,24 +162,15 @@ impl Lowering<'_> {
     fn merge(&self, groups: Vec<Group>) -> Vec<Group> {
         let (mut groups, entangled): (Vec<_>, Vec<_>) =
             groups.into_iter().partition(|group| self.can_rebase(group.sites[0]));
-        let absorb = |into: &mut Group, group: Group| {
+        let join = |mut into: Group, group: Group| {
             into.bytes =
                 into.bytes.start.min(group.bytes.start)..into.bytes.end.max(group.bytes.end);
             into.sites.extend(group.sites);
+            into
         };
-        groups.extend(entangled.into_iter().reduce(|mut all, group| {
-            absorb(&mut all, group);
-            all
-        }));
-        groups.sort_by_key(|group| group.bytes.start);
-        let mut merged: Vec<Group> = Vec::new();
-        for group in groups {
-            match merged.last_mut().filter(|last| overlap(&last.bytes, &group.bytes)) {
-                Some(last) => absorb(last, group),
-                None => merged.push(group),
-            }
-        }
-        merged
+        groups.extend(entangled.into_iter().reduce(join));
+        let merged = merge_overlapping(groups, |group| group.bytes.clone());
+        merged.into_iter().filter_map(|(_, members)| members.into_iter().reduce(join)).collect()
     }
 
     fn place(&mut self, id: ObjectId, groups: Vec<Group>) -> Home {

@@ -3,7 +3,8 @@
 //! The parameter's size and alignment stay as they were. The rules then see one kind of argument,
 //! whichever front end wrote it.
 
-use crate::compiler::{analysis::power_of_two_in, edit::copy};
+use crate::base::bytes::power_of_two_in;
+use crate::compiler::edit::copy;
 use crate::llvm::{Builder, Module, Opcode, Ordering, Place, Type, TypeKind, Value};
 use rustc_hash::FxHashSet;
 

@@ -1,7 +1,8 @@
 //! Splits stack slots into pieces that no access spans. SROA gives up at a run-time index.
 
+use crate::base::bytes::{overlap, power_of_two_in};
 use crate::compiler::{
-    analysis::{FunctionFacts, SplitSlot, overlap, power_of_two_in, slots_to_split},
+    analysis::{FunctionFacts, SplitSlot, slots_to_split},
     edit::{copy, dead_addresses},
     ir::{Function, Op, ValueId},
     snapshot::Handles,

@@ -7,10 +7,10 @@ use super::{
 use crate::compiler::analysis::SiteId;
 
 /// The most stores that are tracked one by one for a load.
-pub(crate) const MOST_FORWARDED: usize = 32;
+pub(super) const MOST_FORWARDED: usize = 32;
 
 /// The pieces of stores that, patched in order over the starting bytes, give what `read` sees.
-pub(crate) fn forwards(
+pub(super) fn forwards(
     context: &Context,
     read: &Event,
     reaching: &[Event],

@@ -3,8 +3,9 @@
 use super::{
     offsets::Offsets,
     site,
-    storage::{Context, Event, Object, Storage, overlap},
+    storage::{Context, Event, Object, Storage},
 };
+use crate::base::bytes::{contains, intersect, overlap};
 use crate::compiler::{
     analysis::{SiteId, SiteKind},
     ir::{BlockId, Op, ValueId},
@@ -81,14 +82,6 @@ impl Filling {
     }
 }
 
-fn intersect(left: Range<i64>, right: Range<i64>) -> Range<i64> {
-    left.start.max(right.start)..left.end.min(right.end)
-}
-
-fn contains(outer: &Range<i64>, inner: &Range<i64>) -> bool {
-    outer.start <= inner.start && inner.end <= outer.end
-}
-
 impl Mirror {
     fn filled_before<'a>(
         &'a self,
@@ -100,13 +93,13 @@ impl Mirror {
     }
 
     /// Whether the source has one value for the whole call.
-    pub(crate) fn is_steady(&self, context: &Context) -> bool {
+    pub(super) fn is_steady(&self, context: &Context) -> bool {
         !context.in_cycle(self.source_ready)
     }
 
     /// Whether `read` would find in the source what the fills put in the slot. Bytes that no fill
     /// has reached are undefined, so the source will do for them too, if it can be read.
-    pub(crate) fn serves(&self, context: &Context, slot: &Object, read: &Event) -> bool {
+    pub(super) fn serves(&self, context: &Context, slot: &Object, read: &Event) -> bool {
         let site = &context.sites[read.site];
         // We can lower the alignment that a load claims, but not what a callee assumes.
         if site.kind == SiteKind::Pass && self.align < slot.align {
@@ -129,7 +122,7 @@ impl Mirror {
     }
 
     /// Whether fills always replace all of `write` before `read`.
-    pub(crate) fn overwrites(&self, context: &Context, write: &Event, read: &Event) -> bool {
+    pub(super) fn overwrites(&self, context: &Context, write: &Event, read: &Event) -> bool {
         let site = &context.sites[write.site];
         !site.captures
             && self
@@ -138,14 +131,14 @@ impl Mirror {
             && self.fills.iter().all(|&fill| !context.may_follow(context.sites[fill].at, site.at))
     }
 
-    pub(crate) fn may_refill(&self, context: &Context, write: &Event) -> bool {
+    pub(super) fn may_refill(&self, context: &Context, write: &Event) -> bool {
         self.fills
             .iter()
             .any(|&fill| context.may_follow(context.sites[write.site].at, context.sites[fill].at))
     }
 }
 
-pub(crate) fn find(
+pub(super) fn find(
     context: &Context,
     storage: &Storage,
     slot: &Object,

@@ -1,12 +1,69 @@
 //! What holds for a function wherever it is called.
 
-pub(crate) mod forward;
-pub(crate) mod mirror;
-pub(crate) mod offsets;
-pub(crate) mod origin;
-pub(crate) mod range;
-pub(crate) mod site;
-pub(crate) mod split_slots;
-pub(crate) mod spread;
-pub(crate) mod storage;
-pub(crate) mod summary;
+mod forward;
+pub(super) mod mirror;
+pub(super) mod offsets;
+pub(super) mod origin;
+pub(super) mod range;
+pub(super) mod site;
+pub(super) mod split_slots;
+pub(super) mod spread;
+pub(super) mod storage;
+pub(super) mod summary;
+
+use crate::compiler::{
+    ir::{Function, Program, ValueId},
+    target::Target,
+};
+use origin::Origins;
+use rayon::prelude::*;
+use site::{Site, SiteId};
+use storage::{ObjectId, Storage};
+use summary::Usage;
+
+/// The facts about one function that do not depend on its caller.
+pub(crate) struct FunctionFacts {
+    pub origins: Origins,
+    /// In the order of their instructions.
+    pub sites: Vec<Site>,
+    /// What the function and its callees do with each parameter's pointee.
+    pub usage: Vec<Usage>,
+    pub storage: Storage,
+}
+
+impl FunctionFacts {
+    pub fn sites_at(&self, at: ValueId) -> std::ops::Range<SiteId> {
+        site::range_at(&self.sites, at)
+    }
+
+    /// The tracked objects that a pointer may point into.
+    pub fn objects_of(&self, pointer: ValueId) -> impl Iterator<Item = ObjectId> {
+        self.origins.of(pointer).roots.iter().filter_map(|root| self.storage.object_at(root.0))
+    }
+
+    /// Whether the load `at` may read what its own thread wrote to a stack slot or an argument.
+    pub(super) fn reads_thread_private_data(&self, at: ValueId) -> bool {
+        self.sites_at(at).any(|site| {
+            let effects = &self.storage.effects[site];
+            !effects.pristine
+                || (self.origins.of(self.sites[site].pointer).on_stack && !effects.all_launched)
+        })
+    }
+}
+
+/// By function.
+pub(crate) fn function_facts(program: &Program, target: &Target) -> Vec<FunctionFacts> {
+    let local = |function: &Function| {
+        let origins = Origins::new(function, program.pointer_bytes);
+        (site::find(function, &origins), origins)
+    };
+    let mut found: Vec<_> = program.functions.par_iter().map(local).collect();
+    let usage = summary::summarise(program, &mut found);
+    (found, usage, &program.functions)
+        .into_par_iter()
+        .map(|((sites, origins), usage, function)| {
+            let storage = Storage::new(function, &sites, &origins, target);
+            FunctionFacts { origins, sites, usage, storage }
+        })
+        .collect()
+}

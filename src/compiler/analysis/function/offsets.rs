@@ -1,5 +1,7 @@
 //! Sets of byte offsets: an interval, thinned by a stride.
 
+use crate::base::bytes::power_of_two_in;
+use num_integer::gcd;
 use std::ops::Range;
 
 /// Stands for "no bound". Far above the size of any parameter or stack slot.
@@ -13,15 +15,6 @@ pub(crate) struct Offsets {
     high: i32,
     stride: i32,
     phase: i32,
-}
-
-pub(crate) fn gcd(left: i64, right: i64) -> i64 {
-    if right == 0 { left.abs() } else { gcd(right, left % right) }
-}
-
-/// The largest power of two that divides `number`, up to [`UNBOUNDED`].
-pub(crate) fn power_of_two_in(number: i64) -> i64 {
-    1 << (number | UNBOUNDED).trailing_zeros()
 }
 
 impl Offsets {

@@ -66,7 +66,7 @@ pub(crate) struct Origins {
 }
 
 impl Origins {
-    pub(crate) fn new(function: &Function, pointer_bytes: u64) -> Self {
+    pub(super) fn new(function: &Function, pointer_bytes: u64) -> Self {
         // Bounds matter in private memory only. Elsewhere the stride, which gives alignment, will do.
         let mut in_buffer = vec![false; function.values.len()];
         let mut steps = vec![Offsets::ZERO; in_buffer.len()];

@@ -1,7 +1,8 @@
 //! The values that a run-time index can take, from its arithmetic and the branches above it.
 
-use super::offsets::{Offsets, UNBOUNDED, gcd};
+use super::offsets::{Offsets, UNBOUNDED};
 use crate::compiler::ir::{Arith, BlockId, Function, Op, Relation, Ty, ValueId};
+use num_integer::gcd;
 use std::cell::Cell;
 
 /// How many values one question may look at.

@@ -62,12 +62,12 @@ impl Site {
     }
 }
 
-pub(crate) fn range_at(sites: &[Site], at: ValueId) -> Range<SiteId> {
+pub(super) fn range_at(sites: &[Site], at: ValueId) -> Range<SiteId> {
     sites.partition_point(|site| site.at < at)..sites.partition_point(|site| site.at <= at)
 }
 
 /// What a defined callee does with an argument is left for the summaries to fill in.
-pub(crate) fn find(function: &Function, origins: &Origins) -> Vec<Site> {
+pub(super) fn find(function: &Function, origins: &Origins) -> Vec<Site> {
     let mut sites = Vec::new();
     for at in function.instructions().filter(|&at| function.pointer_sources(at).is_none()) {
         let value = &function.values[at];

@@ -1,7 +1,7 @@
 //! Slots that hold launched bytes, but that no one mirror describes: two arguments side by side,
 //! or an argument of which a part was written first. Split, each piece may be a mirror.
 
-use super::storage::overlap;
+use crate::base::bytes::merge_overlapping;
 use crate::compiler::{
     analysis::{FunctionFacts, SiteId, SiteKind},
     ir::{Function, Op, ValueId},
@@ -75,14 +75,8 @@ fn split(
             whole.push(offsets.span(bytes as i64));
         }
     }
-    whole.sort_by_key(|span| span.start);
-    let mut pieces: Vec<Range<i64>> = Vec::new();
-    for span in whole {
-        match pieces.last_mut().filter(|last| overlap(last, &span)) {
-            Some(last) => last.end = last.end.max(span.end),
-            None => pieces.push(span),
-        }
-    }
+    let pieces =
+        Vec::from_iter(merge_overlapping(whole, Range::clone).into_iter().map(|group| group.0));
     let is_smaller = pieces.iter().all(|piece| piece.end - piece.start < size as i64);
     (holds_launched_bytes && stays && is_smaller).then_some(SplitSlot { slot, pieces, sites })
 }

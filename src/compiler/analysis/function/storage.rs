@@ -7,6 +7,7 @@ use super::{
     offsets::Offsets,
     origin::Origins,
 };
+use crate::base::bytes::{merge_overlapping, overlap};
 use crate::compiler::{
     analysis::{Site, SiteId, SiteKind},
     ir::{Function, Op, Relation, ValueId},
@@ -104,7 +105,7 @@ pub(crate) struct Storage {
 
 /// One site's access to one object.
 #[derive(Clone, Copy)]
-pub(crate) struct Event {
+pub(super) struct Event {
     pub site: SiteId,
     pub offsets: Offsets,
     pub bytes: i64,
@@ -120,7 +121,7 @@ impl Event {
     }
 }
 
-pub(crate) struct Context<'a> {
+pub(super) struct Context<'a> {
     pub function: &'a Function,
     pub sites: &'a [Site],
     pub origins: &'a Origins,
@@ -161,7 +162,7 @@ struct Finding {
 }
 
 impl Storage {
-    pub(crate) fn new(
+    pub(super) fn new(
         function: &Function,
         sites: &[Site],
         origins: &Origins,
@@ -358,10 +359,6 @@ impl Storage {
     }
 }
 
-pub(crate) fn overlap(left: &Range<i64>, right: &Range<i64>) -> bool {
-    left.start < right.end && right.start < left.end
-}
-
 /// The arguments, then the slots in the order of their first use: a mirror after its source.
 fn trackable_objects(context: &Context) -> Vec<(Object, Vec<Event>)> {
     let function = context.function;
@@ -449,20 +446,10 @@ fn compares_alike(context: &Context, object: &Object, site: &Site) -> bool {
 }
 
 /// Groups events that share bytes.
-fn slices(context: &Context, mut events: Vec<Event>) -> Vec<Slice> {
-    events.sort_by_key(|event| event.span().start);
-    let mut end = i64::MIN;
-    let mut groups: Vec<Vec<Event>> = Vec::new();
-    for event in events {
-        match groups.last_mut().filter(|_| event.span().start < end) {
-            Some(group) => group.push(event),
-            None => groups.push(vec![event]),
-        }
-        end = end.max(event.span().end);
-    }
+fn slices(context: &Context, events: Vec<Event>) -> Vec<Slice> {
     let cfg = &context.function.cfg;
-    let slice = |group: Vec<Event>| Slice {
-        bytes: group[0].span().start..group.iter().map(|event| event.span().end).max().unwrap_or(0),
+    let slice = |(bytes, group): (_, Vec<Event>)| Slice {
+        bytes,
         in_registers: context.function.optimise
             && group
                 .iter()
@@ -472,5 +459,5 @@ fn slices(context: &Context, mut events: Vec<Event>) -> Vec<Slice> {
         )],
         writes: Vec::new(),
     };
-    groups.into_iter().map(slice).collect()
+    merge_overlapping(events, Event::span).into_iter().map(slice).collect()
 }

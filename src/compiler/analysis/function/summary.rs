@@ -22,7 +22,7 @@ impl Usage {
 }
 
 /// Finds each parameter's usage, and records it at the sites that pass an argument to it.
-pub(crate) fn summarise(program: &Program, found: &mut [(Vec<Site>, Origins)]) -> Vec<Vec<Usage>> {
+pub(super) fn summarise(program: &Program, found: &mut [(Vec<Site>, Origins)]) -> Vec<Vec<Usage>> {
     let mut usage: Vec<_> = program
         .functions
         .iter()
