@@ -1,6 +1,8 @@
 ; Two reads of one by-value table. The block's index is the same in every lane, so ld.param is
 ; right for it. The thread's differs in all 32, which ld.param would serve one after another, so
 ; that read goes through cvta.param. Neither needs a copy.
+;
+; EXPECT: stack=0 local=0 generic=1 cvta_param=1
 target triple = "nvptx64-nvidia-cuda"
 
 define ptx_kernel void @weigh(ptr byval([256 x float]) align 4 %table, ptr %out) {

@@ -5,6 +5,8 @@
 ;   ptxsat examples/two-selects.ll --set branch=100        cvta.param for the first load only
 ;   ptxsat examples/two-selects.ll --set ld_param=1000     cvta.param for both
 ;   ptxsat examples/two-selects.ll --stock                 what llc prints
+;
+; EXPECT: stack=0 local=0 generic=0 cvta_param=0
 target triple = "nvptx64-nvidia-cuda"
 
 define ptx_kernel void @mix(ptr byval([64 x float]) align 4 %a, ptr byval([64 x float]) align 4 %b, ptr %g, ptr %out, i1 %c, i1 %d, i64 %i) {

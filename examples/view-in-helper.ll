@@ -1,6 +1,9 @@
 ; A helper that is not inlined reads a by-value view through its address. llc copies the view, and
 ; every load in the helper is generic. Here the helper reads the kernel's parameter itself, with
 ; ld.param::entry, and the data with ld.global.nc: the only write goes through a noalias argument.
+;
+; EXPECT: stack=0 local=0 generic=0 nc=1
+; HAS: ld\.param::entry
 target triple = "nvptx64-nvidia-cuda"
 
 %View = type { ptr, float, [15 x float] }

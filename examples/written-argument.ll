@@ -1,6 +1,8 @@
 ; The kernel changes one field and one table entry of a 264-byte argument. llc copies all of it to
 ; local memory, in every thread. Here the field lives in a register, the store to the table reaches
 ; the later load by a select, and the rest is read in place.
+;
+; EXPECT: stack=0 local=0 generic<=1
 target triple = "nvptx64-nvidia-cuda"
 
 %Job = type { i32, i32, [64 x i32] }

@@ -1,4 +1,4 @@
-//! Rules offer, and only costs choose.
+//! How costs and assumptions choose among the plans that the rules offer.
 
 use crate::common::{command, run};
 use crate::{compile, count, sample};

@@ -90,6 +90,8 @@ fn clang_output_keeps_its_lines_in_every_version_of_a_callee() {
         }";
     for flags in [["-O0", "-g"], ["-O3", "-g"], ["-O3", "-gline-tables-only"]] {
         let mut clang = std::process::Command::new("clang-22");
+        // Where it finds no CUDA toolkit, clang picks a PTX version that is too old for sm_90.
+        clang.arg("--cuda-feature=+ptx87");
         clang.args("-x cuda --cuda-device-only --cuda-gpu-arch=sm_90 -nocudainc -nocudalib --cuda-noopt-device-debug -w -S -emit-llvm -o - -".split(' ')).args(flags);
         let ptx = compile(&crate::common::run(&mut clang, source).success(), &["--ptx", "8.7"]);
         assemble(&ptx, "sm_90");

@@ -1,4 +1,7 @@
 ; Passes part of a written argument by value, with no align on the call. Right: the copy is as aligned as the callee's parameter.
+; HAS: \.local \.align (8|16) \.b8\s+__local_depot
+; HAS: \.param \.align 8 \.b8\s+param0\[16\]
+; LACKS: \bld\S*\.[bu]8\s
 target triple = "nvptx64-nvidia-cuda"
 
 define ptx_kernel void @k(ptr %out, ptr byval([8 x i64]) align 8 %a, i32 %i) {

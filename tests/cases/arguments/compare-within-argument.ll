@@ -1,5 +1,4 @@
 ; Checks an element's address against the end of a by-value table, then reads it. Right: compared and read in parameter space.
-; RUN: no
 ; EXPECT: stack=0 local=0 generic=0
 target triple = "nvptx64-nvidia-cuda"
 

@@ -1,5 +1,4 @@
 ; The address of a 30,000-byte argument escapes, so it is copied. Right: a loop, which compiles at once, not 30,000 loads.
-; RUN: no
 ; HAS: \bbra\b
 target triple = "nvptx64-nvidia-cuda"
 

@@ -1,6 +1,5 @@
 ; Selects between two [2 x i64] slices and stores through the first word. Right: the store is global, under the rule for selects of launched words.
 ; EXPECT: stack=0 generic=0
-; RUN: no
 target triple = "nvptx64-nvidia-cuda"
 
 define ptx_kernel void @k([2 x i64] %a, [2 x i64] %b, i32 %i) {

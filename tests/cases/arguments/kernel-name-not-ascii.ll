@@ -1,6 +1,5 @@
 ; A private kernel with a non-ASCII name selects between arguments at -O0. Right: the parameter symbols match the ones LLVM declares.
 ; ARGS: -O0
-; RUN: no
 ; EXPECT: stack=0
 target triple = "nvptx64-nvidia-cuda"
 

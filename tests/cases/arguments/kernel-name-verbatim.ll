@@ -1,6 +1,5 @@
 ; A kernel whose name starts with \01, as an asm label gives, selects between arguments at -O0. Right: the symbols lack the mark.
 ; ARGS: -O0
-; RUN: no
 ; EXPECT: stack=0
 target triple = "nvptx64-nvidia-cuda"
 

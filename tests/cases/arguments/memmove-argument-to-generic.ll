@@ -1,4 +1,7 @@
 ; Moves a run-time number of bytes from an argument to a stack slot or the output. Right: the bytes arrive.
+; EXPECT: stack=256 generic=2 cvta_param=0
+; HAS: ld\.param\.b64\s+(%rd\d+), \[%rd\d+\];\s+st\.b64\s+\[%rd\d+\], \1;
+; HAS: \bst\.b8\s
 target triple = "nvptx64-nvidia-cuda"
 
 define ptx_kernel void @k(ptr %out, ptr byval([32 x i64]) align 8 %a, i32 %n) {

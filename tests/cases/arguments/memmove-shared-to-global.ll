@@ -1,4 +1,6 @@
 ; A helper moves bytes from shared memory to the output. Right: the bytes arrive once the helper knows both spaces.
+; HAS: call\.uni\s+move_\$
+; HAS: (?s)\.func move_\$_\d+\([^{;]*\{[^}]*ld\.shared[^}]*st\.global
 target triple = "nvptx64-nvidia-cuda"
 
 @tile = internal addrspace(3) global [32 x i64] undef, align 8

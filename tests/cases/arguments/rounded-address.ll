@@ -1,5 +1,4 @@
 ; Rounds an address within an argument down, and reads there. Right: it compiles, where LLVM 22 crashes.
-; RUN: no
 ; EXPECT: cvta_param=0
 target triple = "nvptx64-nvidia-cuda"
 

@@ -1,5 +1,4 @@
 ; A callee asks whether its by-value argument is in local memory. Right: it is, so the argument is not shared with the kernel parameter.
-; RUN: no
 ; LACKS: cvta\.param
 target triple = "nvptx64-nvidia-cuda"
 define internal i32 @f(ptr byval([4 x i32]) align 4 %s) noinline { %l = call i1 @llvm.nvvm.isspacep.local(ptr %s)

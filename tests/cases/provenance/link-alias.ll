@@ -1,6 +1,8 @@
 ; A library supplies a function through an alias. Right: it links.
-; RUN: no
 ; ARGS: --link tests/cases/provenance/link-alias.lib
+; HAS: call\.uni \(retval0\), b,
+; HAS: st\.param\.b32\s+\[func_retval0\], 2;
+; LACKS: \.extern
 target triple = "nvptx64-nvidia-cuda"
 declare i32 @a(ptr)
 declare i32 @c(ptr)

@@ -1,5 +1,4 @@
 ; Pointers go through llvm.ptrmask and freeze on their way to a callee. Right: they keep their spaces.
-; RUN: no
 ; EXPECT: generic=0
 target triple = "nvptx64-nvidia-cuda"
 @s = internal addrspace(3) global [64 x i32] undef

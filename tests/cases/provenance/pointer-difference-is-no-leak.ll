@@ -1,5 +1,4 @@
 ; The distance between two shared pointers is stored in global memory. Right: no address leaks, so the loaded pointer is global.
-; RUN: no
 ; EXPECT: generic=0
 target triple = "nvptx64-nvidia-cuda"
 @s = internal addrspace(3) global [64 x i32] undef

@@ -1,5 +1,4 @@
 ; A recursive walk of a tree reads a by-value argument of the kernel by reference. Right: every level reads it with ld.param::entry.
-; RUN: no
 ; EXPECT: generic=0 cvta_param=0
 target triple = "nvptx64-nvidia-cuda"
 define internal i32 @walk(ptr %node, ptr %t, i32 %d) noinline { e: %z = icmp eq ptr %node, null

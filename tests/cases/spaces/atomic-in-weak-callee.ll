@@ -1,7 +1,7 @@
 ; A weak helper does an atomic through the address of a by-value argument's copy.
 ; Right: it tests for local memory first, where PTX has no atomics.
-; RUN: no
 ; HAS: isspacep\.local
+; EXPECT: generic=1
 target triple = "nvptx64-nvidia-cuda"
 
 define weak void @bump(ptr %p) {
