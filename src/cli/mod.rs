@@ -11,9 +11,11 @@ mod fuzz;
 mod llc;
 mod output;
 mod rules;
+mod status;
 
 pub(crate) use args::CommonArgs;
 pub(crate) use output::{print, warn, write_output};
+pub(crate) use status::Status;
 
 use crate::base::Error;
 use crate::llvm;
@@ -22,16 +24,6 @@ use std::{
     io::{self, Write},
     process::ExitCode,
 };
-
-/// How a command ended, when it had no error to report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Status {
-    Done = 0,
-    /// A check or a test failed.
-    Failed = 1,
-    /// `check` could not run a kernel.
-    NotChecked = 3,
-}
 
 /// Compiles NVPTX LLVM IR to PTX, planning all of a kernel's arguments together.
 #[derive(Parser)]

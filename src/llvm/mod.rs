@@ -16,6 +16,7 @@ mod instruction;
 mod library;
 mod machine;
 mod module;
+mod passes;
 mod types;
 mod value;
 

@@ -1,10 +1,8 @@
 //! A module with the context that owns it.
 
 use super::Opcode;
-use super::{Builder, Layout, Machine, Type, Value, borrowed_text, c_string, ffi, owned_text};
-use llvm_sys::{
-    analysis, bit_writer, core::*, error, ir_reader, prelude::*, target, transforms::pass_builder,
-};
+use super::{Builder, Layout, Type, Value, borrowed_text, c_string, ffi, owned_text};
+use llvm_sys::{analysis, bit_writer, core::*, ir_reader, prelude::*, target};
 use rustc_hash::FxHashSet;
 use std::ptr::null_mut;
 
@@ -135,37 +133,6 @@ impl Module {
             self.context,
             LLVMMDNodeInContext2(self.context, items.as_mut_ptr(), items.len())
         )))
-    }
-
-    /// Runs a pipeline in `opt`'s syntax on one function, or on the whole module.
-    pub fn run_passes(
-        &self,
-        pipeline: &str,
-        function: Option<Value>,
-        machine: Option<&Machine>,
-    ) -> Result<(), String> {
-        let pipeline = c_string(pipeline);
-        let machine = machine.map_or(null_mut(), |machine| machine.0);
-        let options = ffi!(pass_builder::LLVMCreatePassBuilderOptions());
-        let failure = match function {
-            Some(function) => ffi!(pass_builder::LLVMRunPassesOnFunction(
-                function.0,
-                pipeline.as_ptr(),
-                machine,
-                options
-            )),
-            None => {
-                ffi!(pass_builder::LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options))
-            }
-        };
-        ffi!(pass_builder::LLVMDisposePassBuilderOptions(options));
-        if failure.is_null() {
-            return Ok(());
-        }
-        let message = ffi!(error::LLVMGetErrorMessage(failure));
-        let text = borrowed_text(message, ffi!(libc::strlen(message)));
-        ffi!(error::LLVMDisposeErrorMessage(message));
-        Err(text)
     }
 }
 

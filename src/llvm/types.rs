@@ -1,6 +1,6 @@
-//! Types, their constants and their layout in memory.
+//! Types, and their layout in memory.
 
-use super::{Value, ffi, owned_text};
+use super::{ffi, owned_text};
 use llvm_sys::{core::*, prelude::*, target::*};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -95,29 +95,6 @@ impl Type {
     /// Of a function type.
     pub fn is_variadic(self) -> bool {
         ffi!(LLVMIsFunctionVarArg(self.0)) != 0
-    }
-
-    /// A constant of an integer type.
-    pub fn constant(self, value: i64) -> Value {
-        let wide = Type(ffi!(LLVMInt64TypeInContext(LLVMGetTypeContext(self.0))));
-        match self.kind() {
-            TypeKind::Int(bits @ ..64) => {
-                Value(ffi!(LLVMConstInt(self.0, value as u64 & ((1 << bits) - 1), 0)))
-            }
-            _ => Value(ffi!(LLVMConstInt(self.0, value as u64, (self != wide).into()))),
-        }
-    }
-
-    pub fn zero(self) -> Value {
-        Value(ffi!(LLVMConstNull(self.0)))
-    }
-
-    pub fn undef(self) -> Value {
-        Value(ffi!(LLVMGetUndef(self.0)))
-    }
-
-    pub fn poison(self) -> Value {
-        Value(ffi!(LLVMGetPoison(self.0)))
     }
 }
 

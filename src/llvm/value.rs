@@ -1,6 +1,6 @@
-//! Values, functions and blocks.
+//! Values, constants, functions and blocks.
 
-use super::{Type, UNNAMED, borrowed_text, ffi, owned_text};
+use super::{Type, TypeKind, UNNAMED, borrowed_text, ffi, owned_text};
 use llvm_sys::{LLVMCallConv, comdat, core::*, prelude::*};
 use std::{iter::successors, ptr::null_mut};
 
@@ -81,8 +81,7 @@ impl Value {
 
     /// The sign-extended value of an integer constant of at most 64 bits.
     pub fn as_int(self) -> Option<i64> {
-        let fits =
-            self.is(LLVMIsAConstantInt) && matches!(self.ty().kind(), super::TypeKind::Int(..=64));
+        let fits = self.is(LLVMIsAConstantInt) && matches!(self.ty().kind(), TypeKind::Int(..=64));
         fits.then(|| ffi!(LLVMConstIntGetSExtValue(self.0)))
     }
 
@@ -260,5 +259,31 @@ impl Block {
 
     pub fn as_value(self) -> Value {
         Value(ffi!(LLVMBasicBlockAsValue(self.0)))
+    }
+}
+
+/// Constants.
+impl Type {
+    /// A constant of an integer type.
+    pub fn constant(self, value: i64) -> Value {
+        let wide = Type(ffi!(LLVMInt64TypeInContext(LLVMGetTypeContext(self.0))));
+        match self.kind() {
+            TypeKind::Int(bits @ ..64) => {
+                Value(ffi!(LLVMConstInt(self.0, value as u64 & ((1 << bits) - 1), 0)))
+            }
+            _ => Value(ffi!(LLVMConstInt(self.0, value as u64, (self != wide).into()))),
+        }
+    }
+
+    pub fn zero(self) -> Value {
+        Value(ffi!(LLVMConstNull(self.0)))
+    }
+
+    pub fn undef(self) -> Value {
+        Value(ffi!(LLVMGetUndef(self.0)))
+    }
+
+    pub fn poison(self) -> Value {
+        Value(ffi!(LLVMGetPoison(self.0)))
     }
 }

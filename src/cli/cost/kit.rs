@@ -1,6 +1,5 @@
 //! `ptxsat cost kit`.
 
-use super::probe_target;
 use crate::base::{Error, demangle::demangle, files::read_text};
 use crate::cli::{args::Flags, print, warn, write_output};
 use crate::compiler::options::Options;
@@ -14,6 +13,7 @@ use crate::tools::{
         format::manifest::{self, Manifest},
         kernels::{Input, KitOutcome, Wishes},
         kit::Kit,
+        probes,
     },
 };
 use std::{
@@ -58,7 +58,7 @@ pub(super) fn run(args: &Args) -> Result<(), Error> {
     }
     // One card runs the whole kit, so a module's own target gives way.
     let mut options = args.flags.options()?;
-    let mut kit = Kit::with_probes(&probe_target(options.arch.get_or_insert("sm_90".into()))?)?;
+    let mut kit = probes::kit(&probes::target(options.arch.get_or_insert("sm_90".into()))?)?;
     let manifest = args.output.join(manifest::FILE_NAME);
     if manifest.exists() && !Manifest::is_one(&read_text(&manifest)?) {
         Err(format!("{} is not a kit's manifest; choose another folder", manifest.display()))?;

@@ -3,21 +3,18 @@
 mod kit;
 mod sweep;
 
+use super::{Status, print, write_output};
+use crate::base::{Error, files::read_text};
+use crate::compiler::cost::Profile;
+use crate::tools::tune::{
+    self,
+    fit::{self, Data, Regime},
+    probes,
+};
 use std::{
     fs,
     io::{self, Write},
     path::{Path, PathBuf},
-};
-
-use super::{Status, print, write_output};
-use crate::base::{Error, files::read_text};
-use crate::compiler::{
-    cost::Profile,
-    target::{self, Target},
-};
-use crate::tools::tune::{
-    self,
-    fit::{self, Data, Regime},
 };
 
 #[derive(clap::Args)]
@@ -59,13 +56,6 @@ enum Command {
     },
 }
 
-/// With the oldest PTX that the probes can use, which the most drivers accept.
-pub(super) fn probe_target(arch: &str) -> Result<Target, String> {
-    let ptx = target::oldest_ptx(arch)?.max(tune::LEAST_PTX);
-    let sm = target::sm_of(arch).unwrap_or_default();
-    Ok(Target { arch: arch.into(), sm, ptx, cuda: true })
-}
-
 #[derive(clap::Args)]
 struct ProfileArgs {
     /// Start from this cost profile
@@ -90,7 +80,7 @@ impl ProfileArgs {
 pub(super) fn run(args: &Args) -> Result<Status, Error> {
     match &args.command {
         Command::Show { arch, profile } => {
-            print(&profile.load(probe_target(arch)?.sm)?.to_string())?
+            print(&profile.load(probes::target(arch)?.sm)?.to_string())?
         }
         Command::Sweep(args) => sweep::run(args)?,
         Command::Kit(args) => kit::run(args)?,

@@ -1,6 +1,6 @@
 //! `ptxsat rules verify`.
 
-use super::{SuiteArgs, count};
+use super::suite::{SuiteArgs, count};
 use crate::base::Error;
 use crate::cli::{Status, print};
 use crate::compiler::{load::Source, options::Options, session::Session};

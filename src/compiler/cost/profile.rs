@@ -1,16 +1,15 @@
 //! A profile: every cost, with where its number comes from.
 
+use super::{
+    Basis, CostModel, Entry, Key,
+    file::{self, CostFile},
+};
+use crate::base::{diagnostic, files::read_text};
 use std::{
     collections::BTreeMap,
     fmt, fs,
     path::{Path, PathBuf},
 };
-
-use super::{
-    CostModel, Key,
-    file::{self, CostFile},
-};
-use crate::base::{diagnostic, files::read_text};
 
 const BUILT_IN: [(u32, &str); 5] = [
     (75, include_str!("../../../rules/costs/sm_75.toml")),
@@ -19,36 +18,6 @@ const BUILT_IN: [(u32, &str); 5] = [
     (100, include_str!("../../../rules/costs/sm_100.toml")),
     (120, include_str!("../../../rules/costs/sm_120.toml")),
 ];
-
-/// How a number came to be known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Basis {
-    Measured,
-    Published,
-    Counted,
-    Estimated,
-}
-
-impl Basis {
-    pub const ALL: [Self; 4] = [Self::Measured, Self::Published, Self::Counted, Self::Estimated];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Measured => "measured",
-            Self::Published => "published",
-            Self::Counted => "counted",
-            Self::Estimated => "estimated",
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Entry {
-    pub cost: u32,
-    pub basis: Basis,
-    /// The card, the publication, the SASS or the reasoning.
-    pub note: String,
-}
 
 /// Has an entry for every key. It displays as a cost file that reads back to an equal profile.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,6 +99,18 @@ impl Profile {
 
     pub fn model(&self) -> CostModel {
         CostModel(Key::ALL.map(|key| self.get(key).cost))
+    }
+}
+
+impl CostModel {
+    /// The built-in profile nearest to a target.
+    pub fn for_sm(sm: u32) -> Self {
+        Profile::for_sm(sm).model()
+    }
+
+    /// Reads a profile. The costs that it leaves out are those of the target `sm`.
+    pub fn load(path: &Path, sm: u32) -> Result<Self, String> {
+        Ok(Profile::load(path, sm)?.model())
     }
 }
 

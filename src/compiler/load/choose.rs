@@ -101,3 +101,12 @@ fn stated_in(module: &Module) -> (Option<String>, Option<u32>) {
     let rank = |arch: &String| (target::sm_of(arch), arch.ends_with('a'), arch.ends_with('f'));
     (arches.into_iter().filter(|arch| target::sm_of(arch).is_some()).max_by_key(rank), ptx)
 }
+
+/// One PTX file has one target, so no function may go on claiming another.
+pub(super) fn retarget_functions(module: &Module, target: &Target) {
+    let features = target.features();
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        function.add_text_attribute(Place::Function, "target-cpu", &target.arch);
+        function.add_text_attribute(Place::Function, "target-features", &features);
+    }
+}

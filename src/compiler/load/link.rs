@@ -1,6 +1,10 @@
 //! `--link` and `--whole-program`.
 
-use super::{Source, choose, retarget_functions, source::BUFFER_NAME};
+use super::{
+    Source,
+    choose::{self, retarget_functions},
+    source::BUFFER_NAME,
+};
 use crate::compiler::target::{Space, Target};
 use crate::llvm::{self, Library, Linkage, Machine, Module, Stage, Value};
 use rustc_hash::FxHashSet;
@@ -62,7 +66,7 @@ pub(super) fn link(
         alias.replace_uses_with(alias.operand(0));
         alias.set_linkage(Linkage::LLVMInternalLinkage);
     }
-    super::verify(module).map_err(|cause| format!("{names}: after linking, {cause}"))?;
+    super::verify::verify(module).map_err(|cause| format!("{names}: after linking, {cause}"))?;
     retarget_functions(module, target);
     inline_library_calls(module, machine, &own)?;
     Ok(warnings)

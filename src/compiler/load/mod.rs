@@ -4,12 +4,14 @@ mod choose;
 mod limits;
 mod link;
 mod source;
+mod verify;
 
 pub(crate) use source::Source;
 
 use crate::compiler::{options::Options, target::Target};
-use crate::llvm;
-use crate::llvm::{Machine, Module, Place, Stage, Value};
+use crate::llvm::{self, Machine, Module, Stage};
+use choose::retarget_functions;
+use verify::{check_intrinsics, verify};
 
 pub(crate) struct Parsed {
     pub module: Module,
@@ -67,36 +69,4 @@ pub(crate) fn load(Input { source, libraries, options }: &Input) -> Result<Parse
     }
     tracing::info!(triple, arch = target.arch, ptx = target.ptx, llvm = llvm::major_version());
     Ok(Parsed { module, machine, target, warnings })
-}
-
-fn verify(module: &Module) -> Result<(), String> {
-    module.verify().map_err(|cause| {
-        let mut definitions = module.functions().into_iter().filter(|f| !f.is_declaration());
-        let place = definitions.find(|function| !function.is_valid_function());
-        let place = place.map_or(String::new(), |f| format!(" in function `{}`", f.name()));
-        format!("invalid IR{place}: {}", source::abridge(&cause))
-    })
-}
-
-/// The back end would print a call to an external function, with a name that PTX does not allow.
-fn check_intrinsics(module: &Module) -> Result<(), String> {
-    let unknown = |function: &Value| function.is_used() && function.is_unknown_intrinsic();
-    let Some(intrinsic) = module.functions().into_iter().find(unknown) else { return Ok(()) };
-    let call = intrinsic.users().into_iter().find(|user| user.is_instruction());
-    let place = call.map(|call| format!("in function `{}`, ", call.block().function().name()));
-    Err(format!(
-        "{}`{}` is not an intrinsic of LLVM {}; is the module from a newer LLVM?",
-        place.unwrap_or_default(),
-        intrinsic.name(),
-        llvm::major_version()
-    ))
-}
-
-/// One PTX file has one target, so no function may go on claiming another.
-fn retarget_functions(module: &Module, target: &Target) {
-    let features = target.features();
-    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        function.add_text_attribute(Place::Function, "target-cpu", &target.arch);
-        function.add_text_attribute(Place::Function, "target-features", &features);
-    }
 }

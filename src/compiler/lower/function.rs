@@ -1,6 +1,6 @@
 //! Applies one plan to one function.
 
-use super::{atomic, storage::Homes};
+use super::{atomic, homes::Homes};
 use crate::compiler::{
     analysis::{FunctionFacts, ModuleFacts, Passing, SiteId, SiteKind, Version, VersionId},
     edit::dead_addresses,

@@ -3,6 +3,7 @@
 mod atomic;
 mod expect;
 mod function;
+mod homes;
 mod load;
 mod memcpy;
 mod pointer;

@@ -1,148 +1,20 @@
 //! Rule files, and the saturation that applies them.
 
+mod file;
 mod given;
 pub(crate) mod guard;
 mod parse;
 pub(crate) mod pattern;
+mod rule;
 mod rule_test;
+mod run_test;
 pub(crate) mod saturate;
+mod set;
 mod syntax;
 mod trace;
 
+pub(crate) use rule::{BUILTIN_FILES, Rewrite, Rule};
 pub(crate) use rule_test::RuleTest;
 pub(crate) use saturate::{Saturation, saturate};
+pub(crate) use set::RuleSet;
 pub(crate) use trace::{Match, Outcome, Trace, canonical};
-
-use crate::base::diagnostic;
-use crate::compiler::{target::Space, terms::Op};
-use guard::Guard;
-use pattern::Pattern;
-use std::{ops::Range, sync::Arc};
-
-macro_rules! embedded {
-    ($($topic:literal),*) => {
-        [$((concat!("rules/", $topic, ".rules"), include_str!(concat!("../../../rules/", $topic, ".rules")))),*]
-    };
-}
-
-/// The name and text of each built-in rule file.
-pub(crate) const BUILTIN_FILES: &[(&str, &str)] = &embedded![
-    "casts",
-    "spaces",
-    "gep",
-    "select-phi",
-    "cvta-param",
-    "global",
-    "noncoherent",
-    "mirrors",
-    "writes",
-    "split",
-    "calls"
-];
-
-pub(crate) struct Rule {
-    pub name: String,
-    /// The comment above it.
-    pub sentence: String,
-    pub file: Arc<SourceFile>,
-    pub span: Range<usize>,
-    /// One for each direction and each value of its `:for`.
-    pub rewrites: Vec<Rewrite>,
-}
-
-pub(crate) struct SourceFile {
-    pub name: String,
-    pub text: String,
-}
-
-impl Rule {
-    /// Whether a built-in file has it, word for word.
-    pub fn is_shipped(&self) -> bool {
-        BUILTIN_FILES.iter().any(|(_, text)| text.contains(&self.file.text[self.span.clone()]))
-    }
-}
-
-pub(crate) struct Rewrite {
-    pub left: Pattern,
-    pub right: Pattern,
-    /// What makes it sound.
-    pub when: Guard,
-    /// What makes it worth trying. It only keeps the graph small.
-    pub worth_trying: Guard,
-    /// By number.
-    pub variables: Vec<String>,
-}
-
-impl Rewrite {
-    /// Whether it gives a load or a store in global or shared memory.
-    fn accesses_common_space(&self) -> bool {
-        let Pattern::Node { op: Op::Ld | Op::St, operands, .. } = &self.right else { return false };
-        matches!(operands[0], Pattern::Node { op: Op::Space(Space::Global | Space::Shared), .. })
-    }
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct RuleSet {
-    /// In the order in which they were loaded.
-    pub rules: Vec<Arc<Rule>>,
-    /// The tests that stood in the same files. Only `ptxsat rules test` runs them.
-    pub tests: Vec<Arc<RuleTest>>,
-    /// Whether each load and store demands a global and a shared address, whatever `:try` says.
-    /// Such demands mostly go unanswered, unless a rule that answers them is wrong.
-    pub demand_widely: bool,
-    disabled: Vec<String>,
-}
-
-impl RuleSet {
-    /// The rules that are built into the binary.
-    pub fn builtin() -> Self {
-        let mut set = Self::default();
-        for (name, text) in BUILTIN_FILES {
-            set.add(name, text).unwrap_or_else(|error| panic!("{error}"));
-        }
-        set
-    }
-
-    /// Adds the rules of one file. The error is a whole diagnostic that quotes the source.
-    pub fn add(&mut self, file_name: &str, text: &str) -> Result<(), String> {
-        let file = Arc::new(SourceFile { name: file_name.into(), text: text.into() });
-        let (rules, tests) =
-            parse::file(&file, &self.rules).map_err(|error| error.render(&file))?;
-        self.rules.extend(rules.into_iter().map(Arc::new));
-        self.tests.extend(tests.into_iter().map(Arc::new));
-        Ok(())
-    }
-
-    /// Adds a rule, in place of any that has its name.
-    pub fn replace(&mut self, rule: Arc<Rule>) {
-        match self.rules.iter_mut().find(|known| known.name == rule.name) {
-            Some(known) => *known = rule,
-            None => self.rules.push(rule),
-        }
-    }
-
-    pub fn without(&self, names: &[String]) -> Self {
-        let mut rest = self.clone();
-        rest.rules.retain(|rule| !names.contains(&rule.name));
-        rest
-    }
-
-    /// The error suggests a name.
-    pub fn disable(&mut self, name: &str) -> Result<(), String> {
-        if !self.disabled.iter().any(|disabled| disabled == name) {
-            let index = self.position(name)?;
-            self.disabled.push(self.rules.remove(index).name.clone());
-        }
-        Ok(())
-    }
-
-    /// The error suggests a name.
-    pub fn position(&self, name: &str) -> Result<usize, String> {
-        self.rules.iter().position(|rule| rule.name == name).ok_or_else(
-            || match diagnostic::suggest(name, self.rules.iter().map(|rule| rule.name.as_str())) {
-                Some(close) => format!("there is no rule `{name}`; did you mean `{close}`?"),
-                None => format!("there is no rule `{name}`; `ptxsat rules list` names them all"),
-            },
-        )
-    }
-}

@@ -3,13 +3,17 @@
 //! `symbolic_expr` builds the trees. It reads one form, with no comments and no positions, so a
 //! scan in front of it splits the forms, checks their brackets and notes where each token is.
 
-use super::SourceFile;
 use crate::base::diagnostic;
 use std::ops::Range;
 use symbolic_expr::Sexp;
 
 const LARGEST_FILE: usize = 4 << 20;
 const DEEPEST_FORM: usize = 64;
+
+pub(crate) struct SourceFile {
+    pub name: String,
+    pub text: String,
+}
 
 pub(crate) struct Error {
     pub span: Range<usize>,

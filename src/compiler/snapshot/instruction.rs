@@ -1,8 +1,9 @@
 //! Reads one function's instructions and constants into the snapshot.
 
 use super::{
-    callees, inline_asm,
-    module::{Context, Handles},
+    callees,
+    context::{Context, Handles},
+    inline_asm,
 };
 use crate::compiler::{
     ir::{

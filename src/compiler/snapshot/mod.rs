@@ -1,8 +1,11 @@
 //! Reads an LLVM module into the plain data of [`super::ir`].
 
 mod callees;
+mod context;
+mod function;
 mod inline_asm;
 mod instruction;
 mod module;
 
-pub(crate) use module::{Handles, read};
+pub(crate) use context::Handles;
+pub(crate) use module::read;

@@ -1,6 +1,6 @@
 //! Which kernels a report covers, and the versions that each of them runs.
 
-use super::view::weight;
+use super::words::weight;
 use crate::compiler::{
     analysis::VersionId,
     ir::{FunctionId, Program},

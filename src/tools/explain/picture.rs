@@ -3,8 +3,8 @@
 //! Atoms and conditions are folded into labels, and each part of a copy is a class of its own.
 
 use super::{
-    view::{SolutionView, weight},
-    words::counted,
+    view::SolutionView,
+    words::{counted, weight},
 };
 use crate::compiler::{analysis::StorageNeed, extract, terms::Op};
 use crate::tools::shared::names::clipped;

@@ -1,10 +1,10 @@
 //! One solved version, indexed for questions.
 
-use super::{listing::Listing, model::Place, what_if::Parts};
+use super::{listing::Listing, model::Place, what_if::Parts, words::weight};
 use crate::compiler::{
     analysis::{ObjectId, SiteId},
     cost::Key,
-    ir::{ENTRY_FREQUENCY, ValueId},
+    ir::ValueId,
     plan::{Entry, Solution},
     settings::Settings,
     target::Space,
@@ -35,11 +35,6 @@ pub(super) struct SolutionView<'a> {
     /// By canonical e-class.
     classes: FxHashMap<Id, usize>,
     oldest: FxHashMap<Id, Id>,
-}
-
-/// From the planner's fixed point to the cost model's weights.
-pub(super) fn weight(cost: i128) -> f64 {
-    cost as f64 / ENTRY_FREQUENCY as f64
 }
 
 impl<'a> SolutionView<'a> {

@@ -2,7 +2,7 @@
 //!
 //! Only the part of the problem that holds those choices is solved again.
 
-use super::view::weight;
+use super::words::weight;
 use crate::compiler::extract::{self, Choice, Method, Problem, Selection};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;

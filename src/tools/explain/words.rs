@@ -1,6 +1,7 @@
 //! Small pieces of English.
 
 use super::model::{Argument, ArgumentKind, Match, MatchOutcome, NextBest, Source, Tally, WhyNot};
+use crate::compiler::ir::ENTRY_FREQUENCY;
 use std::fmt;
 
 /// `1 load`, `2 loads`.
@@ -120,6 +121,11 @@ impl fmt::Display for Source {
         write!(out, "{}:{}", self.file, self.line)?;
         if self.column > 0 { write!(out, ":{}", self.column) } else { Ok(()) }
     }
+}
+
+/// From the planner's fixed point to the cost model's weights.
+pub(super) fn weight(cost: i128) -> f64 {
+    cost as f64 / ENTRY_FREQUENCY as f64
 }
 
 #[cfg(test)]

@@ -1,12 +1,8 @@
 //! A kit: PTX files, and the manifest that tells `ptxsat-gpu` how to run them.
 
-use std::collections::BTreeMap;
-
-use super::{
-    format::manifest::{Counts, Group, KitVersion, Manifest},
-    probes,
-};
+use super::format::manifest::{Counts, Group, KitVersion, Manifest};
 use crate::compiler::{cost::Key, target::Target};
+use std::collections::BTreeMap;
 
 pub(crate) struct Kit {
     pub manifest: Manifest,
@@ -15,12 +11,8 @@ pub(crate) struct Kit {
 }
 
 impl Kit {
-    /// A kit that holds the probes for a target.
-    pub fn with_probes(target: &Target) -> Result<Self, String> {
-        let manifest = Manifest::new(&target.arch, Vec::new());
-        let mut kit = Self { manifest, files: BTreeMap::new() };
-        probes::add_all(&mut kit, target)?;
-        Ok(kit)
+    pub fn new(target: &Target) -> Self {
+        Self { manifest: Manifest::new(&target.arch, Vec::new()), files: BTreeMap::new() }
     }
 
     /// Adds `STEM.ptx`, and returns the version that runs `entry` from it. Versions may share a

@@ -7,7 +7,5 @@ pub(crate) mod fit;
 pub(crate) mod format;
 pub(crate) mod kernels;
 pub(crate) mod kit;
-mod probes;
+pub(crate) mod probes;
 pub(crate) mod sweep;
-
-pub(crate) use probes::LEAST_PTX;

@@ -1,8 +1,8 @@
 //! Which stores to private memory can reach a load through selects, with no memory between.
 
 use super::{
+    access::{Context, Event},
     offsets::Offsets,
-    storage::{Context, Event},
 };
 use crate::compiler::analysis::SiteId;
 

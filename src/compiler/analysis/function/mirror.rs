@@ -1,13 +1,14 @@
 //! Mirrors: stack slots that are filled with bytes of a kernel's arguments.
 
 use super::{
+    access::{Context, Event},
     offsets::Offsets,
     site,
-    storage::{Context, Event, Object, Storage},
+    storage::{Filled, Mirror, Object, Source, Storage},
 };
 use crate::base::bytes::{contains, intersect, overlap};
 use crate::compiler::{
-    analysis::{SiteId, SiteKind},
+    analysis::SiteKind,
     ir::{BlockId, Op, ValueId},
 };
 use std::ops::Range;
@@ -16,47 +17,6 @@ use std::ops::Range;
 const DEEPEST_CHOICE: u32 = 4;
 /// The most separate fillings of one slot that are considered.
 const MOST_FILLINGS: usize = 32;
-
-/// The address that a slot's first byte was copied from.
-#[derive(Clone, PartialEq)]
-pub(crate) enum Source {
-    At {
-        pointer: ValueId,
-        offset: i64,
-    },
-    Select {
-        condition: ValueId,
-        arms: Box<[Source; 2]>,
-    },
-    /// One source for each predecessor of the block, in their order.
-    Phi {
-        block: BlockId,
-        arms: Vec<Source>,
-    },
-}
-
-pub(crate) struct Mirror {
-    pub source: Source,
-    /// In order.
-    pub fills: Vec<SiteId>,
-    /// The alignment of the source.
-    pub align: u64,
-    /// The offsets that lie within a parameter whatever the source's value.
-    in_bounds: Range<i64>,
-    /// The first instruction that can use the source.
-    source_ready: ValueId,
-    filled: Vec<Filled>,
-}
-
-/// What holds once a filling is complete.
-struct Filled {
-    /// The first instruction after it.
-    ready: ValueId,
-    /// The offsets that are known to lie within a parameter.
-    readable: Range<i64>,
-    /// The bytes that are filled on every path, up to their first gap.
-    covered: Range<i64>,
-}
 
 /// The fills from one source in one block.
 struct Filling {

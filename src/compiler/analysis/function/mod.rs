@@ -1,7 +1,8 @@
 //! What holds for a function wherever it is called.
 
+mod access;
 mod forward;
-pub(super) mod mirror;
+mod mirror;
 pub(super) mod offsets;
 pub(super) mod origin;
 pub(super) mod range;
@@ -10,6 +11,7 @@ pub(super) mod split_slots;
 pub(super) mod spread;
 pub(super) mod storage;
 pub(super) mod summary;
+mod track;
 
 use crate::compiler::{
     ir::{Function, Program, ValueId},

@@ -1,24 +1,11 @@
 //! Private memory by byte range: which bytes of a kernel's by-value arguments and stack slots each
 //! site touches, which writes it can see, and so what storage it needs.
 
-use super::{
-    forward::{MOST_FORWARDED, forwards},
-    mirror::{self, Mirror},
-    offsets::Offsets,
-    origin::Origins,
-};
-use crate::base::bytes::{merge_overlapping, overlap};
-use crate::compiler::{
-    analysis::{Site, SiteId, SiteKind},
-    ir::{Function, Op, Relation, ValueId},
-    target::{Space, Target},
-};
+use super::site::SiteId;
+use crate::compiler::ir::{BlockId, ValueId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
-
-/// Past this many pairs of reads and writes of one object, every read may see every write.
-const MOST_PAIRS: usize = 1 << 22;
 
 pub(crate) type ObjectId = usize;
 
@@ -96,6 +83,7 @@ pub(crate) struct SiteEffects {
     pub forwards: Option<Vec<(SiteId, i64)>>,
 }
 
+#[derive(Default)]
 pub(crate) struct Storage {
     pub objects: Vec<Object>,
     /// By site.
@@ -103,361 +91,54 @@ pub(crate) struct Storage {
     by_value: FxHashMap<ValueId, ObjectId>,
 }
 
-/// One site's access to one object.
-#[derive(Clone, Copy)]
-pub(super) struct Event {
-    pub site: SiteId,
-    pub offsets: Offsets,
-    pub bytes: i64,
-}
-
-impl Event {
-    pub fn span(&self) -> Range<i64> {
-        self.offsets.span(self.bytes)
-    }
-
-    pub fn may_overlap(&self, other: &Self) -> bool {
-        self.offsets.may_overlap(self.bytes, other.offsets, other.bytes)
-    }
-}
-
-pub(super) struct Context<'a> {
-    pub function: &'a Function,
-    pub sites: &'a [Site],
-    pub origins: &'a Origins,
-    has_cvta_param: bool,
-}
-
-impl Context<'_> {
-    /// Whether `later` may run after `earlier`. A call's operands all act at once.
-    pub fn may_follow(&self, earlier: ValueId, later: ValueId) -> bool {
-        let (from, to) = (self.function.values[earlier].block, self.function.values[later].block);
-        (from == to && earlier <= later) || self.function.cfg.reaches(from, to)
-    }
-
-    pub fn in_cycle(&self, at: ValueId) -> bool {
-        self.function.cfg.in_cycle[self.function.values[at].block]
-    }
-
-    pub fn is_direct(&self, site: SiteId) -> bool {
-        self.origins.of(self.sites[site].pointer).direct().is_some()
-    }
-
-    /// A plain load or store of one value at a root plus offsets.
-    pub fn is_simple(&self, site: SiteId) -> bool {
-        let Site { at, plain, kind, .. } = self.sites[site];
-        plain
-            && kind != SiteKind::Escape
-            && self.is_direct(site)
-            && matches!(self.function.values[at].op, Op::Load(_) | Op::Store(_))
-    }
-}
-
-/// What one read finds in one object.
-struct Finding {
-    event: Event,
-    pristine: bool,
-    spoiled_by: Option<SiteId>,
-    forwards: Option<Vec<(SiteId, i64)>>,
-}
-
 impl Storage {
-    pub(super) fn new(
-        function: &Function,
-        sites: &[Site],
-        origins: &Origins,
-        target: &Target,
-    ) -> Self {
-        let untouched = SiteEffects {
-            accesses: SmallVec::new(),
-            pristine: true,
-            all_launched: false,
-            spoiled_by: None,
-            optional: false,
-            dead: false,
-            forwards: None,
-        };
-        let mut storage = Self {
-            objects: Vec::new(),
-            effects: vec![untouched; sites.len()],
-            by_value: FxHashMap::default(),
-        };
-        let context = Context { function, sites, origins, has_cvta_param: target.has_cvta_param() };
-        let mut seen = vec![false; sites.len()];
-        for (object, events) in trackable_objects(&context) {
-            let mirror = (object.kind == ObjectKind::Slot)
-                .then(|| mirror::find(&context, &storage, &object, &events))
-                .flatten();
-            // A mirror that serves no read may still be an array whose stores can be forwarded.
-            let tracked = mirror.is_some()
-                && storage.track(
-                    &context,
-                    Object { mirror, slices: Vec::new(), ..object },
-                    &events,
-                    &mut seen,
-                );
-            if !tracked {
-                storage.track(&context, Object { mirror: None, ..object }, &events, &mut seen);
-            }
-        }
-        for (id, site) in sites.iter().enumerate() {
-            let origin = origins.of(site.pointer);
-            let all = |test: fn(&Object) -> bool| {
-                !origin.other
-                    && !origin.roots.is_empty()
-                    && origin.roots.iter().all(|root| {
-                        storage
-                            .object_at(root.0)
-                            .is_some_and(|object| test(&storage.objects[object]))
-                    })
-            };
-            let private = all(|object| {
-                object.kind != ObjectKind::GridConstant && object.captured_at.is_none()
-            });
-            let all_launched = all(Object::launched);
-            let effects = &mut storage.effects[id];
-            effects.all_launched = all_launched;
-            effects.optional =
-                function.optimise && private && site.kind == SiteKind::Write && site.plain;
-            effects.dead = effects.optional && !seen[id];
-        }
-        storage
-    }
-
     pub fn object_at(&self, value: ValueId) -> Option<ObjectId> {
         self.by_value.get(&value).copied()
     }
 
-    /// Adds an object, unless it is a slot about which nothing useful is known. Returns whether it did.
-    fn track(
-        &mut self,
-        context: &Context,
-        mut object: Object,
-        events: &[Event],
-        seen: &mut [bool],
-    ) -> bool {
-        let site = |event: &Event| &context.sites[event.site];
-        object.captured_at =
-            events.iter().find(|event| site(event).captures).map(|event| event.site);
-        // Whoever keeps the address of a `readonly` argument does not write through it either.
-        let readonly =
-            context.function.params.get(object.value).is_some_and(|param| param.readonly);
-        if object.kind == ObjectKind::GridConstant
-            || (readonly && object.captured_at.is_some() && context.has_cvta_param)
-        {
-            self.add(Object { kind: ObjectKind::GridConstant, ..object });
-            return true;
-        }
-        let is_fill = |event: &Event| {
-            object
-                .mirror
-                .as_ref()
-                .is_some_and(|mirror| mirror.fills.binary_search(&event.site).is_ok())
-        };
-        let (fills, writes): (Vec<Event>, Vec<Event>) = events
-            .iter()
-            .filter(|event| site(event).writes || site(event).captures)
-            .partition(|event| is_fill(event));
-        if !object.launched() && (writes.len() > MOST_FORWARDED || object.captured_at.is_some()) {
-            return false;
-        }
-        let reads: Vec<_> = events.iter().filter(|event| site(event).reads).collect();
-        let tractable = reads.len() * writes.len() <= MOST_PAIRS;
-        let mut visible: Vec<_> = fills
-            .iter()
-            .chain(writes.iter().filter(|_| !tractable))
-            .map(|write| write.site)
-            .collect();
-        let mut findings = Vec::new();
-        for &read in reads {
-            let reaches = |write: &&Event| {
-                write.may_overlap(&read) && context.may_follow(site(write).at, site(&read).at)
-            };
-            let mut reaching: Vec<_> = if tractable {
-                writes.iter().filter(reaches).copied().collect()
-            } else {
-                writes[..1].to_vec()
-            };
-            visible.extend(reaching.iter().map(|write| write.site));
-            let mirrored =
-                object.mirror.as_ref().filter(|mirror| mirror.serves(context, &object, &read));
-            reaching.retain(|write| {
-                !tractable
-                    || mirrored.is_none_or(|mirror| !mirror.overwrites(context, write, &read))
-            });
-            let starts_launched = object.kind == ObjectKind::Argument || mirrored.is_some();
-            let refilled = |write: &Event| {
-                object
-                    .mirror
-                    .as_ref()
-                    .is_some_and(|mirror| mirrored.is_none() || mirror.may_refill(context, write))
-            };
-            let forwardable = tractable && !reaching.iter().any(refilled);
-            findings.push(Finding {
-                event: read,
-                pristine: starts_launched && reaching.is_empty() && site(&read).plain,
-                spoiled_by: reaching.first().map(|write| write.site),
-                forwards: forwardable.then(|| forwards(context, &read, &reaching)).flatten(),
-            });
-        }
-        let worthwhile = match object.kind {
-            ObjectKind::Slot if object.launched() => {
-                findings.iter().any(|found| found.pristine || found.forwards.is_some())
-            }
-            ObjectKind::Slot => {
-                findings.iter().all(|found| found.forwards.is_some())
-                    && findings.iter().any(|found| found.event.offsets.fixed().is_none())
-            }
-            _ => true,
-        };
-        if !worthwhile {
-            return false;
-        }
-        visible.into_iter().for_each(|write| seen[write] = true);
-        let dirty = findings.iter().filter(|found| !found.pristine).map(|found| found.event);
-        object.slices = slices(context, dirty.chain(writes.iter().copied()).collect());
-        for slice in &mut object.slices {
-            let needed = |write: &&Event| seen[write.site] && overlap(&write.span(), &slice.bytes);
-            slice.writes =
-                fills.iter().chain(&writes).filter(needed).map(|write| write.site).collect();
-        }
-        let mut findings = findings.into_iter().peekable();
-        for event in events {
-            let found = findings.next_if(|found| found.event.site == event.site);
-            let compares = site(event).kind == SiteKind::Compare;
-            let pristine = if compares {
-                compares_alike(context, &object, site(event))
-            } else {
-                found.as_ref().is_some_and(|found| found.pristine)
-            };
-            let need = match () {
-                _ if is_fill(event) => StorageNeed::Nothing,
-                _ if pristine || (compares && !site(event).captures) => StorageNeed::Whole,
-                _ => StorageNeed::Slice(
-                    object.slices.partition_point(|slice| slice.bytes.end <= event.span().start),
-                ),
-            };
-            let effects = &mut self.effects[event.site];
-            effects.accesses.push(ObjectAccess {
-                object: self.objects.len(),
-                bytes: event.span(),
-                need,
-            });
-            effects.pristine &= pristine || !object.launched();
-            effects.spoiled_by = effects
-                .spoiled_by
-                .or(found.as_ref().map_or(object.captured_at, |found| found.spoiled_by));
-            effects.forwards = found.and_then(|found| found.forwards);
-        }
-        self.add(object);
-        true
-    }
-
-    fn add(&mut self, object: Object) {
+    pub(super) fn add(&mut self, object: Object) {
         self.by_value.insert(object.value, self.objects.len());
         self.objects.push(object);
     }
 }
 
-/// The arguments, then the slots in the order of their first use: a mirror after its source.
-fn trackable_objects(context: &Context) -> Vec<(Object, Vec<Event>)> {
-    let function = context.function;
-    let object = |value, kind, size: u64, align| {
-        (
-            Object {
-                value,
-                kind,
-                size: size as i64,
-                align,
-                mirror: None,
-                captured_at: None,
-                slices: Vec::new(),
-            },
-            Vec::new(),
-        )
-    };
-    let arguments =
-        function.params.iter().enumerate().filter(|&(value, _)| {
-            function.kernel && function.space_of(value) == Some(Space::Generic)
-        });
-    let mut found: Vec<_> = arguments
-        .filter_map(|(value, param)| {
-            let kind = if param.grid_constant && context.has_cvta_param {
-                ObjectKind::GridConstant
-            } else {
-                ObjectKind::Argument
-            };
-            Some(object(value, kind, param.byval?, param.align?))
-        })
-        .collect();
-    let mut index: FxHashMap<_, _> =
-        found.iter().enumerate().map(|(index, (object, _))| (object.value, index)).collect();
-    for (id, site) in context.sites.iter().enumerate() {
-        let in_param_space =
-            function.space_of(site.pointer) == Some(Space::Param) && !site.reads && !site.writes;
-        for &(root, offsets) in site
-            .pointers(function)
-            .iter()
-            .flat_map(|&pointer| &context.origins.of(pointer).roots)
-            .filter(|_| !in_param_space)
-        {
-            if let Op::Alloca { size: Some(size @ 1..0x100_0000), align } = function.values[root].op
-                && function.optimise
-                && function.space_of(root) == Some(Space::Generic)
-            {
-                index.entry(root).or_insert_with(|| {
-                    found.push(object(root, ObjectKind::Slot, size, align));
-                    found.len() - 1
-                });
-            }
-            let Some((object, events)) = index.get(&root).map(|&index| &mut found[index]) else {
-                continue;
-            };
-            let size = object.size.max(1);
-            let whole = Event { site: id, offsets: Offsets::ZERO, bytes: size };
-            // An access that is out of bounds is undefined, so only the offsets within them count.
-            let bounded =
-                site.bytes.map(|bytes| bytes.clamp(1, 1 << 27) as i64).and_then(|bytes| {
-                    Some(Event { site: id, offsets: offsets.within(0, size - bytes)?, bytes })
-                });
-            if events.last().is_none_or(|last: &Event| last.site != id) {
-                events.push(bounded.unwrap_or(whole));
-            }
-        }
-    }
-    found
+/// The address that a slot's first byte was copied from.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Source {
+    At {
+        pointer: ValueId,
+        offset: i64,
+    },
+    Select {
+        condition: ValueId,
+        arms: Box<[Source; 2]>,
+    },
+    /// One source for each predecessor of the block, in their order.
+    Phi {
+        block: BlockId,
+        arms: Vec<Source>,
+    },
 }
 
-/// Whether a comparison comes out the same with the parameter's address as with the copy's.
-fn compares_alike(context: &Context, object: &Object, site: &Site) -> bool {
-    let anywhere = site.compares_alike_anywhere(context.function, context.origins);
-    let tests_equality = matches!(
-        context.function.values[site.at].op,
-        Op::Compare(Relation::Equal | Relation::Unequal)
-    );
-    site.plain
-        && match &object.mirror {
-            Some(mirror) => anywhere && mirror.is_steady(context),
-            None => {
-                object.kind == ObjectKind::Argument
-                    && (anywhere || (tests_equality && object.captured_at.is_none()))
-            }
-        }
+pub(crate) struct Mirror {
+    pub source: Source,
+    /// In order.
+    pub fills: Vec<SiteId>,
+    /// The alignment of the source.
+    pub align: u64,
+    /// The offsets that lie within a parameter whatever the source's value.
+    pub(super) in_bounds: Range<i64>,
+    /// The first instruction that can use the source.
+    pub(super) source_ready: ValueId,
+    pub(super) filled: Vec<Filled>,
 }
 
-/// Groups events that share bytes.
-fn slices(context: &Context, events: Vec<Event>) -> Vec<Slice> {
-    let cfg = &context.function.cfg;
-    let slice = |(bytes, group): (_, Vec<Event>)| Slice {
-        bytes,
-        in_registers: context.function.optimise
-            && group
-                .iter()
-                .all(|event| context.is_simple(event.site) && event.offsets.fixed().is_some()),
-        frequency: cfg.frequency[cfg.once_before(
-            group.iter().map(|event| context.function.values[context.sites[event.site].at].block),
-        )],
-        writes: Vec::new(),
-    };
-    merge_overlapping(events, Event::span).into_iter().map(slice).collect()
+/// What holds once a filling is complete.
+pub(super) struct Filled {
+    /// The first instruction after it.
+    pub(super) ready: ValueId,
+    /// The offsets that are known to lie within a parameter.
+    pub(super) readable: Range<i64>,
+    /// The bytes that are filled on every path, up to their first gap.
+    pub(super) covered: Range<i64>,
 }

@@ -1,7 +1,5 @@
 //! All timings here are synthetic: made from a known profile, with noise.
 
-use fastrand::Rng;
-
 use super::*;
 use crate::compiler::{cost::Key::*, target::Target};
 use crate::tools::tune::{
@@ -9,8 +7,9 @@ use crate::tools::tune::{
         manifest::Counts,
         measurements::{Card, TimedGroup, Timing},
     },
-    kit::Kit,
+    probes,
 };
+use fastrand::Rng;
 
 const MULTIPROCESSORS: u32 = 64;
 
@@ -48,7 +47,7 @@ fn timed(name: &str, kind: Kind, shared: f64, versions: Vec<Option<Counts>>) -> 
 fn probes(noise: f64) -> Vec<TimedGroup> {
     let target = Target { arch: "sm_90".into(), sm: 90, ptx: 87, cuda: true };
     let mut random = Rng::with_seed(7);
-    let groups = Kit::with_probes(&target).unwrap().manifest.groups.into_iter().map(|group| {
+    let groups = probes::kit(&target).unwrap().manifest.groups.into_iter().map(|group| {
         let versions = group.versions.into_iter().map(|version| version.counts).collect();
         let mut group = timed(&group.name, group.kind, 50.0 + 100.0 * random.f64(), versions);
         for version in &mut group.versions {

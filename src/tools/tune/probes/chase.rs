@@ -1,7 +1,7 @@
 //! Loads, timed by chasing offsets round a table: each load gives the offset of the next.
 
 use super::{
-    Experiment,
+    experiment::Experiment,
     kernel::{ALIGNMENT, CALL, ProbeKernel, STRIDE, callee, hide_space, lines, timed_loop},
 };
 use crate::compiler::cost::Key::{self, *};

@@ -1,7 +1,7 @@
 //! `ld.param` at fixed offsets, against the same values written into the code.
 
 use super::{
-    Experiment,
+    experiment::Experiment,
     kernel::{ProbeKernel, STRIDE, lines, timed_loop},
 };
 use crate::compiler::cost::Key;

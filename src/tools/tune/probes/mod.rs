@@ -4,65 +4,26 @@
 //! difference between the two is what the instruction costs.
 
 mod chase;
+mod experiment;
 mod fixed;
 mod kernel;
 mod stores;
 
 use super::{
-    format::manifest::{Buffer, Contents, Fill, Group, Kind, KitLaunch},
+    format::manifest::{Group, Kind},
     kit::Kit,
 };
-use crate::compiler::target::{PtxVersion, Target};
-use kernel::{ProbeKernel, STRIDE};
+use crate::compiler::target::{PtxVersion, Target, oldest_ptx, sm_of};
+use experiment::Experiment;
 
 /// What `ld.param::entry` needs, the newest thing that a probe uses.
-pub(crate) const LEAST_PTX: u32 = 83;
+const LEAST_PTX: u32 = 83;
 
-const BLOCK: u32 = 256;
-/// Several blocks for each multiprocessor of the largest cards.
-const GRID: u32 = 2048;
-
-/// Kernels that write the same result, and the arguments under which they are compared.
-struct Experiment {
-    name: String,
-    /// The size of the by-value table, and of its twin in global memory.
-    table: u32,
-    /// How often each thread does what is timed.
-    steps: u32,
-    /// The distinct addresses in a warp.
-    lanes: u32,
-    /// Bytes of global memory for each thread to store to, in place of the table's twin.
-    scratch: Option<u32>,
-    /// False where the time depends on something that no cost key names.
-    priced: bool,
-    experimental: bool,
-    kernels: Vec<ProbeKernel>,
-}
-
-impl Experiment {
-    fn new(name: impl Into<String>, table: u32, steps: u32, kernels: Vec<ProbeKernel>) -> Self {
-        let name = name.into();
-        let (lanes, scratch, priced, experimental) = (1, None, true, false);
-        Self { name, table, steps, lanes, scratch, priced, experimental, kernels }
-    }
-
-    fn launch(&self, kind: Kind) -> KitLaunch {
-        let (grid, block) = if kind == Kind::Latency { (1, 32) } else { (GRID, BLOCK) };
-        let zeroes = |size: u32| Contents { size: size as usize, ..Contents::default() };
-        let ring = Contents { fill: Fill::Ring { stride: STRIDE }, ..zeroes(self.table) };
-        let memory = self.scratch.map_or(ring.clone(), |bytes| zeroes(grid * BLOCK * bytes));
-        let words = [self.steps, self.lanes, 0].map(|word| Contents::literal(&word.to_le_bytes()));
-        KitLaunch {
-            grid: [grid, 1, 1],
-            block: [block, 1, 1],
-            shared_bytes: 0,
-            arguments: [[ring, Contents::pointer(0), Contents::pointer(1)], words].concat(),
-            buffers: vec![
-                Buffer { contents: memory, scratch: self.scratch.is_some() },
-                Buffer { contents: zeroes(grid * block * 4), scratch: false },
-            ],
-        }
-    }
+/// With the oldest PTX that the probes can use, which the most drivers accept.
+pub(crate) fn target(arch: &str) -> Result<Target, String> {
+    let ptx = oldest_ptx(arch)?.max(LEAST_PTX);
+    let sm = sm_of(arch).unwrap_or_default();
+    Ok(Target { arch: arch.into(), sm, ptx, cuda: true })
 }
 
 /// The experiments for one kind of launch.
@@ -74,13 +35,15 @@ fn experiments(kind: Kind) -> Vec<Experiment> {
     all
 }
 
-pub(super) fn add_all(kit: &mut Kit, target: &Target) -> Result<(), String> {
+/// A kit that holds the probes for a target.
+pub(crate) fn kit(target: &Target) -> Result<Kit, String> {
     if !target.has_entry_loads() {
         let (arch, ptx) = (&target.arch, PtxVersion(target.ptx));
         return Err(format!(
             "the probes need sm_70 and PTX 8.3 or newer, not {arch} and PTX {ptx}"
         ));
     }
+    let mut kit = Kit::new(target);
     for (kind, label) in [(Kind::Latency, "latency"), (Kind::Throughput, "throughput")] {
         for experiment in experiments(kind) {
             let versions = experiment.kernels.iter().map(|kernel| {
@@ -99,7 +62,7 @@ pub(super) fn add_all(kit: &mut Kit, target: &Target) -> Result<(), String> {
             kit.add_group(group);
         }
     }
-    Ok(())
+    Ok(kit)
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Stores to each space, named and generic.
 
 use super::{
-    BLOCK, Experiment,
+    experiment::{BLOCK, Experiment},
     kernel::{ProbeKernel, hide_space, lines, timed_loop},
 };
 use crate::compiler::{cost::Key, target::Space};

@@ -1,11 +1,10 @@
 //! Reads each probe's SASS, to confirm that its timed loop holds what the probe claims to time.
 
-use std::{collections::BTreeMap, fs, process::Command};
-
-use rayon::prelude::*;
-
-use super::*;
+use super::{kernel::ProbeKernel, *};
 use crate::compiler::{cost::Profile, target::oldest_ptx};
+use crate::tools::tune::probes;
+use rayon::prelude::*;
+use std::{collections::BTreeMap, fs, process::Command};
 
 #[test]
 #[cfg_attr(not(all(has_ptxas, has_nvdisasm)), ignore = "needs ptxas and nvdisasm")]
@@ -14,7 +13,7 @@ fn ptxas_keeps_the_timed_instructions() {
         let arch = format!("sm_{sm}");
         let ptx = oldest_ptx(&arch).unwrap().max(LEAST_PTX);
         let target = Target { arch, sm, ptx, cuda: true };
-        let kit = Kit::with_probes(&target).unwrap();
+        let kit = probes::kit(&target).unwrap();
         let sass = disassemble(&kit, &target.arch);
         assert_eq!(sass.len(), kit.files.len());
         for (kind, chains) in [(Kind::Latency, 1), (Kind::Throughput, 4)] {

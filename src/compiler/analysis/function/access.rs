@@ -1,0 +1,59 @@
+//! One site's access to one object, and the function that it happens in.
+
+use super::{
+    offsets::Offsets,
+    origin::Origins,
+    site::{Site, SiteId, SiteKind},
+};
+use crate::compiler::ir::{Function, Op, ValueId};
+use std::ops::Range;
+
+/// One site's access to one object.
+#[derive(Clone, Copy)]
+pub(super) struct Event {
+    pub site: SiteId,
+    pub offsets: Offsets,
+    pub bytes: i64,
+}
+
+impl Event {
+    pub fn span(&self) -> Range<i64> {
+        self.offsets.span(self.bytes)
+    }
+
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        self.offsets.may_overlap(self.bytes, other.offsets, other.bytes)
+    }
+}
+
+pub(super) struct Context<'a> {
+    pub function: &'a Function,
+    pub sites: &'a [Site],
+    pub origins: &'a Origins,
+    pub has_cvta_param: bool,
+}
+
+impl Context<'_> {
+    /// Whether `later` may run after `earlier`. A call's operands all act at once.
+    pub fn may_follow(&self, earlier: ValueId, later: ValueId) -> bool {
+        let (from, to) = (self.function.values[earlier].block, self.function.values[later].block);
+        (from == to && earlier <= later) || self.function.cfg.reaches(from, to)
+    }
+
+    pub fn in_cycle(&self, at: ValueId) -> bool {
+        self.function.cfg.in_cycle[self.function.values[at].block]
+    }
+
+    pub fn is_direct(&self, site: SiteId) -> bool {
+        self.origins.of(self.sites[site].pointer).direct().is_some()
+    }
+
+    /// A plain load or store of one value at a root plus offsets.
+    pub fn is_simple(&self, site: SiteId) -> bool {
+        let Site { at, plain, kind, .. } = self.sites[site];
+        plain
+            && kind != SiteKind::Escape
+            && self.is_direct(site)
+            && matches!(self.function.values[at].op, Op::Load(_) | Op::Store(_))
+    }
+}

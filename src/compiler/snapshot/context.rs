@@ -1,0 +1,54 @@
+//! What the readers of all functions share, and what leads back from a snapshot to LLVM.
+
+use crate::compiler::ir::{Effects, FunctionId, Operand};
+use crate::llvm::{self, Layout, Linkage, Opcode, Place};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+
+/// What a function's snapshot stands for in LLVM.
+#[derive(Clone)]
+pub(crate) struct Handles {
+    pub function: llvm::Value,
+    /// By [`crate::compiler::ir::ValueId`].
+    pub values: Vec<llvm::Value>,
+    /// By [`crate::compiler::ir::BlockId`].
+    pub blocks: Vec<llvm::Block>,
+}
+
+pub(super) struct Context {
+    pub layout: Layout,
+    pub functions: FxHashMap<llvm::Value, FunctionId>,
+    pub variables: FxHashMap<llvm::Value, usize>,
+    pub invariant_load: u32,
+    pub alias_scope: u32,
+    pub profile: u32,
+    /// Inline asm that was read already.
+    pub assembly: RefCell<FxHashMap<llvm::Value, (Effects, Vec<Operand>)>>,
+}
+
+impl Context {
+    /// The callee, where the call is an ordinary one and no other body can take its place.
+    pub fn definition_called(&self, call: llvm::Value) -> Option<FunctionId> {
+        use Linkage::*;
+        let callee = call.callee();
+        let id = *self.functions.get(&callee)?;
+        let byval = |holder: llvm::Value, index| {
+            holder
+                .attribute(Place::Parameter(index), "byval")
+                .map(|byval| self.layout.size(byval.ty()))
+        };
+        let ordinary = call.opcode() == Some(Opcode::Call)
+            && call.called_type() == callee.value_type()
+            && !call.called_type().is_variadic()
+            && !callee.is_kernel()
+            && (0..call.argument_count()).all(|index| {
+                byval(call, index).is_none_or(|size| Some(size) == byval(callee, index))
+            });
+        (ordinary
+            && !matches!(
+                callee.linkage(),
+                LLVMWeakAnyLinkage | LLVMLinkOnceAnyLinkage | LLVMAvailableExternallyLinkage
+            ))
+        .then_some(id)
+    }
+}

@@ -1,0 +1,38 @@
+//! Runs LLVM's own passes.
+
+use super::{Machine, Module, Value, borrowed_text, c_string, ffi};
+use llvm_sys::{error, transforms::pass_builder};
+use std::ptr::null_mut;
+
+impl Module {
+    /// Runs a pipeline in `opt`'s syntax on one function, or on the whole module.
+    pub fn run_passes(
+        &self,
+        pipeline: &str,
+        function: Option<Value>,
+        machine: Option<&Machine>,
+    ) -> Result<(), String> {
+        let pipeline = c_string(pipeline);
+        let machine = machine.map_or(null_mut(), |machine| machine.0);
+        let options = ffi!(pass_builder::LLVMCreatePassBuilderOptions());
+        let failure = match function {
+            Some(function) => ffi!(pass_builder::LLVMRunPassesOnFunction(
+                function.0,
+                pipeline.as_ptr(),
+                machine,
+                options
+            )),
+            None => {
+                ffi!(pass_builder::LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options))
+            }
+        };
+        ffi!(pass_builder::LLVMDisposePassBuilderOptions(options));
+        if failure.is_null() {
+            return Ok(());
+        }
+        let message = ffi!(error::LLVMGetErrorMessage(failure));
+        let text = borrowed_text(message, ffi!(libc::strlen(message)));
+        ffi!(error::LLVMDisposeErrorMessage(message));
+        Err(text)
+    }
+}
