@@ -120,7 +120,7 @@ impl<'a> Planner<'a> {
         let make = || {
             let mut terms = debug_span!("lift").in_scope(|| lift(self.input(id)));
             let saturation =
-                debug_span!("saturate").in_scope(|| saturate(&mut terms.graph, self.rules, None));
+                debug_span!("saturate").in_scope(|| saturate(&mut terms.graph, self.rules));
             (Arc::new(terms), Arc::new(saturation))
         };
         self.graphs.map_or_else(make, |graphs| graphs.0[id].get_or_init(make).clone())

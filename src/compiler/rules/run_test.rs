@@ -1,7 +1,7 @@
 //! Runs a test that stands beside a rule, and says why it failed.
 
 use super::{
-    RuleSet,
+    Log, RuleSet,
     rule_test::{RuleTest, Scene},
     syntax::Error,
     trace::{Outcome, Trace},
@@ -24,7 +24,8 @@ impl RuleTest {
     pub fn run(&self, rules: &RuleSet) -> Result<(), String> {
         let index = self.find_rule(rules)?;
         let (mut scene, name) = (self.scene()?, &self.rule);
-        let trace = Trace::record(&mut scene.graph, rules);
+        let recorded = Log::record(&mut scene.graph, rules);
+        let trace = Trace::new(&scene.graph, rules, recorded);
         let (problem, help) = match (self.must, self.is_reached(&mut scene)) {
             _ if !trace.saturation.over_budget.is_empty() => {
                 let names =
@@ -63,7 +64,7 @@ impl RuleTest {
             }
             (true, true) => {
                 let mut scene = self.scene()?;
-                super::saturate(&mut scene.graph, &rules.without(std::slice::from_ref(name)), None);
+                super::saturate(&mut scene.graph, &rules.without(std::slice::from_ref(name)));
                 if !self.is_reached(&mut scene) {
                     return Ok(());
                 }

@@ -12,8 +12,11 @@ use super::{
 use crate::compiler::terms::{Graph, Kind, Op, rebuild};
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::{
+    collections::VecDeque,
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 /// The graph may grow to this many times its size, plus [`SPARE_NODES`].
 const GROWTH: usize = 100;
@@ -44,48 +47,68 @@ pub(crate) struct Saturation {
     pub abandoned: bool,
 }
 
-/// One match of a rule, for those who watch.
-pub(crate) struct Attempt<'a> {
+/// All that one saturation did, for the tools and for the tests of rules.
+pub(crate) struct Log {
+    /// In order. A node may be matched many times.
+    pub attempts: Vec<Attempt>,
+    /// By rule.
+    pub times: Vec<Duration>,
+}
+
+/// One match of one rewrite.
+pub(crate) struct Attempt {
     pub rule: usize,
-    pub rewrite: &'a Rewrite,
+    /// An index into the rule's rewrites.
+    pub rewrite: usize,
     pub node: Id,
-    pub bindings: &'a Bindings,
-    /// The class that the right side gave, or the guard that refused; neither for a right side of another sort.
-    pub result: Result<Id, Option<&'a Guard>>,
+    pub bindings: Bindings,
+    /// The class that the right side gave. There is no refusal for a right side of another sort.
+    pub result: Result<Id, Option<Refusal>>,
 }
 
-pub(crate) trait Watcher {
-    fn attempted(&mut self, graph: &Graph, attempt: Attempt);
-    fn spent(&mut self, rule: usize, time: Duration);
+pub(crate) struct Refusal {
+    /// Of the guard that failed, in its file.
+    pub span: Range<usize>,
+    /// Whether `:try` refuses the match.
+    pub only_prunes: bool,
 }
 
-pub(crate) fn saturate(
-    graph: &mut Graph,
-    rules: &RuleSet,
-    watcher: Option<&mut dyn Watcher>,
-) -> Saturation {
+impl Log {
+    /// Saturates the graph.
+    pub fn record(graph: &mut Graph, rules: &RuleSet) -> (Self, Saturation) {
+        let mut log = Self { attempts: Vec::new(), times: vec![Duration::ZERO; rules.rules.len()] };
+        let saturation = run(graph, rules, Some(&mut log));
+        (log, saturation)
+    }
+}
+
+pub(crate) fn saturate(graph: &mut Graph, rules: &RuleSet) -> Saturation {
+    run(graph, rules, None)
+}
+
+fn run(graph: &mut Graph, rules: &RuleSet, log: Option<&mut Log>) -> Saturation {
     let mut by_op: FxHashMap<Op, Vec<_>> = FxHashMap::default();
     for (index, rule) in rules.rules.iter().enumerate() {
-        for rewrite in &rule.rewrites {
+        for (number, rewrite) in rule.rewrites.iter().enumerate() {
             if let Pattern::Node { op, .. } = rewrite.left {
                 let prunes =
                     !(rules.demand_widely && rewrite.accesses_common_space() && rule.is_shipped());
-                by_op.entry(op).or_default().push((index, rewrite, prunes));
+                by_op.entry(op).or_default().push(Applicable {
+                    rule: index,
+                    number,
+                    rewrite,
+                    prunes,
+                });
             }
         }
     }
     let size = graph.nodes().len();
     graph.analysis.changed.clear();
     let mut run = Run {
-        depth: by_op
-            .values()
-            .flatten()
-            .map(|(_, rewrite, _)| rewrite.left.depth())
-            .max()
-            .unwrap_or(0),
+        depth: by_op.values().flatten().map(|it| it.rewrite.left.depth()).max().unwrap_or(0),
         by_op: &by_op,
         graph,
-        watcher: watcher.map(|watcher| watcher as _),
+        log,
         outcome: Saturation { derivations: vec![None; size], ..Saturation::default() },
         queued: Vec::new(),
         pointers: VecDeque::new(),
@@ -120,13 +143,21 @@ pub(crate) fn saturate(
     run.outcome
 }
 
+struct Applicable<'a> {
+    rule: usize,
+    /// Among the rule's rewrites.
+    number: usize,
+    rewrite: &'a Rewrite,
+    /// Whether its `:try` is asked.
+    prunes: bool,
+}
+
 struct Run<'a> {
     graph: &'a mut Graph,
-    /// Each rewrite with its rule, and whether its `:try` is asked.
-    by_op: &'a FxHashMap<Op, Vec<(usize, &'a Rewrite, bool)>>,
+    by_op: &'a FxHashMap<Op, Vec<Applicable<'a>>>,
     /// Of the deepest left side.
     depth: usize,
-    watcher: Option<&'a mut dyn Watcher>,
+    log: Option<&'a mut Log>,
     outcome: Saturation,
     /// By node.
     queued: Vec<bool>,
@@ -191,9 +222,7 @@ impl Run<'_> {
             for &node in &classes {
                 let rewrites =
                     self.by_op.get(&self.graph.id_to_node(node).op).map_or(&[][..], Vec::as_slice);
-                if facts_changed
-                    || rewrites.iter().any(|(_, rewrite, _)| rewrite.left.depth() > level)
-                {
+                if facts_changed || rewrites.iter().any(|it| it.rewrite.left.depth() > level) {
                     self.enqueue(node);
                 }
             }
@@ -205,8 +234,8 @@ impl Run<'_> {
         self.queued[usize::from(id)] = false;
         let node = self.graph.id_to_node(id).clone();
         let mut matches = Vec::new();
-        for &(rule, rewrite, prunes) in &self.by_op[&node.op] {
-            let started = self.watcher.is_some().then(Instant::now);
+        for &Applicable { rule, number, rewrite, prunes } in &self.by_op[&node.op] {
+            let started = self.log.is_some().then(Instant::now);
             rewrite.left.find(self.graph, &node, &mut matches);
             self.spend(matches.len())?;
             for mut bindings in matches.drain(..) {
@@ -220,15 +249,23 @@ impl Run<'_> {
                         .apply(Derivation { rule, from: id }, &rewrite.right, &mut bindings)
                         .ok_or(None),
                 };
-                if let Some(watcher) = &mut self.watcher {
-                    watcher.attempted(
-                        self.graph,
-                        Attempt { rule, rewrite, node: id, bindings: &bindings, result },
-                    );
+                if let Some(log) = &mut self.log {
+                    let refusal = |guard: &Guard| Refusal {
+                        span: guard.span.clone(),
+                        only_prunes: rewrite.worth_trying.refusal(self.graph, &bindings).is_some(),
+                    };
+                    let result = result.map_err(|guard| guard.map(refusal));
+                    log.attempts.push(Attempt {
+                        rule,
+                        rewrite: number,
+                        node: id,
+                        bindings,
+                        result,
+                    });
                 }
             }
-            if let (Some(watcher), Some(started)) = (&mut self.watcher, started) {
-                watcher.spent(rule, started.elapsed());
+            if let (Some(log), Some(started)) = (&mut self.log, started) {
+                log.times[rule] += started.elapsed();
             }
         }
         self.spend(1)

@@ -119,15 +119,10 @@ pub(crate) fn read(text: &str) -> Result<Vec<Form>, Error> {
         tokens.push(span);
         if open.is_empty() {
             let tokens = std::mem::take(&mut tokens);
-            // Each atom is a placeholder: its text is taken from the source.
-            let words: Vec<_> = tokens
-                .iter()
-                .map(|span| &text[span.clone()])
-                .map(|token| if matches!(token, "(" | ")") { token } else { "x" })
-                .collect();
-            let tree = symbolic_expr::parser::parse_str(&words.join(" ").replace(" )", ")"))
+            let words: Vec<_> = tokens.iter().map(|span| &text[span.clone()]).collect();
+            let tree = symbolic_expr::parser::parse_str(&words.join(" "))
                 .map_err(|error| Error::new(tokens[0].clone(), error.to_string()))?;
-            forms.push(locate(&tree, text, &mut tokens.into_iter()));
+            forms.push(locate(tree, &mut tokens.into_iter()));
         }
     }
     open.first().map_or(Ok(forms), |span| Err(Error::new(span.clone(), "this `(` is never closed")))
@@ -156,12 +151,13 @@ fn token_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// Pairs a tree with the tokens that it was read from.
-fn locate(tree: &Sexp, text: &str, tokens: &mut impl Iterator<Item = Range<usize>>) -> Form {
+fn locate(tree: Sexp, tokens: &mut impl Iterator<Item = Range<usize>>) -> Form {
     let first = tokens.next().unwrap_or_default();
-    let Sexp::List(items) = tree else {
-        return Form { body: Body::Atom(text[first.clone()].into()), span: first };
+    let items = match tree {
+        Sexp::String(atom) => return Form { body: Body::Atom(atom), span: first },
+        Sexp::List(items) => items.into_iter().map(|item| locate(item, tokens)).collect(),
+        Sexp::Empty => Vec::new(),
     };
-    let items = items.iter().map(|item| locate(item, text, tokens)).collect();
     Form { span: first.start..tokens.next().unwrap_or(first).end, body: Body::List(items) }
 }
 

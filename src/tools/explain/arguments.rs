@@ -13,6 +13,7 @@ use crate::compiler::{
     target::Space,
     terms::Op,
 };
+use crate::tools::shared::accesses;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -178,24 +179,19 @@ impl SolutionView<'_> {
         let space = self.space(node).unwrap_or(Space::Generic);
         let at = self.solution.terms.sites[self.site_of(class)?].at;
         let atomic = matches!(self.solution.input.function.values[at].op, ir::Op::Atomic(_));
-        let in_registers = self.entry(class, choice).usage.0.is_empty();
-        Some(match (node.op, space) {
-            (Op::Load | Op::Ld, Space::Generic) => "generic load".into(),
-            (Op::Store, _) => if atomic { "generic atomic" } else { "generic store" }.into(),
-            (Op::Ld, _) if in_registers => "read from registers".into(),
-            (Op::St, _) if in_registers => "write to registers".into(),
-            (Op::Ld, _) => format!("ld.{}", space.name()),
-            (Op::St, _) => format!("{}.{}", if atomic { "atom" } else { "st" }, space.name()),
-            (Op::LdNc, _) => "ld.global.nc".into(),
-            (Op::Split, _) => "branch on the space".into(),
-            (Op::Forward, _) => "stores forwarded by selects".into(),
-            (Op::Drop, _) => "dead write dropped".into(),
-            (Op::Compare, _) => format!("{} comparison", space.name()),
-            (Op::Escape, _) => "address kept".into(),
-            (Op::Pass, _) => "passed to a call".into(),
-            (Op::PassBytes, _) => "passed from param".into(),
-            (Op::Lent, _) => "lent to a call".into(),
-            _ => return None,
+        let in_registers = space != Space::Generic && self.entry(class, choice).usage.0.is_empty();
+        Some(match node.op {
+            Op::Ld if in_registers => "read from registers".into(),
+            Op::St if in_registers => "write to registers".into(),
+            Op::Split => "branch on the space".into(),
+            Op::Forward => "stores forwarded by selects".into(),
+            Op::Drop => "dead write dropped".into(),
+            Op::Compare => format!("{} comparison", space.name()),
+            Op::Escape => "address kept".into(),
+            Op::Pass => "passed to a call".into(),
+            Op::PassBytes => "passed from param".into(),
+            Op::Lent => "lent to a call".into(),
+            op => accesses::instruction(op, space, atomic)?,
         })
     }
 

@@ -1,7 +1,7 @@
 //! Every rewrite of one version, and the chain of them that leads to each chosen term.
 //!
-//! The planner remembers only the first rule behind each new node. Saturation is deterministic, so
-//! we run it again with a watcher, and its ids are those of the planner's e-graph.
+//! The planner remembers only the first rule behind each new node. So saturation is replayed,
+//! with a log.
 
 use super::{
     model::{Rewrite, Step},
@@ -9,12 +9,12 @@ use super::{
     view::SolutionView,
 };
 use crate::compiler::{
-    rules::saturate::{Attempt, Watcher, saturate},
-    terms::{Graph, Node, lift},
+    rules::{Attempt, canonical},
+    terms::Node,
 };
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::{collections::VecDeque, ops::Range, time::Duration};
+use std::collections::VecDeque;
 
 /// A rule made one node equal to another.
 pub(super) struct Firing {
@@ -24,105 +24,53 @@ pub(super) struct Firing {
     pub result: Term,
 }
 
-/// A match that came to nothing.
-pub(super) struct Failure {
-    pub rule: usize,
-    pub node: Id,
-    /// `None` where the right side did not fit.
-    pub refusal: Option<Refusal>,
-}
-
-pub(super) struct Refusal {
-    /// Of the guard that failed, in its file.
-    pub span: Range<usize>,
-    pub only_prunes: bool,
-    pub variables: Vec<(String, Id)>,
-}
-
 pub(super) struct History<'a> {
     view: &'a SolutionView<'a>,
     pub firings: Vec<Firing>,
-    pub failures: Vec<Failure>,
+    /// The matches that came to nothing, of the rules that were asked about.
+    pub failures: Vec<Attempt>,
     /// The oldest of each set of congruent nodes, which stands for them all.
     nodes: FxHashMap<Node, Id>,
     /// By node: the firings that start or end there.
     touching: FxHashMap<Id, Vec<usize>>,
 }
 
-struct Recorder<'a> {
-    /// The rules whose failures matter.
-    asked: &'a [usize],
-    firings: Vec<Firing>,
-    failures: Vec<Failure>,
-}
-
-impl Watcher for Recorder<'_> {
-    fn attempted(&mut self, graph: &Graph, attempt: Attempt) {
-        let Attempt { rule, rewrite, node, bindings, result } = attempt;
-        match result {
-            Ok(to) => {
-                self.firings.extend(Term::of(&rewrite.right, bindings).map(|result| Firing {
-                    rule,
-                    from: node,
-                    to,
-                    result,
-                }))
-            }
-            Err(guard) if self.asked.contains(&rule) => {
-                let bound =
-                    |(index, name): (usize, &String)| Some((name.clone(), bindings.get(index)?));
-                let refusal = guard.map(|guard| Refusal {
-                    span: guard.span.clone(),
-                    only_prunes: rewrite.worth_trying.refusal(graph, bindings).is_some(),
-                    variables: rewrite.variables.iter().enumerate().filter_map(bound).collect(),
-                });
-                self.failures.push(Failure { rule, node, refusal });
-            }
-            Err(_) => {}
-        }
-    }
-
-    fn spent(&mut self, _: usize, _: Duration) {}
-}
-
 impl<'a> History<'a> {
     pub fn new(view: &'a SolutionView<'a>, asked: &[usize]) -> Self {
-        let mut recorder = Recorder { asked, firings: Vec::new(), failures: Vec::new() };
-        if !view.solution.saturation.abandoned {
-            let rules = &view.module.settings.rules;
-            saturate(&mut lift(view.solution.input).graph, rules, Some(&mut recorder));
-        }
+        let rules = &view.module.settings.rules;
+        let (log, _) = view.solution.replay(rules);
         let mut history = Self {
             view,
             firings: Vec::new(),
-            failures: recorder.failures,
+            failures: Vec::new(),
             nodes: FxHashMap::default(),
             touching: FxHashMap::default(),
         };
         for (id, node) in view.graph.nodes().iter().enumerate() {
-            history.nodes.entry(history.canonical(node)).or_insert(id.into());
+            history.nodes.entry(canonical(view.graph, node)).or_insert(id.into());
         }
         let mut seen = FxHashSet::default();
-        for firing in recorder.firings {
-            let from = history.delegate(firing.from);
-            let to = history.resolve(&firing.result).unwrap_or(firing.to);
-            if seen.insert((firing.rule, from, to)) {
+        for attempt in log.attempts {
+            let Attempt { rule, rewrite, node, .. } = attempt;
+            let Ok(built) = attempt.result else {
+                history.failures.extend(asked.contains(&rule).then_some(attempt));
+                continue;
+            };
+            let right = &rules.rules[rule].rewrites[rewrite].right;
+            let Some(result) = Term::of(right, &attempt.bindings) else { continue };
+            let (from, to) = (history.delegate(node), history.resolve(&result).unwrap_or(built));
+            if seen.insert((rule, from, to)) {
                 for end in [from, to] {
                     history.touching.entry(end).or_default().push(history.firings.len());
                 }
-                history.firings.push(Firing { from, to, ..firing });
+                history.firings.push(Firing { rule, from, to, result });
             }
         }
         history
     }
 
-    fn canonical(&self, node: &Node) -> Node {
-        let children = node.children.iter().map(|&child| self.view.graph.find(child)).collect();
-        Node { op: node.op, children }
-    }
-
     pub fn delegate(&self, node: Id) -> Id {
-        self.nodes[&self.canonical(self.view.graph.id_to_node(node))]
+        self.nodes[&canonical(self.view.graph, self.view.graph.id_to_node(node))]
     }
 
     fn resolve(&self, term: &Term) -> Option<Id> {

@@ -1,14 +1,14 @@
 //! What became of each match of one rule.
 
 use super::{
-    history::{Firing, History, Refusal},
+    history::{Firing, History},
     model::{Match, MatchOutcome, Place, Reason},
     terms::Term,
     view::SolutionView,
     what_if::SecondOpinion,
 };
 use crate::compiler::{
-    rules::{guard::FACTS, pattern::Pattern},
+    rules::{Attempt, Refusal, guard::FACTS, pattern::Pattern},
     target::{PtxVersion, Space},
     terms::Kind,
 };
@@ -52,8 +52,11 @@ impl SolutionView<'_> {
             offer(firing.from, outcome);
         }
         for failure in history.failures.iter().filter(|failure| failure.rule == rule) {
-            let refused = |refusal| self.refused(rule, refusal);
-            offer(failure.node, failure.refusal.as_ref().map_or(MatchOutcome::Misfit, refused));
+            let outcome = match &failure.result {
+                Err(Some(refusal)) => self.refused(failure, refusal),
+                _ => MatchOutcome::Misfit,
+            };
+            offer(failure.node, outcome);
         }
         let found = |(node, outcome)| Match {
             site: self.place_of(node),
@@ -186,13 +189,15 @@ impl SolutionView<'_> {
         format!("no instruction can carry out {} there", self.show_node(start))
     }
 
-    fn refused(&self, rule: usize, refusal: &Refusal) -> MatchOutcome {
-        let text = &self.module.settings.rules.rules[rule].file.text[refusal.span.clone()];
+    fn refused(&self, attempt: &Attempt, refusal: &Refusal) -> MatchOutcome {
+        let rule = &self.module.settings.rules.rules[attempt.rule];
+        let text = &rule.file.text[refusal.span.clone()];
         let guard = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let words: Vec<_> = guard.split(['(', ')', ' ']).filter(|word| !word.is_empty()).collect();
         let bound = |word: &str| {
             let is_it = |name: &str| word.strip_prefix('?') == Some(name.trim_start_matches('?'));
-            refusal.variables.iter().find(|variable| is_it(&variable.0)).map(|variable| variable.1)
+            let variables = &rule.rewrites[attempt.rewrite].variables;
+            attempt.bindings.get(variables.iter().position(|name| is_it(name))?)
         };
         let mut reasons = Vec::<Reason>::new();
         for (index, word) in words.iter().enumerate() {

@@ -1,5 +1,6 @@
 //! What several tools need.
 
+pub(crate) mod accesses;
 pub(crate) mod kernels;
 pub(crate) mod names;
 pub(crate) mod progress;

@@ -8,8 +8,8 @@ use crate::compiler::{
     extract,
     ir::Program,
     plan::{Plans, Solution},
-    rules::{Match, Outcome, RuleSet, Trace, canonical},
-    terms::{Node, lift},
+    rules::{Match, Outcome, canonical},
+    terms::Node,
 };
 use egg::Id;
 use fastrand::Rng;
@@ -23,15 +23,6 @@ const PENALTY: u64 = 1 << 24;
 
 /// A class of the extraction problem, and one of its choices.
 type Choice = (usize, usize);
-
-/// Saturates again, with a watcher. That is deterministic, so the ids are those of `solution`.
-pub(super) fn retrace(solution: &Solution, rules: &RuleSet) -> Trace {
-    let mut trace = Trace::record(&mut lift(solution.input).graph, rules);
-    if solution.saturation.abandoned {
-        trace.matches.clear();
-    }
-    trace
-}
 
 /// The versions that some kernel runs, under these plans.
 pub(super) fn running(program: &Program, plans: &Plans) -> Vec<VersionId> {

@@ -3,7 +3,6 @@
 use super::{
     Suite,
     attempt::{self, Attempt},
-    force,
 };
 use crate::compiler::rules::{
     Outcome, Rewrite, RuleSet,
@@ -33,8 +32,7 @@ static REFUSALS: LazyLock<BTreeMap<Place, BTreeSet<(usize, u64)>>> = LazyLock::n
         let analysed = loaded.analyse().unwrap();
         let settings = analysed.settings();
         let solutions = analysed.solve(&settings.costs, settings.pick).unwrap();
-        let matches =
-            solutions.iter().flat_map(|(_, it)| force::retrace(it, &settings.rules).matches);
+        let matches = solutions.iter().flat_map(|(_, it)| it.trace(&settings.rules).matches);
         Vec::from_iter(matches.filter_map(|found| match found.outcome {
             Outcome::Refused(guard) => Some(((found.rule, guard.start, guard.end), key)),
             _ => None,

@@ -20,7 +20,7 @@ pub(crate) fn tally(loaded: Loaded, tallies: &mut [Tally]) -> Result<Vec<String>
     let settings = analysed.settings();
     let mut solutions = analysed.solve(&settings.costs, settings.pick)?;
     let counts = solutions.map(|solution| {
-        let trace = force::retrace(solution, &settings.rules);
+        let trace = solution.trace(&settings.rules);
         let mut own: Vec<_> =
             trace.times.iter().map(|&time| Tally { time, ..Tally::default() }).collect();
         for found in &trace.matches {

@@ -10,7 +10,7 @@ use crate::compiler::{
     terms::Op,
 };
 use crate::llvm::Opcode;
-use crate::tools::tune::explorer::Alternative;
+use crate::tools::{shared::accesses, tune::explorer::Alternative};
 use std::collections::BTreeMap;
 
 /// An instruction or a parameter.
@@ -107,18 +107,16 @@ impl<'a> Reader<'a> {
         let last = |back: usize| self.effect(step.operands[step.operands.len() - back]);
         let space = step.operands.first().and_then(|&pointer| self.plan.steps[pointer].space);
         let space = space.unwrap_or(Space::Generic);
-        let what = match (step.op, space) {
-            (Op::Split, _) => return format!("split into {} and {}", last(2), last(1)),
-            (Op::Forward, _) => return format!("{}, patched with the stored values", last(1)),
-            (Op::Load | Op::Ld, Space::Generic) => "generic load".into(),
-            (Op::Store | Op::St, Space::Generic) => "generic store".into(),
-            (Op::Ld | Op::St, _) => format!("{}.{}", step.op, space.name()),
-            (Op::LdNc, _) => "ld.global.nc".into(),
-            (Op::Unset, _) => "no load".into(),
-            (Op::Drop, _) => "left out".into(),
-            (Op::PassBytes, _) => "bytes from param".into(),
-            (Op::Lent, _) => "lent param address".into(),
-            _ => format!("{} address", space.name()),
+        let what = match step.op {
+            Op::Split => return format!("split into {} and {}", last(2), last(1)),
+            Op::Forward => return format!("{}, patched with the stored values", last(1)),
+
+            Op::Unset => "no load".into(),
+            Op::Drop => "left out".into(),
+            Op::PassBytes => "bytes from param".into(),
+            Op::Lent => "lent param address".into(),
+            op => accesses::instruction(op, space, false)
+                .unwrap_or_else(|| format!("{} address", space.name())),
         };
         let source = match self.conversions[id] {
             _ if step.storage & COPY_STORAGE != 0 => " of a copy",
