@@ -15,7 +15,7 @@ use crate::compiler::{
     analysis::{self, FunctionFacts, ModuleFacts, VersionId},
     cost::CostModel,
     emit,
-    ir::Program,
+    ir::{FunctionId, Program},
     load::{self, Input, Parsed},
     lower::{self, Expectation},
     options::Emit,
@@ -26,6 +26,7 @@ use crate::compiler::{
     snapshot::{self, Handles},
 };
 use crate::llvm::{self, Machine, Module, Stage};
+use index_vec::IndexVec;
 use std::{
     cell::RefCell,
     sync::Arc,
@@ -60,8 +61,7 @@ pub(crate) struct Loaded {
 /// A module with all that is proved of it. It can be planned any number of times.
 pub(crate) struct Analysed {
     pub program: Program,
-    /// By function.
-    pub handles: Vec<Handles>,
+    pub handles: IndexVec<FunctionId, Handles>,
     pub module_facts: ModuleFacts,
     graphs: Graphs,
     prepared: Loaded,
@@ -139,7 +139,9 @@ impl Loaded {
     }
 
     /// Splitting a slot needs facts and outdates them, so there may be two snapshots.
-    fn snapshot(&self) -> (Program, Vec<Handles>, Vec<FunctionFacts>) {
+    fn snapshot(
+        &self,
+    ) -> (Program, IndexVec<FunctionId, Handles>, IndexVec<FunctionId, FunctionFacts>) {
         let read = || {
             let (program, handles) = snapshot::read(&self.module, self.settings.level);
             let facts = analysis::function_facts(&program, &self.settings.target);
@@ -202,13 +204,13 @@ impl Analysed {
     pub fn plan(&self) -> Result<Plans, Error> {
         let Settings { costs, pick, .. } = self.settings();
         let (planner, all) =
-            (Planner { graphs: None, ..self.planner() }, 0..self.module_facts.versions.len());
+            (Planner { graphs: None, ..self.planner() }, self.module_facts.versions.indices());
         self.planning(|| planner.solve(all, costs, *pick, |solution| solution.plan()))
     }
 
     /// The first call saturates each version, and later ones only choose.
     pub fn solve(&self, costs: &CostModel, pick: Pick) -> Result<Solutions<'_>, Error> {
-        let all = 0..self.module_facts.versions.len();
+        let all = self.module_facts.versions.indices();
         self.planning(|| self.planner().solve(all, costs, pick, |solution| solution))
     }
 
@@ -270,7 +272,7 @@ impl Lowered {
     fn new(
         prepared: Loaded,
         program: &Program,
-        handles: Vec<Handles>,
+        handles: IndexVec<FunctionId, Handles>,
         module_facts: &ModuleFacts,
         plans: &Plans,
         annotate: Annotate,

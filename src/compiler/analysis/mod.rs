@@ -18,40 +18,40 @@ pub(crate) use kernel::conclude::Cause;
 pub(crate) use kernel::version::{CallTargets, Passing, Version, VersionId};
 
 use crate::compiler::{
-    ir::{Program, ValueId},
+    ir::{FunctionId, Program, ValueId},
     target::Target,
 };
 use function::summary;
+use index_vec::{IndexVec, index_vec};
 use kernel::{conclude, version};
 
 pub(crate) struct ModuleFacts {
-    /// By function.
-    pub functions: Vec<FunctionFacts>,
+    pub functions: IndexVec<FunctionId, FunctionFacts>,
     /// The first ones are the functions as they stand, in order: a kernel as launched, and a
     /// device function as any caller may call it.
-    pub versions: Vec<Version>,
-    /// By function: the atomics that some launch may aim at local memory.
-    pub local_atomics: Vec<Vec<ValueId>>,
-    /// By function: whether it may run in a kernel that waits for an earlier grid.
-    pub near_grid_wait: Vec<bool>,
+    pub versions: IndexVec<VersionId, Version>,
+    /// The atomics that some launch may aim at local memory.
+    pub local_atomics: IndexVec<FunctionId, Vec<ValueId>>,
+    /// Whether it may run in a kernel that waits for an earlier grid.
+    pub near_grid_wait: IndexVec<FunctionId, bool>,
 }
 
 pub(crate) fn analyse(
     program: &Program,
-    function_facts: Vec<FunctionFacts>,
+    function_facts: IndexVec<FunctionId, FunctionFacts>,
     target: &Target,
     assume: Assumptions,
 ) -> ModuleFacts {
     let near_grid_wait = summary::near_grid_wait(program, target);
     let kernels = conclude::all(program, &function_facts, target, assume);
-    let mut local_atomics = vec![Vec::new(); function_facts.len()];
+    let mut local_atomics = index_vec![Vec::new(); function_facts.len()];
     for context in kernels.iter().flatten() {
         local_atomics[context.function].extend(&context.local_atomics);
     }
     if kernels.iter().any(|contexts| contexts[0].hands_out_local_memory) {
         let run_by_unknown_code =
             summary::reached_from(program, |function| function.address_taken && !function.kernel);
-        for (id, _) in run_by_unknown_code.into_iter().enumerate().filter(|entry| entry.1) {
+        for (id, _) in run_by_unknown_code.into_iter_enumerated().filter(|entry| entry.1) {
             local_atomics[id].extend(&kernels[id][0].unplaced_atomics);
         }
     }

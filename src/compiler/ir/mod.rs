@@ -9,10 +9,13 @@ pub(crate) use cfg::{Cfg, ENTRY_FREQUENCY};
 pub(crate) use effects::Effects;
 
 use crate::compiler::target::Space;
+use index_vec::IndexVec;
 use smallvec::SmallVec;
 use std::ops::Range;
 
-pub(crate) type FunctionId = usize;
+index_vec::define_index_type! {
+    pub(crate) struct FunctionId = usize;
+}
 /// Blocks are numbered in reverse post-order, so a block comes after its dominators.
 pub(crate) type BlockId = usize;
 /// Parameters come first, then the instructions block by block, then constants.
@@ -20,7 +23,7 @@ pub(crate) type ValueId = usize;
 
 pub(crate) struct Program {
     /// The module's definitions.
-    pub functions: Vec<Function>,
+    pub functions: IndexVec<FunctionId, Function>,
     pub variables: Vec<Variable>,
     /// The size of a generic pointer.
     pub pointer_bytes: u64,

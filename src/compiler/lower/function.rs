@@ -12,6 +12,7 @@ use crate::compiler::{
     terms::Op,
 };
 use crate::llvm::{Builder, Module, Ordering, Place, Predicate, Type, Value};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 pub(super) struct Lowering<'a> {
@@ -23,8 +24,8 @@ pub(super) struct Lowering<'a> {
     pub plan: &'a Plan,
     pub handles: Handles,
     pub homes: Homes,
-    /// By step: the pointer or condition that it computes.
-    pub built: Vec<Option<Value>>,
+    /// The pointer or condition that each step computes.
+    pub built: IndexVec<StepId, Option<Value>>,
     /// For each store that is forwarded: the slots that remember its offset and its value.
     pub remembered: FxHashMap<SiteId, [Value; 2]>,
     /// Instructions to erase, with what replaces each. They stay till the end, as insertion points.
@@ -52,7 +53,7 @@ impl<'a> Lowering<'a> {
             plan,
             handles,
             homes: Homes::default(),
-            built: Vec::new(),
+            built: IndexVec::new(),
             remembered: FxHashMap::default(),
             to_erase: Vec::new(),
             module_facts,
@@ -61,7 +62,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// `functions` has the body of each live version.
-    pub fn run(mut self, functions: &[Option<Value>]) {
+    pub fn run(mut self, functions: &IndexVec<VersionId, Option<Value>>) {
         self.place_storage();
         self.build_pointers();
         // Only from here on are blocks split.

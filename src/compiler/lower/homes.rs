@@ -7,13 +7,13 @@ use crate::compiler::{
     ir,
 };
 use crate::llvm::{Builder, Value};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 #[derive(Default)]
 pub(super) struct Homes {
-    /// By object.
-    pub objects: Vec<Home>,
+    pub objects: IndexVec<ObjectId, Home>,
     /// The sites that go to a part of their own, each with the base that it adds its offset to.
     pub own_bases: FxHashMap<SiteId, Value>,
     /// The parts of arguments, each with its parameter and the place where it is to be filled.

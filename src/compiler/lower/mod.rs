@@ -13,19 +13,20 @@ pub(crate) use expect::{Expectation, READS_ENTRY_PARAMS};
 
 use crate::compiler::{
     analysis::{ModuleFacts, Passing, VersionId},
-    ir::Program,
+    ir::{FunctionId, Program},
     plan::Plans,
     rules::RuleSet,
     snapshot::Handles,
     target::Space,
 };
 use crate::llvm::{Module, Opcode, Place, Value};
+use index_vec::{IndexVec, index_vec};
 
 /// Gives each live version a body of its own, and applies its plan to that.
 pub(crate) fn module(
     module: &Module,
     program: &Program,
-    originals: Vec<Handles>,
+    originals: IndexVec<FunctionId, Handles>,
     module_facts: &ModuleFacts,
     plans: &Plans,
     annotate: Option<&RuleSet>,
@@ -37,7 +38,7 @@ pub(crate) fn module(
     }
     let live = live_versions(program, plans);
     // Each original goes to the first version that needs it, which is the function itself if that lives.
-    let mut taken = vec![false; originals.len()];
+    let mut taken = index_vec![false; originals.len()];
     let mut bodies: Vec<_> = live
         .iter()
         .map(|&id| {
@@ -49,9 +50,9 @@ pub(crate) fn module(
             }
         })
         .collect();
-    let mut functions = vec![None; module_facts.versions.len()];
+    let mut functions = index_vec![None; module_facts.versions.len()];
     for (&id, handles) in live.iter().zip(&mut bodies) {
-        if id >= originals.len() {
+        if id != VersionId::as_it_stands(module_facts.versions[id].function) {
             handles.function.make_internal();
             change_parameters(module, handles, &module_facts.versions[id].passing);
         }
@@ -63,7 +64,7 @@ pub(crate) fn module(
         let _span = tracing::info_span!(
             "function",
             name = program.functions[version.function].name,
-            version = id
+            version = id.index()
         )
         .entered();
         let Some(plan) = plans.get(id) else { continue };
@@ -92,14 +93,14 @@ pub(crate) fn module(
 
 /// In order. A function that nothing called to begin with stays, as it would with `llc`.
 fn live_versions(program: &Program, plans: &Plans) -> Vec<VersionId> {
-    let mut called = vec![false; program.functions.len()];
-    for (caller, function) in program.functions.iter().enumerate() {
+    let mut called = index_vec![false; program.functions.len()];
+    for (caller, function) in program.functions.iter_enumerated() {
         function.callees().for_each(|(_, callee)| called[callee] |= callee != caller);
     }
-    let stays = |&id: &usize| {
+    let stays = |&id: &FunctionId| {
         !program.functions[id].discardable || program.functions[id].address_taken || !called[id]
     };
-    plans.reachable((0..called.len()).filter(stays))
+    plans.reachable(called.indices().filter(stays).map(VersionId::as_it_stands))
 }
 
 fn duplicate(module: &Module, original: &Handles, id: VersionId) -> Handles {

@@ -7,12 +7,13 @@ use super::{
 use crate::base::bytes::{merge_overlapping, power_of_two_in};
 use crate::compiler::{
     analysis::{ObjectId, ObjectKind, SiteId, SiteKind, StorageNeed},
-    edit::copy::{self},
+    edit::copy,
     ir,
     plan::{COPY_STORAGE, SLOT_STORAGE, SitePlan},
     target::Space,
 };
 use crate::llvm::Value;
+use index_vec::IndexVec;
 use std::ops::Range;
 
 /// Sites that must share one part.
@@ -24,7 +25,8 @@ struct Group {
 impl Lowering<'_> {
     pub fn place_storage(&mut self) {
         let storage = &self.facts.storage;
-        let mut users: Vec<Vec<Group>> = storage.objects.iter().map(|_| Vec::new()).collect();
+        let mut users: IndexVec<ObjectId, Vec<Group>> =
+            storage.objects.iter().map(|_| Vec::new()).collect();
         for (site, effects) in storage.effects.iter().enumerate() {
             let SitePlan::Step(step) = self.plan.sites[site] else { continue };
             let is_memcpy =
@@ -45,7 +47,7 @@ impl Lowering<'_> {
                 }
             }
         }
-        for (object, users) in users.into_iter().enumerate() {
+        for (object, users) in users.into_iter_enumerated() {
             let home = self.place(object, self.merge(users));
             self.homes.objects.push(home);
         }

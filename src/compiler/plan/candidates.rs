@@ -4,6 +4,7 @@
 //! operand that is ready where the original instruction stood, so code stays where it was.
 
 use crate::compiler::{
+    analysis::ObjectId,
     ir::ValueId,
     terms::{FunctionGraph, Graph, Kind, Node, Op, PlanInput},
 };
@@ -193,7 +194,7 @@ impl Candidates {
             match data.sort.kind {
                 Kind::Name => Some(terms.names[data.atom]),
                 Kind::Offset => terms.offsets[data.atom],
-                Kind::Object => Some(input.facts.storage.objects[data.atom].value),
+                Kind::Object => Some(input.facts.storage.objects[ObjectId::new(data.atom)].value),
                 _ => None,
             }
         });

@@ -10,6 +10,7 @@ use crate::compiler::{
     target::Target,
     terms::{FunctionGraph, PlanInput, lift},
 };
+use index_vec::{IndexVec, index_vec};
 use rayon::prelude::*;
 use std::{
     collections::BTreeSet,
@@ -31,7 +32,7 @@ pub(crate) enum Pick {
 type Saturated = (Arc<FunctionGraph>, Arc<Saturation>);
 
 /// Each version's saturated e-graph, made on first use. Costs have no bearing on it.
-pub(crate) struct Graphs(Vec<OnceLock<Saturated>>);
+pub(crate) struct Graphs(IndexVec<VersionId, OnceLock<Saturated>>);
 
 impl Graphs {
     pub fn new(module_facts: &ModuleFacts) -> Self {
@@ -70,7 +71,13 @@ impl<'a> Planner<'a> {
                 for (at, callee) in input.function.callees() {
                     let targets = input.targets(at);
                     pending.extend(
-                        [Some(callee), targets.specialised, targets.lending].into_iter().flatten(),
+                        [
+                            Some(VersionId::as_it_stands(callee)),
+                            targets.specialised,
+                            targets.lending,
+                        ]
+                        .into_iter()
+                        .flatten(),
                     );
                 }
             }
@@ -90,20 +97,21 @@ impl<'a> Planner<'a> {
         let mut order: Vec<_> =
             wanted.into_iter().filter(|&id| versions[id].within_budget).collect();
         order.sort_by_key(|&id| versions[id].height);
-        let mut kept: Vec<_> = versions.iter().map(|_| None).collect();
-        // By version: its cost, less what its own calls save.
-        let mut net_costs = vec![None; versions.len()];
+        let mut kept: IndexVec<VersionId, _> = versions.iter().map(|_| None).collect();
+        // Each version's cost, less what its own calls save.
+        let mut net_costs = index_vec![None; versions.len()];
         let stage = tracing::Span::current();
         for wave in order.chunk_by(|&left, &right| versions[left].height == versions[right].height)
         {
             let saving = |id: VersionId| {
                 let (general, special): (i128, i128) =
-                    net_costs[versions[id].function].zip(net_costs[id])?;
+                    net_costs[VersionId::as_it_stands(versions[id].function)].zip(net_costs[id])?;
                 Some((general - special).clamp(-LARGEST_SAVING, LARGEST_SAVING) as i64)
             };
             let solve_one = |&id: &VersionId| {
                 let name = &self.input(id).function.name;
-                let _span = info_span!(parent: &stage, "function", name, version = id).entered();
+                let _span =
+                    info_span!(parent: &stage, "function", name, version = id.index()).entered();
                 let solution = self.solve_version(id, costs, pick, &saving)?;
                 Ok((i128::from(solution.selection.cost) - solution.priced.rebate, keep(solution)))
             };
@@ -143,7 +151,7 @@ impl<'a> Planner<'a> {
                 Pick::Cheapest => extract::cheapest(&priced.problem),
                 Pick::Random(seed) => extract::random(
                     &priced.problem,
-                    seed.wrapping_add((id as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)),
+                    seed.wrapping_add((id.index() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)),
                 ),
             };
             let selection =

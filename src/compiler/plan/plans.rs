@@ -2,10 +2,11 @@
 
 use super::{solution::Solution, steps::Plan};
 use crate::compiler::analysis::VersionId;
+use index_vec::{IndexVec, index_vec};
 use rayon::prelude::*;
 
 /// Has nothing for a version that is over the code-size budget, or was not asked for.
-pub(crate) struct ByVersion<T>(pub(super) Vec<Option<T>>);
+pub(crate) struct ByVersion<T>(pub(super) IndexVec<VersionId, Option<T>>);
 
 pub(crate) type Solutions<'a> = ByVersion<Solution<'a>>;
 pub(crate) type Plans = ByVersion<Plan>;
@@ -20,7 +21,7 @@ impl<T> ByVersion<T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (VersionId, &T)> {
-        self.0.iter().enumerate().filter_map(|(id, item)| Some((id, item.as_ref()?)))
+        self.0.iter_enumerated().filter_map(|(id, item)| Some((id, item.as_ref()?)))
     }
 
     /// Runs `work` on each, on all cores.
@@ -28,20 +29,24 @@ impl<T> ByVersion<T> {
     where
         T: Send,
     {
-        ByVersion(self.0.par_iter_mut().map(|item| item.as_mut().map(&work)).collect())
+        ByVersion(IndexVec::from_vec(
+            self.0.raw.par_iter_mut().map(|item| item.as_mut().map(&work)).collect(),
+        ))
     }
 }
 
 impl Solutions<'_> {
     pub fn plans(&self) -> Plans {
-        ByVersion(self.0.par_iter().map(|solution| solution.as_ref().map(Solution::plan)).collect())
+        ByVersion(IndexVec::from_vec(
+            self.0.raw.par_iter().map(|solution| solution.as_ref().map(Solution::plan)).collect(),
+        ))
     }
 }
 
 impl Plans {
     /// The versions that run when `roots` do, in order.
     pub fn reachable(&self, roots: impl IntoIterator<Item = VersionId>) -> Vec<VersionId> {
-        let mut reached = vec![false; self.0.len()];
+        let mut reached = index_vec![false; self.0.len()];
         let mut pending = Vec::from_iter(roots);
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut reached[id], true) {
@@ -50,6 +55,6 @@ impl Plans {
                 );
             }
         }
-        (0..reached.len()).filter(|&id| reached[id]).collect()
+        reached.indices().filter(|&id| reached[id]).collect()
     }
 }

@@ -12,14 +12,17 @@ use crate::compiler::{
     terms::{Kind, Node, Op, SiteRef},
 };
 use egg::Id;
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub(crate) type StepId = usize;
+index_vec::define_index_type! {
+    pub(crate) struct StepId = usize;
+}
 
 pub(crate) struct Plan {
     /// Each after its operands, except a phi.
-    pub steps: Vec<Step>,
+    pub steps: IndexVec<StepId, Step>,
     /// By site of the function.
     pub sites: Vec<SitePlan>,
     /// The calls of definitions, in order.
@@ -98,11 +101,14 @@ impl Solution<'_> {
         let (graph, candidates) = (&self.terms.graph, &self.priced.candidates);
         let order = self.order();
         let mut step_of = vec![None; candidates.classes.len()];
-        order.iter().enumerate().for_each(|(step, &(class, _))| step_of[class] = Some(step));
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(step, &(class, _))| step_of[class] = Some(StepId::new(step)));
         let step_for = |class: Id| step_of[candidates.index_of(graph, class)];
         let mut redirected = FxHashMap::default();
-        let mut steps = Vec::with_capacity(order.len());
-        let mut rewritten = Vec::with_capacity(order.len());
+        let mut steps = IndexVec::<StepId, _>::with_capacity(order.len());
+        let mut rewritten = IndexVec::<StepId, _>::with_capacity(order.len());
         for &(class, id) in &order {
             let (class, node) = (&candidates.classes[class], graph.id_to_node(id));
             redirected.extend(
@@ -127,7 +133,7 @@ impl Solution<'_> {
         }
         let mut again = true;
         while std::mem::take(&mut again) {
-            for step in 0..steps.len() {
+            for step in steps.indices() {
                 let inherit = |(storage, new): (u8, bool), &operand: &StepId| {
                     (storage | steps[operand].storage, new || rewritten[operand])
                 };
@@ -160,11 +166,11 @@ impl Solution<'_> {
                 sites[site.index] = SitePlan::Step(operand);
             }
         }
-        let call = |(at, as_it_stands)| {
+        let call = |(at, function)| {
             let version = redirected.get(&at).copied();
             PlannedCall {
                 at,
-                callee: version.unwrap_or(as_it_stands),
+                callee: version.unwrap_or(VersionId::as_it_stands(function)),
                 redirected: version.is_some(),
             }
         };
@@ -212,7 +218,7 @@ impl Solution<'_> {
             let data = graph.analysis.fixed(child);
             match data.sort.kind {
                 Kind::Name => Some(Detail::Value(terms.names[data.atom])),
-                Kind::Object => Some(Detail::Object(data.atom)),
+                Kind::Object => Some(Detail::Object(ObjectId::new(data.atom))),
                 Kind::Offset => {
                     terms.offsets[data.atom]
                         .map(Detail::Gep)

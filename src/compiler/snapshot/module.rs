@@ -2,30 +2,29 @@
 
 use super::context::{Context, Handles};
 use crate::compiler::{
-    ir::{Callee, Function, Program, Variable},
+    ir::{Callee, Function, FunctionId, Program, Variable},
     target::Space,
 };
 use crate::llvm::{self, Module};
+use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;
 
-pub(crate) fn read(module: &Module, level: u8) -> (Program, Vec<Handles>) {
-    let definitions: Vec<_> =
+pub(crate) fn read(module: &Module, level: u8) -> (Program, IndexVec<FunctionId, Handles>) {
+    let definitions: IndexVec<FunctionId, _> =
         module.functions().into_iter().filter(|function| !function.is_declaration()).collect();
     let variables = module.variables();
-    let index = |values: &[llvm::Value]| {
-        values.iter().enumerate().map(|(index, &value)| (value, index)).collect()
-    };
+
     let context = Context {
         layout: module.layout(),
-        functions: index(&definitions),
-        variables: index(&variables),
+        functions: definitions.iter_enumerated().map(|(id, &function)| (function, id)).collect(),
+        variables: variables.iter().copied().zip(0..).collect(),
         invariant_load: module.metadata_kind("invariant.load"),
         alias_scope: module.metadata_kind("alias.scope"),
         assembly: RefCell::default(),
         profile: module.metadata_kind("prof"),
     };
-    let (mut functions, handles): (Vec<_>, Vec<_>) =
+    let (mut functions, handles): (IndexVec<_, _>, _) =
         definitions.iter().map(|&function| context.function(function, level)).unzip();
     if functions
         .iter()

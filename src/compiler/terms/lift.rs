@@ -7,11 +7,13 @@ use super::{
 use crate::compiler::{
     analysis::{
         CallTargets, FunctionFacts, ObjectKind, Passing, Site, SiteId, SiteKind, Source, Version,
+        VersionId,
     },
     ir::{self, Function, ValueId},
     target::{Space, Target},
 };
 use egg::Id;
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 /// The version of a function that is being planned.
@@ -21,7 +23,7 @@ pub(crate) struct PlanInput<'a> {
     pub facts: &'a FunctionFacts,
     pub version: &'a Version,
     /// All of the module's.
-    pub versions: &'a [Version],
+    pub versions: &'a IndexVec<VersionId, Version>,
     pub target: &'a Target,
 }
 
@@ -30,7 +32,8 @@ impl PlanInput<'_> {
     pub fn targets(&self, at: ValueId) -> CallTargets {
         let found = self.version.calls.binary_search_by_key(&at, |call| call.0);
         let all = found.map_or(CallTargets::default(), |index| self.version.calls[index].1);
-        let within_budget = |id: Option<usize>| id.filter(|&id| self.versions[id].within_budget);
+        let within_budget =
+            |id: Option<VersionId>| id.filter(|&id| self.versions[id].within_budget);
         CallTargets {
             specialised: within_budget(all.specialised),
             lending: within_budget(all.lending),
@@ -319,7 +322,7 @@ impl Lifter<'_> {
             (ir::Op::Zero, _) if own == space => return self.add_in(Op::Null, space, &[]),
             (_, Some(id)) => {
                 let object = &facts.storage.objects[id];
-                let atom = self.add(Op::Object(id as u32), &[]);
+                let atom = self.add(Op::Object(id.index() as u32), &[]);
                 match (object.kind, &object.mirror) {
                     (ObjectKind::Argument, _) if space != Space::Param => {
                         (Space::Local, self.add(Op::Copy, &[atom]))

@@ -6,7 +6,7 @@ use super::{
     what_if::SecondOpinion,
 };
 use crate::compiler::{
-    analysis::{ObjectKind, SiteId, SiteKind},
+    analysis::{ObjectId, ObjectKind, SiteId, SiteKind},
     cost::Key,
     extract::Method,
     ir,
@@ -102,7 +102,7 @@ impl SolutionView<'_> {
             }
         }
         let (mut cost, mut copied) = (0.0, 0);
-        let owns = |object: usize| {
+        let owns = |object: ObjectId| {
             let object = &input.facts.storage.objects[object];
             object.value == parameter || (object.kind == ObjectKind::Slot && object.launched())
         };
@@ -141,7 +141,7 @@ impl SolutionView<'_> {
         let is_parameter = |&atom: &egg::Id| match self.graph[atom].nodes[0].op {
             Op::Name(name) => terms.names[name as usize] == parameter,
             Op::Object(id) => {
-                let object = &objects[id as usize];
+                let object = &objects[ObjectId::new(id as usize)];
                 object.value == parameter || object.mirror.is_some()
             }
             _ => false,

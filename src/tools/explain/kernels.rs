@@ -8,6 +8,7 @@ use crate::compiler::{
     plan::Plans,
 };
 use crate::tools::shared::kernels::{self, Overloads};
+use index_vec::index_vec;
 use rustc_hash::FxHashMap;
 
 /// The kernels that `patterns` name, each with its number. Without kernels, all functions count.
@@ -17,7 +18,7 @@ pub(super) fn select(
 ) -> Result<Vec<(usize, FunctionId)>, String> {
     let functions = &program.functions;
     let has_kernels = functions.iter().any(|function| function.kernel);
-    let roots = (0..functions.len()).filter(|&id| functions[id].kernel || !has_kernels);
+    let roots = functions.indices().filter(|&id| functions[id].kernel || !has_kernels);
     let named = (1..).zip(roots).map(|root| (root, functions[root.1].name.clone()));
     kernels::select(named, patterns, Overloads::Included)
 }
@@ -28,7 +29,7 @@ pub(super) fn runs(root: VersionId, analysed: &Analysed, plans: &Plans) -> Vec<(
     const MOST_TIMES: f64 = 1e15;
     let versions = &analysed.module_facts.versions;
     let calls = |id| plans.get(id).into_iter().flat_map(|plan| &plan.calls);
-    let (mut order, mut entered) = (Vec::new(), vec![false; versions.len()]);
+    let (mut order, mut entered) = (Vec::new(), index_vec![false; versions.len()]);
     let mut pending = vec![(root, false)];
     while let Some((id, finished)) = pending.pop() {
         if finished {

@@ -2,9 +2,13 @@
 
 use super::model::{Place, Source};
 use crate::base::demangle::demangle;
-use crate::compiler::{ir::ValueId, snapshot::Handles};
+use crate::compiler::{
+    ir::{FunctionId, ValueId},
+    snapshot::Handles,
+};
 use crate::llvm::Module;
 use crate::tools::shared::names::{printable, short_name};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 pub(super) struct Listing {
@@ -25,7 +29,10 @@ struct Entry {
 }
 
 /// LLVM numbers the whole module each time that it prints one value, so we print the module once.
-pub(super) fn all(module: &Module, handles: &[Handles]) -> Vec<Listing> {
+pub(super) fn all(
+    module: &Module,
+    handles: &IndexVec<FunctionId, Handles>,
+) -> IndexVec<FunctionId, Listing> {
     let text = module.to_text();
     let mut lines = text.lines();
     let read = |handles| {

@@ -24,6 +24,7 @@ mod words;
 
 use crate::base::{Error, demangle::demangle};
 use crate::compiler::{
+    analysis::VersionId,
     emit::scan,
     options::Emit,
     pipeline::{Annotate, Loaded},
@@ -98,7 +99,7 @@ pub(crate) fn explain(loaded: Loaded, request: &Request) -> Result<Explanation, 
     let mut warnings = analysed.warnings(&plans);
 
     let (mut versions, mut index) = (Vec::new(), FxHashMap::default());
-    let mut run = |(id, times): (usize, f64)| {
+    let mut run = |(id, times): (VersionId, f64)| {
         let version = solutions.get(id)?;
         let function = *index.entry(id).or_insert_with(|| {
             versions.push(version);
@@ -108,7 +109,10 @@ pub(crate) fn explain(loaded: Loaded, request: &Request) -> Result<Explanation, 
     };
     let runs: Vec<Vec<_>> = (roots.iter())
         .map(|root| {
-            kernels::runs(root.1, &analysed, &plans).into_iter().filter_map(&mut run).collect()
+            kernels::runs(VersionId::as_it_stands(root.1), &analysed, &plans)
+                .into_iter()
+                .filter_map(&mut run)
+                .collect()
         })
         .collect();
 
@@ -211,7 +215,8 @@ fn gather(view: &SolutionView, request: &Request, asked: &[usize], next_best: bo
     let function = Function {
         name: printable(&demangle(&symbol)),
         symbol,
-        specialised: view.solution.id != view.solution.input.version.function,
+        specialised: view.solution.id
+            != VersionId::as_it_stands(view.solution.input.version.function),
         cost: view.live().map(|(class, pick)| view.cost(class, pick)).sum(),
         proved: view.solution.selection.proved && view.solution.saturation.over_budget.is_empty(),
         findings: view.findings(),

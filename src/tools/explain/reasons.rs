@@ -5,8 +5,8 @@ use super::{
     view::SolutionView,
 };
 use crate::compiler::{
-    analysis::{Cause, SiteId, SiteKind},
-    ir::{Callee, Op, ValueId},
+    analysis::{Cause, SiteId, SiteKind, VersionId},
+    ir::{Callee, FunctionId, Op, ValueId},
     target::Space,
 };
 use rustc_hash::FxHashSet;
@@ -53,7 +53,7 @@ impl Sources {
 
 impl SolutionView<'_> {
     fn cause(&self, cause: Cause) -> Reason {
-        let at = |(function, at): (usize, ValueId), because: &str| {
+        let at = |(function, at): (FunctionId, ValueId), because: &str| {
             Reason::new(because).at(self.module.listings[function].place(at))
         };
         match cause {
@@ -190,7 +190,7 @@ impl SolutionView<'_> {
     /// Why the space of a pointer that starts at `value` is not known.
     pub fn why_unknown(&self, value: ValueId) -> Reason {
         let input = self.solution.input;
-        let general = self.solution.id == input.version.function;
+        let general = self.solution.id == VersionId::as_it_stands(input.version.function);
         let here = |because: &str| Reason::new(because).at(self.place(value));
         match (&input.function.values[value].op, input.version.loaded_unknown_because) {
             _ if !input.function.optimise => self.cause(Cause::NotOptimising),

@@ -2,6 +2,7 @@
 
 use super::view::SolutionView;
 use crate::compiler::{
+    analysis::ObjectId,
     rules::pattern::{Bindings, Pattern},
     terms::{Kind, Op},
 };
@@ -125,7 +126,7 @@ impl SolutionView<'_> {
         match op {
             Op::Site(_) | Op::Arm | Op::Before => String::new(),
             Op::Name(index) => name(terms.names[index as usize]),
-            Op::Object(index) => self.object_name(index as usize).into(),
+            Op::Object(index) => self.object_name(ObjectId::new(index as usize)).into(),
             Op::Block(index) => self.listing.label(index as usize).into(),
             Op::Condition(index) => name(terms.conditions[index as usize].0),
             Op::Offset(index) => {

@@ -4,13 +4,14 @@ use super::{listing::Listing, model::Place, what_if::Parts, words::weight};
 use crate::compiler::{
     analysis::{ObjectId, SiteId},
     cost::Key,
-    ir::ValueId,
+    ir::{FunctionId, ValueId},
     plan::{Entry, Solution},
     settings::Settings,
     target::Space,
     terms::{Graph, Node, Op},
 };
 use egg::Id;
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 /// The choice of each live class of the problem.
@@ -20,8 +21,7 @@ pub(super) type Picks = [Option<usize>];
 #[derive(Clone, Copy)]
 pub(super) struct Setting<'a> {
     pub settings: &'a Settings,
-    /// By function.
-    pub listings: &'a [Listing],
+    pub listings: &'a IndexVec<FunctionId, Listing>,
 }
 
 pub(super) struct SolutionView<'a> {

@@ -8,10 +8,13 @@ use crate::compiler::{
     pipeline::Analysed,
     plan::{Plan, Solution},
 };
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-/// An index into [`Explorer::alternatives`].
-pub(crate) type AlternativeId = usize;
+index_vec::define_index_type! {
+    /// An index into [`Explorer::alternatives`].
+    pub(crate) struct AlternativeId = usize;
+}
 
 /// How often one call of a function pays each cost, by the model's estimate of its branches.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -50,7 +53,7 @@ pub(crate) struct Explorer<'a> {
     pub analysed: &'a Analysed,
     pub root: FunctionId,
     /// Each distinct plan so far.
-    pub alternatives: Vec<Alternative>,
+    pub alternatives: IndexVec<AlternativeId, Alternative>,
     /// Whether every plan was proved to be the cheapest.
     pub proved: bool,
 
@@ -62,7 +65,7 @@ impl<'a> Explorer<'a> {
         Self {
             analysed,
             root,
-            alternatives: Vec::new(),
+            alternatives: IndexVec::new(),
             proved: true,
             chosen: FxHashMap::default(),
         }
@@ -73,10 +76,11 @@ impl<'a> Explorer<'a> {
         if let Some(&known) = self.chosen.get(costs) {
             return Ok(known);
         }
-        let mut solutions = self.analysed.solve_from(self.root, costs)?;
+        let root = VersionId::as_it_stands(self.root);
+        let mut solutions = self.analysed.solve_from(root, costs)?;
         self.proved &= solutions.iter().all(|(_, solution)| solution.selection.proved);
         let mut plans = solutions.plans();
-        let running = plans.reachable([self.root]).into_iter();
+        let running = plans.reachable([root]).into_iter();
         let parts = Vec::from_iter(
             running.filter_map(|id| Some(Part::new(solutions.take(id)?, plans.take(id)?))),
         );
@@ -84,10 +88,9 @@ impl<'a> Explorer<'a> {
         let is_same = |known: &Alternative| {
             known.parts.iter().map(Part::identity).eq(parts.iter().map(Part::identity))
         };
-        let id = self.alternatives.iter().position(is_same).unwrap_or_else(|| {
+        let id = self.alternatives.position(is_same).unwrap_or_else(|| {
             let counts = self.total(&parts);
-            self.alternatives.push(Alternative { counts, parts });
-            self.alternatives.len() - 1
+            self.alternatives.push(Alternative { counts, parts })
         });
         self.chosen.insert(costs.clone(), id);
         Ok(id)
@@ -111,7 +114,7 @@ impl<'a> Explorer<'a> {
             }
             totals.insert(part.version, total);
         }
-        totals[&self.root]
+        totals[&VersionId::as_it_stands(self.root)]
     }
 }
 

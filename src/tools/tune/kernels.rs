@@ -1,7 +1,7 @@
 //! Adds a user's kernels to a kit: stock LLVM's PTX beside our best plans, with a launch.
 
 use super::{
-    explorer::{Counts, Explorer},
+    explorer::{AlternativeId, Counts, Explorer},
     format::manifest::{Buffer, Contents, Fill, Group, Kind, KitLaunch, PointerSlot},
     kit::Kit,
     sweep::search,
@@ -68,7 +68,7 @@ impl<'a> Input<'a> {
     }
 
     pub fn kernels(&self) -> Vec<(FunctionId, String)> {
-        let functions = self.analysed.program.functions.iter().enumerate();
+        let functions = self.analysed.program.functions.iter_enumerated();
         functions.filter(|(_, it)| it.kernel).map(|(id, it)| (id, it.name.clone())).collect()
     }
 
@@ -150,7 +150,7 @@ impl<'a> Input<'a> {
                 found.push((plan, nearest.abs_diff(base.get(key)), Some((key, nearest))));
             }
         }
-        let counts = |plan: usize| explorer.alternatives[plan].counts;
+        let counts = |plan: AlternativeId| explorer.alternatives[plan].counts;
         found.sort_by_key(|&(plan, distance, _)| (plan, distance));
         found.dedup_by_key(|&mut (plan, ..)| plan);
         found[1..].sort_by(|a, b| counts(a.0).price(base).total_cmp(&counts(b.0).price(base)));

@@ -75,7 +75,7 @@ impl Attempt {
             analysed.solve(&settings.costs, settings.pick).map_err(|error| error.to_string())?;
         let reaches = solutions.map(|solution| {
             let matches = solution.trace(rules).matches;
-            let mut rng = Rng::with_seed(seed ^ (solution.id as u64) << 32);
+            let mut rng = Rng::with_seed(seed ^ (solution.id.index() as u64) << 32);
             force::force(solution, &matches, &indices, &mut rng);
             let all = matches
                 .iter()

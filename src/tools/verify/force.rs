@@ -28,7 +28,10 @@ type Choice = (usize, usize);
 pub(super) fn running(program: &Program, plans: &Plans) -> Vec<VersionId> {
     let functions = &program.functions;
     plans.reachable(
-        (0..functions.len()).filter(|&id| functions[id].kernel || functions[id].address_taken),
+        functions
+            .indices()
+            .filter(|&id| functions[id].kernel || functions[id].address_taken)
+            .map(VersionId::as_it_stands),
     )
 }
 

@@ -14,9 +14,10 @@ pub(super) mod summary;
 mod track;
 
 use crate::compiler::{
-    ir::{Function, Program, ValueId},
+    ir::{Function, FunctionId, Program, ValueId},
     target::Target,
 };
+use index_vec::IndexVec;
 use origin::Origins;
 use rayon::prelude::*;
 use site::{Site, SiteId};
@@ -53,19 +54,21 @@ impl FunctionFacts {
     }
 }
 
-/// By function.
-pub(crate) fn function_facts(program: &Program, target: &Target) -> Vec<FunctionFacts> {
+pub(crate) fn function_facts(
+    program: &Program,
+    target: &Target,
+) -> IndexVec<FunctionId, FunctionFacts> {
     let local = |function: &Function| {
         let origins = Origins::new(function, program.pointer_bytes);
         (site::find(function, &origins), origins)
     };
-    let mut found: Vec<_> = program.functions.par_iter().map(local).collect();
+    let mut found = IndexVec::from_vec(program.functions.raw.par_iter().map(local).collect());
     let usage = summary::summarise(program, &mut found);
-    (found, usage, &program.functions)
-        .into_par_iter()
-        .map(|((sites, origins), usage, function)| {
+    let facts = (found.raw, usage.raw, &program.functions.raw).into_par_iter().map(
+        |((sites, origins), usage, function)| {
             let storage = Storage::new(function, &sites, &origins, target);
             FunctionFacts { origins, sites, usage, storage }
-        })
-        .collect()
+        },
+    );
+    IndexVec::from_vec(facts.collect())
 }

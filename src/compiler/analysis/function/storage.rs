@@ -3,11 +3,14 @@
 
 use super::site::SiteId;
 use crate::compiler::ir::{BlockId, ValueId};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
 
-pub(crate) type ObjectId = usize;
+index_vec::define_index_type! {
+    pub(crate) struct ObjectId = usize;
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ObjectKind {
@@ -85,7 +88,7 @@ pub(crate) struct SiteEffects {
 
 #[derive(Default)]
 pub(crate) struct Storage {
-    pub objects: Vec<Object>,
+    pub objects: IndexVec<ObjectId, Object>,
     /// By site.
     pub effects: Vec<SiteEffects>,
     by_value: FxHashMap<ValueId, ObjectId>,
@@ -97,7 +100,7 @@ impl Storage {
     }
 
     pub(super) fn add(&mut self, object: Object) {
-        self.by_value.insert(object.value, self.objects.len());
+        self.by_value.insert(object.value, self.objects.next_idx());
         self.objects.push(object);
     }
 }

@@ -6,6 +6,7 @@ use crate::compiler::{
     ir::{Callee, Function, FunctionId, Op, Program},
     target::{Space, Target},
 };
+use index_vec::{IndexVec, index_vec};
 
 /// What a function may do with the memory that a parameter points to.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -22,15 +23,19 @@ impl Usage {
 }
 
 /// Finds each parameter's usage, and records it at the sites that pass an argument to it.
-pub(super) fn summarise(program: &Program, found: &mut [(Vec<Site>, Origins)]) -> Vec<Vec<Usage>> {
-    let mut usage: Vec<_> = program
+pub(super) fn summarise(
+    program: &Program,
+    found: &mut IndexVec<FunctionId, (Vec<Site>, Origins)>,
+) -> IndexVec<FunctionId, Vec<Usage>> {
+    let mut usage: IndexVec<FunctionId, _> = program
         .functions
         .iter()
         .map(|function| vec![Usage::default(); function.params.len()])
         .collect();
-    let mut passed_at: Vec<_> = usage.iter().map(|params| vec![Vec::new(); params.len()]).collect();
+    let mut passed_at: IndexVec<FunctionId, _> =
+        usage.iter().map(|params| vec![Vec::new(); params.len()]).collect();
     let mut pending = Vec::new();
-    for (id, (sites, _)) in found.iter().enumerate() {
+    for (id, (sites, _)) in found.iter_enumerated() {
         let function = &program.functions[id];
         for (index, site) in sites.iter().enumerate() {
             pending.push((id, index));
@@ -72,12 +77,12 @@ pub(super) fn summarise(program: &Program, found: &mut [(Vec<Site>, Origins)]) -
 }
 
 /// The functions that may reach a grid wait, and all that those may call. Unknown code may wait.
-pub(crate) fn near_grid_wait(program: &Program, target: &Target) -> Vec<bool> {
+pub(crate) fn near_grid_wait(program: &Program, target: &Target) -> IndexVec<FunctionId, bool> {
     let count = program.functions.len();
-    let (mut callers, mut callees) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+    let (mut callers, mut callees) = (index_vec![Vec::new(); count], index_vec![Vec::new(); count]);
     let mut waiting = Vec::new();
     let mut calls_unknown_code = false;
-    for (id, function) in program.functions.iter().enumerate() {
+    for (id, function) in program.functions.iter_enumerated() {
         for (_, call) in function.calls() {
             match call.callee {
                 Callee::Defined(callee) => {
@@ -101,21 +106,27 @@ pub(crate) fn near_grid_wait(program: &Program, target: &Target) -> Vec<bool> {
             && program.functions[id].address_taken
             && !program.functions[id].kernel
     };
-    closure((0..count).filter(|&id| reach_wait[id] || called_unseen(id)).collect(), &callees)
+    closure(callees.indices().filter(|&id| reach_wait[id] || called_unseen(id)).collect(), &callees)
 }
 
 /// The functions that `is_entry` accepts, and all that they call.
-pub(crate) fn reached_from(program: &Program, is_entry: fn(&Function) -> bool) -> Vec<bool> {
-    let callees: Vec<Vec<_>> = program
+pub(crate) fn reached_from(
+    program: &Program,
+    is_entry: fn(&Function) -> bool,
+) -> IndexVec<FunctionId, bool> {
+    let callees: IndexVec<FunctionId, Vec<_>> = program
         .functions
         .iter()
         .map(|function| function.callees().map(|call| call.1).collect())
         .collect();
-    closure((0..callees.len()).filter(|&id| is_entry(&program.functions[id])).collect(), &callees)
+    closure(callees.indices().filter(|&id| is_entry(&program.functions[id])).collect(), &callees)
 }
 
-fn closure(mut pending: Vec<FunctionId>, edges: &[Vec<FunctionId>]) -> Vec<bool> {
-    let mut reached = vec![false; edges.len()];
+fn closure(
+    mut pending: Vec<FunctionId>,
+    edges: &IndexVec<FunctionId, Vec<FunctionId>>,
+) -> IndexVec<FunctionId, bool> {
+    let mut reached = index_vec![false; edges.len()];
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut reached[id], true) {
             pending.extend(&edges[id]);

@@ -199,7 +199,7 @@ impl Storage {
             };
             let effects = &mut self.effects[event.site];
             effects.accesses.push(ObjectAccess {
-                object: self.objects.len(),
+                object: self.objects.next_idx(),
                 bytes: event.span(),
                 need,
             });

@@ -10,6 +10,7 @@ use crate::compiler::{
     ir::{Callee, FunctionId, Op, Program, Ty, ValueId},
     target::{Space, Target},
 };
+use index_vec::IndexVec;
 use rayon::prelude::*;
 
 /// What holds for a function in some of its calls, beyond its own facts. All lists are in order.
@@ -62,10 +63,10 @@ pub(crate) struct Conclusion {
 /// For each function as a root, the conclusions about each of its contexts.
 pub(crate) fn all(
     program: &Program,
-    function_facts: &[FunctionFacts],
+    function_facts: &IndexVec<FunctionId, FunctionFacts>,
     target: &Target,
     assume: Assumptions,
-) -> Vec<Vec<Conclusion>> {
+) -> IndexVec<FunctionId, Vec<Conclusion>> {
     // A kernel's analysis covers its callees. Any other way in is known only one function at a time.
     let called_unseen = summary::reached_from(program, |function| {
         !function.kernel && (!function.discardable || function.address_taken)
@@ -80,14 +81,14 @@ pub(crate) fn all(
                     && analysis.memory.leaked & TAINTED_BY_CONST != 0,
             )
         };
-        (0..function_facts.len()).into_par_iter().map(root).unzip()
+        (0..function_facts.len()).into_par_iter().map(FunctionId::new).map(root).unzip()
     };
     // A constant address stays valid in later launches, so one leak spoils them all.
     let (conclusions, leaks) = run(program.data_holds_non_global_address);
     if leaks.contains(&true) && !program.data_holds_non_global_address {
-        run(true).0
+        run(true).0.into()
     } else {
-        conclusions
+        conclusions.into()
     }
 }
 

@@ -48,7 +48,6 @@ pub(super) struct Cell {
     pub content: Provenance,
 }
 
-#[derive(Default)]
 pub(super) struct Memory {
     pub targets: Vec<Target>,
     /// The taints of all that reached the heap.
@@ -61,6 +60,16 @@ pub(super) struct Memory {
 }
 
 impl Memory {
+    pub fn new(root: FunctionId) -> Self {
+        Self {
+            targets: Vec::new(),
+            leaked: 0,
+            first_leak: None,
+            current: ((root, 0), 0),
+            stale: BTreeSet::new(),
+        }
+    }
+
     pub fn add(&mut self, kind: Kind) -> TargetId {
         self.targets.push(Target {
             kind,

@@ -14,6 +14,7 @@ use crate::compiler::{
     ir::{Call, Callee, Effects, Function, FunctionId, Op, Operand, Program, Ty, ValueId},
     target::{Space, Target},
 };
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -40,7 +41,7 @@ pub(super) struct CallContext {
 
 pub(super) struct KernelAnalysis<'a> {
     pub program: &'a Program,
-    pub function_facts: &'a [FunctionFacts],
+    pub function_facts: &'a IndexVec<FunctionId, FunctionFacts>,
     pub target: &'a Target,
     pub assume: Assumptions,
     /// The first is the root.
@@ -61,7 +62,7 @@ pub(super) struct KernelAnalysis<'a> {
 impl<'a> KernelAnalysis<'a> {
     pub fn solve(
         program: &'a Program,
-        function_facts: &'a [FunctionFacts],
+        function_facts: &'a IndexVec<FunctionId, FunctionFacts>,
         target: &'a Target,
         assume: Assumptions,
         root: FunctionId,
@@ -73,7 +74,7 @@ impl<'a> KernelAnalysis<'a> {
             target,
             assume,
             contexts: Vec::new(),
-            memory: Memory::default(),
+            memory: Memory::new(root),
             follows_calls: function.kernel,
             by_function: FxHashMap::default(),
             variables: FxHashMap::default(),

@@ -6,6 +6,7 @@ use crate::compiler::{
     ir::{Function, FunctionId, Op, Program, ValueId},
     target::{Space, Target},
 };
+use index_vec::{IndexVec, index_vec};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -15,7 +16,17 @@ const LEAST_BUDGET: usize = 20_000;
 /// Past this many unmerged versions of one context, further calls give up on lane spread and on lending.
 const MOST_UNMERGED: usize = 12;
 
-pub(crate) type VersionId = usize;
+index_vec::define_index_type! {
+    pub(crate) struct VersionId = usize;
+    DISPLAY_FORMAT = "{}";
+}
+
+impl VersionId {
+    /// The function as it stands: a kernel as launched, or a device function as any caller may call it.
+    pub fn as_it_stands(function: FunctionId) -> Self {
+        Self::new(function.index())
+    }
+}
 
 /// How a version receives a pointer parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,7 +75,7 @@ impl std::ops::Deref for Version {
     }
 }
 
-/// A version within one kernel. Its calls name other unmerged versions of that kernel.
+/// A version within one kernel. Its calls, and the ids in them, name other unmerged versions of that kernel.
 struct Unmerged {
     identity: Identity,
     context: usize,
@@ -72,33 +83,34 @@ struct Unmerged {
 
 pub(crate) fn enumerate(
     program: &Program,
-    function_facts: &[FunctionFacts],
-    kernels: &[Vec<Conclusion>],
+    function_facts: &IndexVec<FunctionId, FunctionFacts>,
+    kernels: &IndexVec<FunctionId, Vec<Conclusion>>,
     target: &Target,
-) -> Vec<Version> {
+) -> IndexVec<VersionId, Version> {
     let unmerged: Vec<_> = kernels
+        .raw
         .par_iter()
         .map(|contexts| unmerged(program, function_facts, contexts, target))
         .collect();
-    let mut table = Table { versions: Vec::new(), known: FxHashMap::default() };
+    let mut table = Table { versions: IndexVec::new(), known: FxHashMap::default() };
     for (contexts, unmerged) in kernels.iter().zip(&unmerged) {
         let identity = Identity { calls: Vec::new(), ..unmerged[0].identity.clone() };
-        table.known.insert(identity.clone(), table.versions.len());
+        table.known.insert(identity.clone(), table.versions.next_idx());
         table.push(identity, &contexts[0]);
     }
-    for (root, (contexts, unmerged)) in kernels.iter().zip(&unmerged).enumerate() {
-        table.intern(root, contexts, unmerged);
+    for ((root, contexts), unmerged) in kernels.iter_enumerated().zip(&unmerged) {
+        table.intern(VersionId::as_it_stands(root), contexts, unmerged);
     }
     let mut versions = table.versions;
     let size = |id: FunctionId| program.functions[id].instructions().len();
-    let mut budget = (0..function_facts.len()).map(size).sum::<usize>().max(LEAST_BUDGET);
+    let mut budget = function_facts.indices().map(size).sum::<usize>().max(LEAST_BUDGET);
     // One version can take the place of a function that nothing else needs.
-    let mut replaceable: Vec<_> = program
+    let mut replaceable: IndexVec<FunctionId, _> = program
         .functions
         .iter()
         .map(|function| function.discardable && !function.address_taken)
         .collect();
-    for version in &mut versions[function_facts.len()..] {
+    for version in versions.iter_mut().skip(function_facts.len()) {
         let price = if std::mem::take(&mut replaceable[version.function]) {
             0
         } else {
@@ -113,15 +125,15 @@ pub(crate) fn enumerate(
 /// All the unmerged versions that the root, which comes first, may reach.
 fn unmerged(
     program: &Program,
-    function_facts: &[FunctionFacts],
+    function_facts: &IndexVec<FunctionId, FunctionFacts>,
     contexts: &[Conclusion],
     target: &Target,
-) -> Vec<Unmerged> {
+) -> IndexVec<VersionId, Unmerged> {
     let declared = |id: FunctionId| vec![Passing::AsDeclared; program.functions[id].params.len()];
     let mut keys = vec![(0, declared(contexts[0].function), Vec::new())];
     let mut index = FxHashMap::default();
     let mut version_counts = vec![0; contexts.len()];
-    let mut unmerged = Vec::new();
+    let mut unmerged = IndexVec::new();
     while let Some((context, passing, argument_spreads)) = keys.get(unmerged.len()).cloned() {
         let conclusion: &Conclusion = &contexts[context];
         let (function, facts) =
@@ -195,7 +207,7 @@ fn unmerged(
                 *index.entry((child, passing, spreads)).or_insert_with_key(|key| {
                     version_counts[child] += 1;
                     keys.push(key.clone());
-                    keys.len() - 1
+                    VersionId::new(keys.len() - 1)
                 })
             };
             let lending = lent(&lending).then(|| {
@@ -265,7 +277,7 @@ fn stays_unchanged(
 }
 
 struct Table {
-    versions: Vec<Version>,
+    versions: IndexVec<VersionId, Version>,
     known: FxHashMap<Identity, VersionId>,
 }
 
@@ -279,13 +291,17 @@ impl Table {
             height: 0,
             coherent_because,
             loaded_unknown_because,
-        });
-        self.versions.len() - 1
+        })
     }
 
     /// Merges a kernel's unmerged versions with equal ones of other kernels, callees first.
-    fn intern(&mut self, root: VersionId, contexts: &[Conclusion], unmerged: &[Unmerged]) {
-        let callees = |version: usize| {
+    fn intern(
+        &mut self,
+        root: VersionId,
+        contexts: &[Conclusion],
+        unmerged: &IndexVec<VersionId, Unmerged>,
+    ) {
+        let callees = |version: VersionId| {
             unmerged[version]
                 .identity
                 .calls
@@ -294,10 +310,11 @@ impl Table {
                 .flatten()
                 .collect::<Vec<_>>()
         };
-        let mut ids = vec![None; unmerged.len()];
-        ids[0] = Some(root);
-        let mut entered = vec![false; unmerged.len()];
-        let mut path = vec![(0, callees(0))];
+        let first = VersionId::new(0);
+        let mut ids = index_vec![None; unmerged.len()];
+        ids[first] = Some(root);
+        let mut entered = index_vec![false; unmerged.len()];
+        let mut path = vec![(first, callees(first))];
         while let Some((version, pending)) = path.last_mut() {
             let version = *version;
             match pending.pop() {
@@ -317,8 +334,9 @@ impl Table {
                     path.pop();
                     let mut identity = unmerged[version].identity.clone();
                     // To call the function as it stands is no specialisation.
-                    let rename = |callee: Option<usize>| {
-                        ids[callee?].filter(|&id| id != self.versions[id].function)
+                    let rename = |callee: Option<VersionId>| {
+                        ids[callee?]
+                            .filter(|&id| id != VersionId::as_it_stands(self.versions[id].function))
                     };
                     identity.calls.iter_mut().for_each(|(_, to)| {
                         *to = CallTargets {

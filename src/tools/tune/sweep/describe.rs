@@ -11,6 +11,7 @@ use crate::compiler::{
 };
 use crate::llvm::Opcode;
 use crate::tools::{shared::accesses, tune::explorer::Alternative};
+use index_vec::IndexVec;
 use std::collections::BTreeMap;
 
 /// An instruction or a parameter.
@@ -37,7 +38,7 @@ pub(super) fn decisions(analysed: &Analysed, alternative: &Alternative) -> BTree
         for call in plan.calls.iter().filter(|call| call.redirected) {
             say(call.at, "specialised callee".into());
         }
-        for (object, phrase) in (0..plan.steps.len()).filter_map(|step| reader.storage(step)) {
+        for (object, phrase) in plan.steps.indices().filter_map(|step| reader.storage(step)) {
             say(facts.storage.objects[object].value, phrase.into());
         }
     }
@@ -78,22 +79,21 @@ const CONVERTED_AT_USE: u8 = 2;
 
 struct Reader<'a> {
     plan: &'a Plan,
-    /// By step.
-    conversions: Vec<u8>,
+    conversions: IndexVec<StepId, u8>,
 }
 
 impl<'a> Reader<'a> {
     fn new(plan: &'a Plan) -> Self {
         let steps = &plan.steps;
-        let own = |step: usize| match (steps[step].op, steps[step].operands.first()) {
+        let own = |step: StepId| match (steps[step].op, steps[step].operands.first()) {
             (Op::Cvta, Some(&from)) if steps[from].op == Op::Param => CONVERTED_ONCE,
             (Op::Cvta, Some(&from)) if steps[from].space == Some(Space::Param) => CONVERTED_AT_USE,
             _ => 0,
         };
-        let mut conversions = Vec::from_iter((0..steps.len()).map(own));
+        let mut conversions = IndexVec::from_iter(steps.indices().map(own));
         let mut again = true;
         while std::mem::take(&mut again) {
-            for (index, step) in steps.iter().enumerate() {
+            for (index, step) in steps.iter_enumerated() {
                 let inherited = step.operands.iter().fold(0, |all, &from| all | conversions[from]);
                 again |= inherited & !conversions[index] != 0;
                 conversions[index] |= inherited;

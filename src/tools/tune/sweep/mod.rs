@@ -151,7 +151,7 @@ pub(crate) fn roots(
 ) -> Result<Vec<(usize, FunctionId)>, String> {
     let mut all = Vec::new();
     for (module, analysed) in modules.iter().enumerate() {
-        let functions = analysed.program.functions.iter().enumerate();
+        let functions = analysed.program.functions.iter_enumerated();
         let roots = functions.filter(|(_, it)| it.kernel || !it.discardable || it.address_taken);
         all.extend(roots.map(|(id, function)| ((module, id), function)));
     }
