@@ -1,6 +1,6 @@
 //! Attributes of functions and calls.
 
-use super::{Type, Value, borrowed_text, ffi};
+use super::{Type, Value, borrowed_text, ffi, kind::Kind};
 use llvm_sys::{core::*, prelude::*};
 use std::ptr::null_mut;
 
@@ -53,10 +53,12 @@ impl Value {
     pub fn attribute(self, place: Place, name: &str) -> Option<Attribute> {
         let (at, text, length) = (place.index(), name.as_ptr().cast(), name.len() as u32);
         let found = match (self.is_function(), kind(name)) {
-            (true, 0) => ffi!(LLVMGetStringAttributeAtIndex(self.0, at, text, length)),
-            (true, kind) => ffi!(LLVMGetEnumAttributeAtIndex(self.0, at, kind)),
-            (false, 0) => ffi!(LLVMGetCallSiteStringAttribute(self.0, at, text, length)),
-            (false, kind) => ffi!(LLVMGetCallSiteEnumAttribute(self.0, at, kind)),
+            (true, 0) => ffi!(LLVMGetStringAttributeAtIndex(self.raw(), at, text, length)),
+            (true, kind) => ffi!(LLVMGetEnumAttributeAtIndex(self.raw(), at, kind)),
+            (false, 0) => {
+                ffi!(LLVMGetCallSiteStringAttribute(self.raw_as(Kind::Call), at, text, length))
+            }
+            (false, kind) => ffi!(LLVMGetCallSiteEnumAttribute(self.raw_as(Kind::Call), at, kind)),
         };
         (!found.is_null()).then_some(Attribute(found))
     }
@@ -68,10 +70,14 @@ impl Value {
     pub fn remove_attribute(self, place: Place, name: &str) {
         let (at, text, length) = (place.index(), name.as_ptr().cast(), name.len() as u32);
         match (self.is_function(), kind(name)) {
-            (true, 0) => ffi!(LLVMRemoveStringAttributeAtIndex(self.0, at, text, length)),
-            (true, kind) => ffi!(LLVMRemoveEnumAttributeAtIndex(self.0, at, kind)),
-            (false, 0) => ffi!(LLVMRemoveCallSiteStringAttribute(self.0, at, text, length)),
-            (false, kind) => ffi!(LLVMRemoveCallSiteEnumAttribute(self.0, at, kind)),
+            (true, 0) => ffi!(LLVMRemoveStringAttributeAtIndex(self.raw(), at, text, length)),
+            (true, kind) => ffi!(LLVMRemoveEnumAttributeAtIndex(self.raw(), at, kind)),
+            (false, 0) => {
+                ffi!(LLVMRemoveCallSiteStringAttribute(self.raw_as(Kind::Call), at, text, length))
+            }
+            (false, kind) => {
+                ffi!(LLVMRemoveCallSiteEnumAttribute(self.raw_as(Kind::Call), at, kind))
+            }
         }
     }
 
@@ -79,20 +85,23 @@ impl Value {
         let at = place.index();
         let mut all;
         if self.is_function() {
-            all = vec![null_mut(); ffi!(LLVMGetAttributeCountAtIndex(self.0, at)) as usize];
-            ffi!(LLVMGetAttributesAtIndex(self.0, at, all.as_mut_ptr()));
+            all = vec![null_mut(); ffi!(LLVMGetAttributeCountAtIndex(self.raw(), at)) as usize];
+            ffi!(LLVMGetAttributesAtIndex(self.raw(), at, all.as_mut_ptr()));
         } else {
-            all = vec![null_mut(); ffi!(LLVMGetCallSiteAttributeCount(self.0, at)) as usize];
-            ffi!(LLVMGetCallSiteAttributes(self.0, at, all.as_mut_ptr()));
+            all = vec![
+                null_mut();
+                ffi!(LLVMGetCallSiteAttributeCount(self.raw_as(Kind::Call), at)) as usize
+            ];
+            ffi!(LLVMGetCallSiteAttributes(self.raw(), at, all.as_mut_ptr()));
         }
         all.into_iter().map(Attribute).collect()
     }
 
     pub fn add_attribute(self, place: Place, attribute: Attribute) {
         if self.is_function() {
-            ffi!(LLVMAddAttributeAtIndex(self.0, place.index(), attribute.0));
+            ffi!(LLVMAddAttributeAtIndex(self.raw(), place.index(), attribute.0));
         } else {
-            ffi!(LLVMAddCallSiteAttribute(self.0, place.index(), attribute.0));
+            ffi!(LLVMAddCallSiteAttribute(self.raw_as(Kind::Call), place.index(), attribute.0));
         }
     }
 

@@ -1,6 +1,8 @@
 //! Builds instructions. Operands must have the types that the instruction needs.
 
-use super::{Block, Opcode, Ordering, Predicate, RmwOp, Type, TypeKind, UNNAMED, Value, ffi};
+use super::{
+    Block, Opcode, Ordering, Predicate, RmwOp, Type, TypeKind, UNNAMED, Value, ffi, kind::Kind,
+};
 use llvm_sys::{LLVMInlineAsmDialect, core::*, debuginfo::*, prelude::*};
 
 pub(crate) struct Builder(pub(super) LLVMBuilderRef);
@@ -8,7 +10,7 @@ pub(crate) struct Builder(pub(super) LLVMBuilderRef);
 macro_rules! binary {
     ($($name:ident: $build:ident,)*) => {$(
         pub fn $name(&self, left: Value, right: Value) -> Value {
-            Value(ffi!($build(self.0, left.0, right.0, UNNAMED)))
+            Value::known(ffi!($build(self.0, left.raw(), right.raw(), UNNAMED)))
         }
     )*};
 }
@@ -16,7 +18,7 @@ macro_rules! binary {
 macro_rules! casts {
     ($($name:ident: $build:ident,)*) => {$(
         pub fn $name(&self, value: Value, to: Type) -> Value {
-            Value(ffi!($build(self.0, value.0, to.0, UNNAMED)))
+            Value::known(ffi!($build(self.0, value.raw(), to.0, UNNAMED)))
         }
     )*};
 }
@@ -28,8 +30,11 @@ impl Builder {
 
     /// What follows goes in front of `instruction`, with its source location.
     pub fn before(&self, instruction: Value) -> &Self {
-        ffi!(LLVMPositionBuilderBefore(self.0, instruction.0));
-        ffi!(LLVMSetCurrentDebugLocation2(self.0, LLVMInstructionGetDebugLoc(instruction.0)));
+        ffi!(LLVMPositionBuilderBefore(self.0, instruction.raw_as(Kind::Instruction)));
+        ffi!(LLVMSetCurrentDebugLocation2(
+            self.0,
+            LLVMInstructionGetDebugLoc(instruction.raw_as(Kind::Instruction))
+        ));
         self
     }
 
@@ -51,48 +56,54 @@ impl Builder {
 
     /// Truncates or extends an integer.
     pub fn resize(&self, value: Value, to: Type, signed: bool) -> Value {
-        Value(ffi!(LLVMBuildIntCast2(self.0, value.0, to.0, signed.into(), UNNAMED)))
+        Value::known(ffi!(LLVMBuildIntCast2(self.0, value.raw(), to.0, signed.into(), UNNAMED)))
     }
 
     pub fn compare(&self, predicate: Predicate, left: Value, right: Value) -> Value {
-        Value(ffi!(LLVMBuildICmp(self.0, predicate, left.0, right.0, UNNAMED)))
+        Value::known(ffi!(LLVMBuildICmp(self.0, predicate, left.raw(), right.raw(), UNNAMED)))
     }
 
     pub fn select(&self, condition: Value, then: Value, otherwise: Value) -> Value {
-        Value(ffi!(LLVMBuildSelect(self.0, condition.0, then.0, otherwise.0, UNNAMED)))
+        Value::known(ffi!(LLVMBuildSelect(
+            self.0,
+            condition.raw(),
+            then.raw(),
+            otherwise.raw(),
+            UNNAMED
+        )))
     }
 
     /// An empty phi at the start of a finished block. Moves the builder.
     pub fn phi(&self, block: Block, ty: Type) -> Value {
         ffi!(LLVMPositionBuilderBeforeInstrAndDbgRecords(self.0, LLVMGetFirstInstruction(block.0)));
         ffi!(LLVMSetCurrentDebugLocation2(self.0, std::ptr::null_mut()));
-        Value(ffi!(LLVMBuildPhi(self.0, ty.0, UNNAMED)))
+        Value::known(ffi!(LLVMBuildPhi(self.0, ty.0, UNNAMED)))
     }
 
     pub fn alloca(&self, ty: Type, align: u64) -> Value {
-        let slot = Value(ffi!(LLVMBuildAlloca(self.0, ty.0, UNNAMED)));
+        let slot = Value::known(ffi!(LLVMBuildAlloca(self.0, ty.0, UNNAMED)));
         slot.set_alignment(align);
         slot
     }
 
     pub fn load(&self, ty: Type, address: Value, align: u64) -> Value {
-        let load = Value(ffi!(LLVMBuildLoad2(self.0, ty.0, address.0, UNNAMED)));
+        let load = Value::known(ffi!(LLVMBuildLoad2(self.0, ty.0, address.raw(), UNNAMED)));
         load.set_alignment(align);
         load
     }
 
     pub fn store(&self, value: Value, address: Value, align: u64) -> Value {
-        let store = Value(ffi!(LLVMBuildStore(self.0, value.0, address.0)));
+        let store = Value::known(ffi!(LLVMBuildStore(self.0, value.raw(), address.raw())));
         store.set_alignment(align);
         store
     }
 
     pub fn gep(&self, source: Type, base: Value, indices: &[Value], flags: u32) -> Value {
-        let mut indices: Vec<_> = indices.iter().map(|index| index.0).collect();
-        Value(ffi!(LLVMBuildGEPWithNoWrapFlags(
+        let mut indices: Vec<_> = indices.iter().map(|index| index.raw()).collect();
+        Value::known(ffi!(LLVMBuildGEPWithNoWrapFlags(
             self.0,
             source.0,
-            base.0,
+            base.raw(),
             indices.as_mut_ptr(),
             indices.len() as u32,
             UNNAMED,
@@ -115,26 +126,35 @@ impl Builder {
 
     /// A member of an aggregate or a vector.
     pub fn extract(&self, whole: Value, index: u32) -> Value {
-        Value(match whole.ty().kind() {
+        Value::known(match whole.ty().kind() {
             TypeKind::Vector => {
-                ffi!(LLVMBuildExtractElement(self.0, whole.0, lane(whole, index), UNNAMED))
+                ffi!(LLVMBuildExtractElement(self.0, whole.raw(), lane(whole, index), UNNAMED))
             }
-            _ => ffi!(LLVMBuildExtractValue(self.0, whole.0, index, UNNAMED)),
+            _ => ffi!(LLVMBuildExtractValue(self.0, whole.raw(), index, UNNAMED)),
         })
     }
 
     pub fn insert(&self, whole: Value, member: Value, index: u32) -> Value {
-        Value(match whole.ty().kind() {
+        Value::known(match whole.ty().kind() {
             TypeKind::Vector => {
-                ffi!(LLVMBuildInsertElement(self.0, whole.0, member.0, lane(whole, index), UNNAMED))
+                ffi!(LLVMBuildInsertElement(
+                    self.0,
+                    whole.raw(),
+                    member.raw(),
+                    lane(whole, index),
+                    UNNAMED
+                ))
             }
-            _ => ffi!(LLVMBuildInsertValue(self.0, whole.0, member.0, index, UNNAMED)),
+            _ => ffi!(LLVMBuildInsertValue(self.0, whole.raw(), member.raw(), index, UNNAMED)),
         })
     }
 
     pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
         let call = self.call_as(function.value_type(), function, arguments);
-        ffi!(LLVMSetInstructionCallConv(call.0, LLVMGetFunctionCallConv(function.0)));
+        ffi!(LLVMSetInstructionCallConv(
+            call.raw_as(Kind::Call),
+            LLVMGetFunctionCallConv(function.raw_as(Kind::Function))
+        ));
         call
     }
 
@@ -161,7 +181,7 @@ impl Builder {
             dialect,
             0
         ));
-        self.call_as(signature, Value(asm), arguments)
+        self.call_as(signature, Value::known(asm), arguments)
     }
 
     /// The same, for asm that touches no memory that can change.
@@ -194,8 +214,8 @@ impl Builder {
             ) -> LLVMValueRef;
         }
         let (address, given, relaxed) =
-            (operands[0].0, operands[1].0, Ordering::LLVMAtomicOrderingMonotonic);
-        Value(match operation {
+            (operands[0].raw(), operands[1].raw(), Ordering::LLVMAtomicOrderingMonotonic);
+        Value::known(match operation {
             Some(operation) => {
                 ffi!(LLVMBuildAtomicRMW(self.0, operation as u32, address, given, relaxed, 0))
             }
@@ -203,7 +223,7 @@ impl Builder {
                 self.0,
                 address,
                 given,
-                operands[2].0,
+                operands[2].raw(),
                 relaxed,
                 relaxed,
                 0
@@ -212,11 +232,11 @@ impl Builder {
     }
 
     pub(super) fn call_as(&self, signature: Type, callee: Value, arguments: &[Value]) -> Value {
-        let mut arguments: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
-        Value(ffi!(LLVMBuildCall2(
+        let mut arguments: Vec<_> = arguments.iter().map(|argument| argument.raw()).collect();
+        Value::known(ffi!(LLVMBuildCall2(
             self.0,
             signature.0,
-            callee.0,
+            callee.raw(),
             arguments.as_mut_ptr(),
             arguments.len() as u32,
             UNNAMED
@@ -224,18 +244,18 @@ impl Builder {
     }
 
     pub fn jump(&self, to: Block) -> Value {
-        Value(ffi!(LLVMBuildBr(self.0, to.0)))
+        Value::known(ffi!(LLVMBuildBr(self.0, to.0)))
     }
 
     pub fn branch(&self, condition: Value, then: Block, otherwise: Block) -> Value {
-        Value(ffi!(LLVMBuildCondBr(self.0, condition.0, then.0, otherwise.0)))
+        Value::known(ffi!(LLVMBuildCondBr(self.0, condition.raw(), then.0, otherwise.0)))
     }
 
     /// Inserts a copy of an instruction, with the same operands and metadata.
     pub fn duplicate(&self, instruction: Value) -> Value {
-        let copy = ffi!(LLVMInstructionClone(instruction.0));
+        let copy = ffi!(LLVMInstructionClone(instruction.raw_as(Kind::Instruction)));
         ffi!(LLVMInsertIntoBuilder(self.0, copy));
-        Value(copy)
+        Value::known(copy)
     }
 
     /// Puts an if-then-else in front of `instruction`, which is no phi, and returns the jumps that
@@ -247,9 +267,9 @@ impl Builder {
         let head = add_block();
         // Replacing a block's uses would also rename it in its successors' phis, so go by edge.
         for last in tail.as_value().users().into_iter().filter(|user| user.is_instruction()) {
-            for index in 0..ffi!(LLVMGetNumSuccessors(last.0)) {
-                if ffi!(LLVMGetSuccessor(last.0, index)) == tail.0 {
-                    ffi!(LLVMSetSuccessor(last.0, index, head.0));
+            for index in 0..ffi!(LLVMGetNumSuccessors(last.raw_as(Kind::Instruction))) {
+                if ffi!(LLVMGetSuccessor(last.raw(), index)) == tail.0 {
+                    ffi!(LLVMSetSuccessor(last.raw(), index, head.0));
                 }
             }
         }
@@ -265,10 +285,13 @@ impl Builder {
         });
         for moved in earlier.iter().copied().chain(late_allocas.collect::<Vec<_>>()) {
             let name = super::c_string(&moved.name());
-            ffi!(LLVMInstructionRemoveFromParent(moved.0));
-            ffi!(LLVMInsertIntoBuilderWithName(self.0, moved.0, name.as_ptr()));
+            ffi!(LLVMInstructionRemoveFromParent(moved.raw()));
+            ffi!(LLVMInsertIntoBuilderWithName(self.0, moved.raw(), name.as_ptr()));
         }
-        ffi!(LLVMSetCurrentDebugLocation2(self.0, LLVMInstructionGetDebugLoc(instruction.0)));
+        ffi!(LLVMSetCurrentDebugLocation2(
+            self.0,
+            LLVMInstructionGetDebugLoc(instruction.raw_as(Kind::Instruction))
+        ));
         let arms = [add_block(), add_block()];
         self.branch(condition, arms[0], arms[1]);
         arms.map(|arm| self.at_end(arm).jump(tail))
@@ -285,7 +308,7 @@ impl Builder {
 }
 
 fn lane(vector: Value, index: u32) -> LLVMValueRef {
-    Type(ffi!(LLVMInt32TypeInContext(vector.context()))).constant(index.into()).0
+    Type(ffi!(LLVMInt32TypeInContext(vector.context()))).constant(index.into()).raw()
 }
 
 impl Drop for Builder {

@@ -1,7 +1,6 @@
 //! Copies a function, and changes the types of a function's parameters. LLVM's C API does neither.
 
-use super::debug_info::Relocator;
-use super::{Module, Opcode, Place, Type, Value, ffi};
+use super::{Module, Opcode, Place, Type, Value, debug_info::Relocator, ffi, kind::Kind};
 use llvm_sys::{comdat, core::*};
 use rustc_hash::FxHashMap;
 
@@ -11,10 +10,16 @@ impl Module {
         let like =
             self.add_function(name, function.value_type().return_type().function(parameters));
         like.set_linkage(function.linkage());
-        ffi!(LLVMSetFunctionCallConv(like.0, LLVMGetFunctionCallConv(function.0)));
-        ffi!(LLVMSetVisibility(like.0, LLVMGetVisibility(function.0)));
-        ffi!(LLVMSetUnnamedAddress(like.0, LLVMGetUnnamedAddress(function.0)));
-        ffi!(comdat::LLVMSetComdat(like.0, comdat::LLVMGetComdat(function.0)));
+        ffi!(LLVMSetFunctionCallConv(
+            like.raw(),
+            LLVMGetFunctionCallConv(function.raw_as(Kind::Function))
+        ));
+        ffi!(LLVMSetVisibility(like.raw(), LLVMGetVisibility(function.raw())));
+        ffi!(LLVMSetUnnamedAddress(like.raw(), LLVMGetUnnamedAddress(function.raw())));
+        ffi!(comdat::LLVMSetComdat(
+            like.raw_as(Kind::Global),
+            comdat::LLVMGetComdat(function.raw())
+        ));
         let kept =
             function.parameters().into_iter().zip(parameters).map(|(old, &new)| old.ty() == new);
         copy_attributes(function, like, kept);
@@ -37,10 +42,10 @@ impl Module {
         function.set_name("");
         let new = self.declare_like(function, &name, parameters);
         let mut count = 0;
-        let entries = ffi!(LLVMGlobalCopyAllMetadata(function.0, &mut count));
+        let entries = ffi!(LLVMGlobalCopyAllMetadata(function.raw(), &mut count));
         for index in 0..count as u32 {
             ffi!(LLVMGlobalSetMetadata(
-                new.0,
+                new.raw(),
                 LLVMValueMetadataEntriesGetKind(entries, index),
                 LLVMValueMetadataEntriesGetMetadata(entries, index)
             ));
@@ -48,7 +53,7 @@ impl Module {
         ffi!(LLVMDisposeValueMetadataEntries(entries));
         for block in function.blocks() {
             ffi!(LLVMRemoveBasicBlockFromParent(block.0));
-            ffi!(LLVMAppendExistingBasicBlock(new.0, block.0));
+            ffi!(LLVMAppendExistingBasicBlock(new.raw(), block.0));
         }
         for (old, new) in function.parameters().into_iter().zip(new.parameters()) {
             if old.ty() == new.ty() { old.replace_uses_with(new) } else { adapt(old, new) }
@@ -85,7 +90,7 @@ impl Module {
             for old in old_block.instructions() {
                 // The blocks that a phi names cannot be changed, so it is built afresh.
                 let new = if old.opcode() == Some(Opcode::Phi) {
-                    Value(ffi!(LLVMBuildPhi(builder.0, old.ty().0, super::UNNAMED)))
+                    Value::known(ffi!(LLVMBuildPhi(builder.0, old.ty().0, super::UNNAMED)))
                 } else {
                     builder.duplicate(old)
                 };
@@ -136,6 +141,6 @@ fn copy_attributes(from: Value, to: Value, kept: impl Iterator<Item = bool>) {
 impl Value {
     /// Of a value that [`super::Block::as_value`] gave.
     pub fn as_block(self) -> super::Block {
-        super::Block(ffi!(LLVMValueAsBasicBlock(self.0)))
+        super::Block(ffi!(LLVMValueAsBasicBlock(self.raw_as(Kind::Block))))
     }
 }

@@ -3,7 +3,7 @@
 //! A subprogram belongs to one function, so the copy gets its own, into which the original counts
 //! as inlined. Lines and files carry over; variables do not.
 
-use super::{Module, Value, ffi};
+use super::{Module, Value, ffi, kind::Kind};
 use llvm_sys::{core::*, debuginfo::*, prelude::*};
 use rustc_hash::FxHashMap;
 use std::ptr::null_mut;
@@ -23,7 +23,8 @@ impl Relocator {
     /// Gives `copy` its subprogram. `None` if the original has none.
     pub fn new(module: &Module, original: Value, copy: Value) -> Option<Self> {
         let context = module.context;
-        let old = Some(ffi!(LLVMGetSubprogram(original.0))).filter(|old| !old.is_null())?;
+        let old = Some(ffi!(LLVMGetSubprogram(original.raw_as(Kind::Function))))
+            .filter(|old| !old.is_null())?;
         let (file, line, name) =
             (ffi!(LLVMDIScopeGetFile(old)), ffi!(LLVMDISubprogramGetLine(old)), copy.name());
         let builder = ffi!(LLVMCreateDIBuilder(module.raw));
@@ -46,14 +47,18 @@ impl Relocator {
         ffi!(LLVMDIBuilderFinalizeSubprogram(builder, new));
         ffi!(LLVMDisposeDIBuilder(builder));
         let [old_node, new_node] =
-            [old, new].map(|node| Value(ffi!(LLVMMetadataAsValue(context, node))));
+            [old, new].map(|node| Value::known(ffi!(LLVMMetadataAsValue(context, node))));
         for (index, operand) in TYPE_AND_UNIT
             .into_iter()
-            .filter_map(|index| Some((index, Value::new(old_node.operand(index).0)?)))
+            .filter_map(|index| Some((index, old_node.optional_operand(index)?)))
         {
-            ffi!(LLVMReplaceMDNodeOperandWith(new_node.0, index, LLVMValueAsMetadata(operand.0)));
+            ffi!(LLVMReplaceMDNodeOperandWith(
+                new_node.raw(),
+                index,
+                LLVMValueAsMetadata(operand.raw())
+            ));
         }
-        ffi!(LLVMSetSubprogram(copy.0, new));
+        ffi!(LLVMSetSubprogram(copy.raw(), new));
         let root = ffi!(LLVMDIBuilderCreateDebugLocation(context, line, 0, new, null_mut()));
         Some(Self {
             context,
@@ -65,9 +70,9 @@ impl Relocator {
 
     /// Gives a copied instruction the location of the one that it was copied from.
     pub fn relocate(&mut self, old: Value, new: Value) {
-        let location = ffi!(LLVMInstructionGetDebugLoc(old.0));
+        let location = ffi!(LLVMInstructionGetDebugLoc(old.raw_as(Kind::Instruction)));
         if !location.is_null() {
-            ffi!(LLVMInstructionSetDebugLoc(new.0, self.moved(location)));
+            ffi!(LLVMInstructionSetDebugLoc(new.raw_as(Kind::Instruction), self.moved(location)));
         }
         if let Some(properties) = old.metadata(self.loop_kind) {
             let context = self.context;
@@ -107,12 +112,13 @@ fn without_locations(context: LLVMContextRef, properties: Value) -> Value {
         fn LLVMGetMetadataKind(node: LLVMMetadataRef) -> u32;
     }
     let itself = ffi!(LLVMTemporaryMDNode(context, null_mut(), 0));
-    let kept = properties.operands().skip(1).map(|operand| ffi!(LLVMValueAsMetadata(operand.0)));
+    let kept =
+        properties.operands().skip(1).map(|operand| ffi!(LLVMValueAsMetadata(operand.raw())));
     let is_property = |&node: &LLVMMetadataRef| {
         ffi!(LLVMGetMetadataKind(node)) != LLVMMetadataKind::LLVMDILocationMetadataKind as u32
     };
     let mut operands: Vec<_> = [itself].into_iter().chain(kept.filter(is_property)).collect();
     let node = ffi!(LLVMMDNodeInContext2(context, operands.as_mut_ptr(), operands.len()));
     ffi!(LLVMMetadataReplaceAllUsesWith(itself, node));
-    Value(ffi!(LLVMMetadataAsValue(context, node)))
+    Value::known(ffi!(LLVMMetadataAsValue(context, node)))
 }

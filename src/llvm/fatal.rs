@@ -1,6 +1,6 @@
 //! Turns LLVM's deaths into messages: fatal errors, signals and stack overflows.
 
-use super::{Module, Value, borrowed_text, ffi};
+use super::{Module, Value, borrowed_text, crash_notes, ffi};
 use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
 use std::{
     cell::RefCell,
@@ -61,6 +61,7 @@ impl Drop for StageGuard {
 
 /// Lets a death in the current stage name the function of `module` that it happened in.
 pub(super) fn remember_functions(module: &Module) {
+    crash_notes::look_up();
     let names = module.functions().into_iter().map(|function| (function, function.name()));
     let names = names.collect();
     ACTIVITY.with_borrow_mut(|activity| {
@@ -155,7 +156,7 @@ fn describe(reason: &str, mut write: impl FnMut(&str)) -> bool {
             Stage::Optimise => ": internal error while optimising",
             Stage::Print => ": LLVM cannot compile this module",
         });
-        let current = function_being_compiled();
+        let current = crash_notes::function_being_compiled();
         if let Some((_, name)) = function_names.iter().find(|(known, _)| Some(*known) == current) {
             [", in function `", name, "`"].into_iter().for_each(&mut write);
         }
@@ -168,38 +169,4 @@ fn describe(reason: &str, mut write: impl FnMut(&str)) -> bool {
         write("\nThe GPU or the PTX version may lack this operation; see --arch and --ptx.");
     }
     input_at_fault == Some(true)
-}
-
-// The C API does not say where the back end is. Its pass manager keeps that in a list of notes
-// for crash reports, which these two exported symbols lead to.
-unsafe extern "C" {
-    #[link_name = "_ZN4llvm20SavePrettyStackStateEv"]
-    fn newest_crash_note() -> *const CrashNote;
-    #[link_name = "_ZTVN4llvm27PassManagerPrettyStackEntryE"]
-    static PASS_NOTE_VTABLE: [usize; 3];
-}
-
-/// `llvm::PassManagerPrettyStackEntry`. Other kinds of note share only the first two fields.
-#[repr(C)]
-struct CrashNote {
-    vtable: *const usize,
-    older: *const CrashNote,
-    pass: *const u8,
-    value: llvm_sys::prelude::LLVMValueRef,
-}
-
-/// The result is only fit to be compared.
-fn function_being_compiled() -> Option<Value> {
-    // SAFETY: the notes live in this thread's stack frames, all of which are still there, and
-    // `value` is read only from a note whose vtable shows that it has one.
-    unsafe {
-        let mut note = newest_crash_note();
-        while !note.is_null() {
-            if (*note).vtable == &raw const PASS_NOTE_VTABLE[2] && !(*note).value.is_null() {
-                return Value::new((*note).value);
-            }
-            note = (*note).older;
-        }
-    }
-    None
 }

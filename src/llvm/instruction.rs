@@ -1,6 +1,6 @@
 //! What an instruction does, and the parts that each kind has.
 
-use super::{Block, Type, Value, borrowed_text, ffi};
+use super::{Block, Type, Value, borrowed_text, ffi, kind::Kind};
 use llvm_sys::{core::*, prelude::*};
 use std::ptr::null_mut;
 
@@ -57,9 +57,9 @@ unsafe extern "C" {
 impl Value {
     /// Of an instruction or a constant expression; `None` for any other value.
     pub fn opcode(self) -> Option<Opcode> {
-        match ffi!(instruction_opcode(self.0)) {
+        match ffi!(instruction_opcode(self.raw())) {
             0 if self.is(LLVMIsAConstantExpr) => {
-                Some(Opcode::from_number(ffi!(constant_opcode(self.0))))
+                Some(Opcode::from_number(ffi!(constant_opcode(self.raw()))))
             }
             0 => None,
             number => Some(Opcode::from_number(number)),
@@ -67,33 +67,35 @@ impl Value {
     }
 
     pub fn block(self) -> Block {
-        Block(ffi!(LLVMGetInstructionParent(self.0)))
+        Block(ffi!(LLVMGetInstructionParent(self.raw_as(Kind::Instruction))))
     }
 
     pub fn next(self) -> Option<Value> {
-        Value::new(ffi!(LLVMGetNextInstruction(self.0)))
+        Value::new(ffi!(LLVMGetNextInstruction(self.raw_as(Kind::Instruction))))
     }
 
     /// The instruction must be unused.
     pub fn erase(self) {
-        ffi!(LLVMInstructionEraseFromParent(self.0));
+        ffi!(LLVMInstructionEraseFromParent(self.raw_as(Kind::Instruction)));
     }
 
     pub fn is_volatile(self) -> bool {
-        ffi!(LLVMGetVolatile(self.0)) != 0
+        ffi!(LLVMGetVolatile(self.raw_as(Kind::Instruction))) != 0
     }
 
     pub fn set_volatile(self, volatile: bool) {
-        ffi!(LLVMSetVolatile(self.0, volatile.into()));
+        ffi!(LLVMSetVolatile(self.raw_as(Kind::Access), volatile.into()));
     }
 
     /// Of a load, store, fence or atomic; for a `cmpxchg`, the one that is not relaxed, if any.
     pub fn ordering(self) -> Ordering {
         if self.opcode() != Some(Opcode::CmpXchg) {
-            return ffi!(LLVMGetOrdering(self.0));
+            return ffi!(LLVMGetOrdering(self.raw_as(Kind::Ordered)));
         }
-        match ffi!(LLVMGetCmpXchgFailureOrdering(self.0)) {
-            Ordering::LLVMAtomicOrderingMonotonic => ffi!(LLVMGetCmpXchgSuccessOrdering(self.0)),
+        match ffi!(LLVMGetCmpXchgFailureOrdering(self.raw())) {
+            Ordering::LLVMAtomicOrderingMonotonic => {
+                ffi!(LLVMGetCmpXchgSuccessOrdering(self.raw()))
+            }
             stronger => stronger,
         }
     }
@@ -101,73 +103,74 @@ impl Value {
     /// Makes an atomic load or store an ordinary one.
     pub fn drop_ordering(self) {
         const SYSTEM_SCOPE: u32 = 1;
-        ffi!(LLVMSetAtomicSyncScopeID(self.0, SYSTEM_SCOPE));
-        ffi!(LLVMSetOrdering(self.0, Ordering::LLVMAtomicOrderingNotAtomic));
+        ffi!(LLVMSetAtomicSyncScopeID(self.raw_as(Kind::Ordered), SYSTEM_SCOPE));
+        ffi!(LLVMSetOrdering(self.raw_as(Kind::Ordered), Ordering::LLVMAtomicOrderingNotAtomic));
     }
 
     pub fn rmw_operation(self) -> RmwOp {
-        RmwOp::from_number(ffi!(rmw_operation(self.0)))
+        RmwOp::from_number(ffi!(rmw_operation(self.raw_as(Kind::AtomicRmw))))
     }
 
     pub fn predicate(self) -> Predicate {
-        ffi!(LLVMGetICmpPredicate(self.0))
+        ffi!(LLVMGetICmpPredicate(self.raw_as(Kind::Comparison)))
     }
 
     pub fn has_no_signed_wrap(self) -> bool {
-        ffi!(LLVMGetNSW(self.0)) != 0
+        ffi!(LLVMGetNSW(self.raw_as(Kind::Instruction))) != 0
     }
 
     pub fn allocated_type(self) -> Type {
-        Type(ffi!(LLVMGetAllocatedType(self.0)))
+        Type(ffi!(LLVMGetAllocatedType(self.raw_as(Kind::Alloca))))
     }
 
     pub fn gep_source_type(self) -> Type {
-        Type(ffi!(LLVMGetGEPSourceElementType(self.0)))
+        Type(ffi!(LLVMGetGEPSourceElementType(self.raw_as(Kind::Gep))))
     }
 
     /// `inbounds`, `nusw` and `nuw`, as the bits 1, 2 and 4.
     pub fn gep_flags(self) -> u32 {
-        ffi!(LLVMGEPGetNoWrapFlags(self.0))
+        ffi!(LLVMGEPGetNoWrapFlags(self.raw_as(Kind::Gep)))
     }
 
     pub fn clear_gep_flags(self) {
-        ffi!(LLVMGEPSetNoWrapFlags(self.0, 0));
+        ffi!(LLVMGEPSetNoWrapFlags(self.raw_as(Kind::Gep), 0));
     }
 
     /// The path of an `extractvalue` or `insertvalue`.
     pub fn member_indices(self) -> Vec<u32> {
-        let count = ffi!(LLVMGetNumIndices(self.0)) as usize;
-        ffi!(std::slice::from_raw_parts(LLVMGetIndices(self.0), count)).to_vec()
+        let count = ffi!(LLVMGetNumIndices(self.raw_as(Kind::MemberAccess))) as usize;
+        ffi!(std::slice::from_raw_parts(LLVMGetIndices(self.raw()), count)).to_vec()
     }
 
     /// The condition of a `br` with two successors.
     pub fn branch_condition(self) -> Option<Value> {
-        (ffi!(LLVMGetNumSuccessors(self.0)) == 2).then(|| Value(ffi!(LLVMGetCondition(self.0))))
+        (ffi!(LLVMGetNumSuccessors(self.raw_as(Kind::Instruction))) == 2)
+            .then(|| Value::known(ffi!(LLVMGetCondition(self.raw()))))
     }
 
     pub fn incoming(self) -> impl Iterator<Item = (Value, Block)> {
-        (0..ffi!(LLVMCountIncoming(self.0))).map(move |index| {
+        (0..ffi!(LLVMCountIncoming(self.raw_as(Kind::Phi)))).map(move |index| {
             (
-                Value(ffi!(LLVMGetIncomingValue(self.0, index))),
-                Block(ffi!(LLVMGetIncomingBlock(self.0, index))),
+                Value::known(ffi!(LLVMGetIncomingValue(self.raw(), index))),
+                Block(ffi!(LLVMGetIncomingBlock(self.raw(), index))),
             )
         })
     }
 
-    pub fn add_incoming(self, mut value: Value, mut from: Block) {
-        ffi!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
+    pub fn add_incoming(self, value: Value, mut from: Block) {
+        ffi!(LLVMAddIncoming(self.raw_as(Kind::Phi), &mut value.raw(), &mut from.0, 1));
     }
 
     pub fn callee(self) -> Value {
-        Value(ffi!(LLVMGetCalledValue(self.0)))
+        Value::known(ffi!(LLVMGetCalledValue(self.raw_as(Kind::Call))))
     }
 
     pub fn called_type(self) -> Type {
-        Type(ffi!(LLVMGetCalledFunctionType(self.0)))
+        Type(ffi!(LLVMGetCalledFunctionType(self.raw_as(Kind::Call))))
     }
 
     pub fn argument_count(self) -> u32 {
-        ffi!(LLVMGetNumArgOperands(self.0))
+        ffi!(LLVMGetNumArgOperands(self.raw_as(Kind::Call)))
     }
 
     pub fn arguments(self) -> Vec<Value> {
@@ -175,30 +178,37 @@ impl Value {
     }
 
     pub fn is_must_tail(self) -> bool {
-        ffi!(LLVMGetTailCallKind(self.0)) == llvm_sys::LLVMTailCallKind::LLVMTailCallKindMustTail
+        ffi!(LLVMGetTailCallKind(self.raw_as(Kind::Call)))
+            == llvm_sys::LLVMTailCallKind::LLVMTailCallKindMustTail
     }
 
     /// `tail` promises that the callee touches none of the caller's stack.
     pub fn clear_tail(self) {
-        ffi!(LLVMSetTailCall(self.0, 0));
+        ffi!(LLVMSetTailCall(self.raw_as(Kind::Call), 0));
     }
 
     pub fn metadata(self, kind: u32) -> Option<Value> {
-        Value::new(ffi!(LLVMGetMetadata(self.0, kind)))
+        Value::new(ffi!(LLVMGetMetadata(self.raw_as(Kind::Instruction), kind)))
     }
 
     pub fn set_metadata(self, kind: u32, node: Option<Value>) {
-        ffi!(LLVMSetMetadata(self.0, kind, node.map_or(null_mut(), |node| node.0)));
+        ffi!(LLVMSetMetadata(
+            self.raw_as(Kind::Instruction),
+            kind,
+            node.map_or(null_mut(), |node| node.raw())
+        ));
     }
 
     /// The file, line and column, where there is debug info.
     pub fn source_location(self) -> Option<(String, u32, u32)> {
-        let line = ffi!(LLVMGetDebugLocLine(self.0));
+        let line = ffi!(LLVMGetDebugLocLine(self.raw()));
         let mut length = 0;
         (line != 0).then(|| {
-            let file =
-                borrowed_text(ffi!(LLVMGetDebugLocFilename(self.0, &mut length)), length as usize);
-            (file, line, ffi!(LLVMGetDebugLocColumn(self.0)))
+            let file = borrowed_text(
+                ffi!(LLVMGetDebugLocFilename(self.raw(), &mut length)),
+                length as usize,
+            );
+            (file, line, ffi!(LLVMGetDebugLocColumn(self.raw())))
         })
     }
 }

@@ -3,6 +3,7 @@
 use super::{Module, c_string, ffi, module::take_buffer, owned_text};
 use llvm_sys::{core::*, target, target_machine::*};
 use std::{
+    ffi::CStr,
     ptr::null_mut,
     sync::{Mutex, Once, PoisonError},
 };
@@ -88,17 +89,21 @@ impl Machine {
     }
 }
 
-/// LLVM reads this process-wide option as it creates a machine.
+/// LLVM reads this process-wide option as it creates a machine. It is off at all other times.
 fn with_short_pointer_option(on: bool, create: impl FnOnce() -> Machine) -> Machine {
-    static OPTION: Mutex<bool> = Mutex::new(false);
-    let mut current = OPTION.lock().unwrap_or_else(PoisonError::into_inner);
-    if *current != on {
-        let option = if on { c"-nvptx-short-ptr=true" } else { c"-nvptx-short-ptr=false" };
+    static CREATING: Mutex<()> = Mutex::new(());
+    let _alone = CREATING.lock().unwrap_or_else(PoisonError::into_inner);
+    if !on {
+        return create();
+    }
+    let set = |option: &CStr| {
         let arguments = [c"ptxsat".as_ptr(), option.as_ptr()];
         ffi!(llvm_sys::support::LLVMParseCommandLineOptions(2, arguments.as_ptr(), c"".as_ptr()));
-        *current = on;
-    }
-    create()
+    };
+    set(c"-nvptx-short-ptr=true");
+    let machine = create();
+    set(c"-nvptx-short-ptr=false");
+    machine
 }
 
 impl Drop for Machine {

@@ -7,16 +7,20 @@
 mod attribute;
 mod builder;
 mod clone;
+mod crash_notes;
 mod debug_info;
 mod diagnostics;
 mod fatal;
 #[cfg(feature = "tools")]
 pub(crate) mod host;
 mod instruction;
+mod kind;
 mod library;
 mod machine;
 mod module;
 mod passes;
+#[cfg(test)]
+mod tests;
 mod types;
 mod value;
 
@@ -37,7 +41,7 @@ use std::ffi::{CStr, CString, c_char};
 ///
 /// Every use has the same reason to be sound: the arguments are live handles of one context (the
 /// contract above) or buffers that outlive the call, and a wrapper that needs a particular kind of
-/// value says so in its documentation.
+/// value says so in its documentation, and checks it in debug builds with [`Value::raw_as`].
 macro_rules! ffi {
     ($call:expr) => {
         // SAFETY: see above.

@@ -1,7 +1,8 @@
 //! A module with the context that owns it.
 
-use super::Opcode;
-use super::{Builder, Layout, Type, Value, borrowed_text, c_string, ffi, owned_text};
+use super::{
+    Builder, Layout, Opcode, Type, Value, borrowed_text, c_string, ffi, kind::Kind, owned_text,
+};
 use llvm_sys::{analysis, bit_writer, core::*, ir_reader, prelude::*, target};
 use rustc_hash::FxHashSet;
 use std::ptr::null_mut;
@@ -93,7 +94,7 @@ impl Module {
 
     /// Adds a declaration. LLVM changes the name if it is taken.
     pub fn add_function(&self, name: &str, signature: Type) -> Value {
-        Value(ffi!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), signature.0)))
+        Value::known(ffi!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), signature.0)))
     }
 
     /// Declares the intrinsic `name`, which LLVM must know, for the given overloaded types.
@@ -101,7 +102,12 @@ impl Module {
         let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
         assert_ne!(id, 0, "LLVM lacks {name}");
         let mut types: Vec<_> = overloads.iter().map(|ty| ty.0).collect();
-        Value(ffi!(LLVMGetIntrinsicDeclaration(self.raw, id, types.as_mut_ptr(), types.len())))
+        Value::known(ffi!(LLVMGetIntrinsicDeclaration(
+            self.raw,
+            id,
+            types.as_mut_ptr(),
+            types.len()
+        )))
     }
 
     pub fn int_type(&self, bits: u32) -> Type {
@@ -129,7 +135,7 @@ impl Module {
                 ffi!(LLVMMDStringInContext2(self.context, text.as_ptr().cast(), text.len()))
             })
             .collect();
-        Value(ffi!(LLVMMetadataAsValue(
+        Value::known(ffi!(LLVMMetadataAsValue(
             self.context,
             LLVMMDNodeInContext2(self.context, items.as_mut_ptr(), items.len())
         )))
@@ -146,13 +152,13 @@ impl Drop for Module {
 impl Value {
     /// Whether a function is named like an intrinsic that this LLVM does not have.
     pub fn is_unknown_intrinsic(self) -> bool {
-        ffi!(LLVMGetIntrinsicID(self.0)) == 0 && self.name().starts_with("llvm.")
+        ffi!(LLVMGetIntrinsicID(self.raw())) == 0 && self.name().starts_with("llvm.")
     }
 
     /// Whether a definition passes the verifier.
     pub fn is_valid_function(self) -> bool {
         let action = analysis::LLVMVerifierFailureAction::LLVMReturnStatusAction;
-        ffi!(analysis::LLVMVerifyFunction(self.0, action)) == 0
+        ffi!(analysis::LLVMVerifyFunction(self.raw_as(Kind::Function), action)) == 0
     }
 }
 

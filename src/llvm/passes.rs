@@ -1,6 +1,6 @@
 //! Runs LLVM's own passes.
 
-use super::{Machine, Module, Value, borrowed_text, c_string, ffi};
+use super::{Machine, Module, Value, borrowed_text, c_string, ffi, kind::Kind};
 use llvm_sys::{error, transforms::pass_builder};
 use std::ptr::null_mut;
 
@@ -17,7 +17,7 @@ impl Module {
         let options = ffi!(pass_builder::LLVMCreatePassBuilderOptions());
         let failure = match function {
             Some(function) => ffi!(pass_builder::LLVMRunPassesOnFunction(
-                function.0,
+                function.raw_as(Kind::Function),
                 pipeline.as_ptr(),
                 machine,
                 options

@@ -20,9 +20,13 @@ pub(crate) struct Child<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Child<T> {
-    /// The child has this thread alone. So no other thread may be busy now, and `work` must not
-    /// wait for a thread pool that exists already. The child is ended after `seconds`.
+    /// The child has this thread alone, and runs rayon's parallel work on it. It is ended after
+    /// `seconds`, also if it waits for a lock that another thread held at the fork. So no other
+    /// thread may be busy now, and a call from within parallel work is refused.
     pub fn start(seconds: u32, work: impl FnOnce() -> T) -> io::Result<Self> {
+        if rayon::current_thread_index().is_some() && rayon::current_num_threads() > 1 {
+            return Err(io::Error::other("other threads are at work"));
+        }
         let (result, messages) = (tempfile::tempfile()?, tempfile::tempfile()?);
         // SAFETY: see above. The child never returns from this function.
         match unsafe { libc::fork() } {
@@ -33,6 +37,9 @@ impl<T: Serialize + DeserializeOwned> Child<T> {
                     libc::dup2(messages.as_raw_fd(), libc::STDERR_FILENO);
                     libc::alarm(seconds);
                 }
+                // The parent's pool has no threads here. In a child's child this fails: it has such a pool.
+                let _pool =
+                    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
                 let done = catch_unwind(AssertUnwindSafe(|| {
                     let mut out = BufWriter::new(&result);
                     serde_json::to_writer(&mut out, &work()).is_ok() && out.flush().is_ok()

@@ -87,9 +87,21 @@ impl Host {
 
     /// Compiles the module, and finds the `exports`, which it defines.
     ///
-    /// The code runs in this process, so it must touch no memory but its stack and what the
-    /// answers to its requests name. The first export takes no arguments.
-    pub fn load(self: Rc<Self>, module: &Module, exports: &[Value]) -> Result<Code, String> {
+    /// The first export takes no arguments and returns nothing, and the module has no asm; both are
+    /// checked. The rest is taken on trust: the code runs in this process, so it must touch no
+    /// memory but its stack and what the answers to its requests name.
+    pub fn load_trusted(
+        self: Rc<Self>,
+        module: &Module,
+        exports: &[Value],
+    ) -> Result<Code, String> {
+        let is_entry = |entry: &Value| entry.value_type() == module.void_type().function(&[]);
+        if !exports.first().is_some_and(is_entry) {
+            return Err("the first export is no function of the type `void ()`".into());
+        }
+        if module.words_in_assembly().iter().any(|word| !word.is_empty()) {
+            return Err("it has asm, which would run on this machine".into());
+        }
         let serial = self.modules.replace(self.modules.get() + 1);
         for (index, export) in exports.iter().enumerate() {
             export.set_name(&format!("ptxsat.{serial}.{index}"));
@@ -181,7 +193,7 @@ impl Code {
 
     /// Prepares a call of the first export.
     pub fn start(&self) -> std::io::Result<Fiber<'_>> {
-        // SAFETY: `load` asks for this signature, and the fiber borrows the code.
+        // SAFETY: `load_trusted` checked this signature, and the fiber borrows the code.
         let entry = unsafe { std::mem::transmute::<u64, extern "C" fn()>(self.exports[0]) };
         let spare = SPARE_STACKS.with_borrow_mut(Vec::pop);
         let stack = spare.map_or_else(|| DefaultStack::new(STACK_BYTES), Ok)?;

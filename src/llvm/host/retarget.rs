@@ -1,6 +1,8 @@
 //! The edits that turn a module for the GPU into one for this machine.
 
-use crate::llvm::{Builder, Linkage, Module, Place, Type, UNNAMED, Value, borrowed_text, ffi};
+use crate::llvm::{
+    Builder, Linkage, Module, Place, Type, UNNAMED, Value, borrowed_text, ffi, kind::Kind,
+};
 use llvm_sys::{LLVMRealPredicate, core::*, debuginfo::LLVMStripModuleDebugInfo};
 
 impl Module {
@@ -10,7 +12,7 @@ impl Module {
         ffi!(LLVMSetModuleInlineAsm2(self.raw, UNNAMED, 0));
         let first = ffi!(LLVMGetFirstGlobalAlias(self.raw));
         for alias in Value::chain(first, LLVMGetNextGlobalAlias) {
-            alias.replace_uses_with(Value(ffi!(LLVMAliasGetAliasee(alias.0))));
+            alias.replace_uses_with(Value::known(ffi!(LLVMAliasGetAliasee(alias.raw()))));
             alias.set_linkage(Linkage::LLVMInternalLinkage);
         }
         if first.is_null() { Ok(()) } else { self.run_passes("globaldce", None, None) }
@@ -21,13 +23,18 @@ impl Value {
     /// Removes a function or a variable. Its uses become poison.
     pub fn discard_global(self) {
         self.replace_uses_with(self.ty().poison());
-        if self.is_function() { self.erase_function() } else { ffi!(LLVMDeleteGlobal(self.0)) }
+        if self.is_function() {
+            self.erase_function()
+        } else {
+            ffi!(LLVMDeleteGlobal(self.raw_as(Kind::Variable)))
+        }
     }
 
     /// Gives a function or a call the C calling convention and no attributes.
     pub fn make_plain(self) {
         let function = self.is_function();
-        let count = if function { ffi!(LLVMCountParams(self.0)) } else { self.argument_count() };
+        let count =
+            if function { ffi!(LLVMCountParams(self.raw())) } else { self.argument_count() };
         let places = (0..count).map(Place::Parameter).chain([Place::Return, Place::Function]);
         for place in places {
             for attribute in self.attributes(place) {
@@ -36,10 +43,14 @@ impl Value {
                     let key = ffi!(LLVMGetStringAttributeKind(raw, &mut length));
                     self.remove_attribute(place, &borrowed_text(key, length as usize));
                 } else if function {
-                    ffi!(LLVMRemoveEnumAttributeAtIndex(self.0, at, LLVMGetEnumAttributeKind(raw)));
+                    ffi!(LLVMRemoveEnumAttributeAtIndex(
+                        self.raw(),
+                        at,
+                        LLVMGetEnumAttributeKind(raw)
+                    ));
                 } else {
                     ffi!(LLVMRemoveCallSiteEnumAttribute(
-                        self.0,
+                        self.raw_as(Kind::Call),
                         at,
                         LLVMGetEnumAttributeKind(raw)
                     ));
@@ -47,27 +58,27 @@ impl Value {
             }
         }
         if function {
-            ffi!(LLVMSetFunctionCallConv(self.0, 0));
+            ffi!(LLVMSetFunctionCallConv(self.raw(), 0));
         } else {
-            ffi!(LLVMSetInstructionCallConv(self.0, 0));
+            ffi!(LLVMSetInstructionCallConv(self.raw_as(Kind::Call), 0));
             self.clear_tail();
         }
     }
 
     pub fn clear_fast_math(self) {
-        if ffi!(LLVMCanValueUseFastMathFlags(self.0)) != 0 {
-            ffi!(LLVMSetFastMathFlags(self.0, 0));
+        if ffi!(LLVMCanValueUseFastMathFlags(self.raw())) != 0 {
+            ffi!(LLVMSetFastMathFlags(self.raw(), 0));
         }
     }
 
     /// A member of a constant struct, array or vector.
     pub fn constant_member(self, index: u64) -> Option<Value> {
-        Value::new(ffi!(LLVMGetAggregateElement(self.0, index as u32)))
+        Value::new(ffi!(LLVMGetAggregateElement(self.raw_as(Kind::Constant), index as u32)))
     }
 
     /// Whether the host may set this variable before a launch.
     pub fn is_set_by_host(self) -> bool {
-        self.is_declaration() || ffi!(LLVMIsExternallyInitialized(self.0)) != 0
+        self.is_declaration() || ffi!(LLVMIsExternallyInitialized(self.raw_as(Kind::Variable))) != 0
     }
 }
 
@@ -79,18 +90,18 @@ impl Builder {
 
     pub fn is_nan(&self, value: Value) -> Value {
         let unordered = LLVMRealPredicate::LLVMRealUNO;
-        Value(ffi!(LLVMBuildFCmp(self.0, unordered, value.0, value.0, UNNAMED)))
+        Value::known(ffi!(LLVMBuildFCmp(self.0, unordered, value.raw(), value.raw(), UNNAMED)))
     }
 
     pub fn shift_right(&self, value: Value, bits: Value) -> Value {
-        Value(ffi!(LLVMBuildLShr(self.0, value.0, bits.0, UNNAMED)))
+        Value::known(ffi!(LLVMBuildLShr(self.0, value.raw(), bits.raw(), UNNAMED)))
     }
 
     pub fn int_to_float(&self, value: Value, to: Type) -> Value {
-        Value(ffi!(LLVMBuildUIToFP(self.0, value.0, to.0, UNNAMED)))
+        Value::known(ffi!(LLVMBuildUIToFP(self.0, value.raw(), to.0, UNNAMED)))
     }
 
     pub fn return_void(&self) -> Value {
-        Value(ffi!(LLVMBuildRetVoid(self.0)))
+        Value::known(ffi!(LLVMBuildRetVoid(self.0)))
     }
 }

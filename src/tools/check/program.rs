@@ -49,7 +49,7 @@ impl Program {
         let done = host.with_layout(|host_layout| {
             Instrumenter::new(&module, host_layout, symbols).run(kernel, &parameters)
         })?;
-        let code = host.load(&module, &done.exports)?;
+        let code = host.load_trusted(&module, &done.exports)?;
         Ok(Self {
             role,
             code,

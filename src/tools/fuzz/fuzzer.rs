@@ -86,8 +86,6 @@ impl Fuzzer {
 
     /// Call it in a child process.
     fn test(&self, kernel: &RandomKernel) -> FuzzOutcome {
-        // The processes fill the cores already. This fails from the second call on.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
         let verdict = kernel.check(&self.rules, self.plans);
         let assembler = self.assembler.as_ref().filter(|_| !matches!(verdict, Verdict::Failed(_)));
         match assembler.map_or(Ok(false), |ptxas| kernel.assemble(&self.rules, self.plans, ptxas)) {

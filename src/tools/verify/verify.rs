@@ -131,8 +131,6 @@ impl Progress {
 impl Specimen<'_> {
     /// Call it in a child process.
     fn attempt(self, rules: &RuleSet, forced: &[String]) -> Attempt {
-        // The processes fill the cores already. This fails from the second call on.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
         let (loaded, seed) = match self {
             Self::Random(kernel) => (kernel.load(rules), kernel.seed),
             Self::Input(session, seed) => (session.load(), seed),
