@@ -1,6 +1,7 @@
 //! Dominance, cycles, reachability and estimated frequency of a function's blocks.
 
 use super::{Block, BlockId};
+use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 use std::sync::OnceLock;
 
@@ -14,32 +15,38 @@ const COLD: f64 = 64.0;
 /// Past this, the reachability matrix is too large, and every later block counts as reachable.
 const MOST_BLOCKS_TRACKED: usize = 1 << 14;
 
+type ByBlock<T> = IndexVec<BlockId, T>;
+
+/// Stands for a block that is not known yet.
+const UNKNOWN: BlockId = BlockId::from_raw_unchecked(usize::MAX);
+
 pub(crate) struct Cfg {
-    pub predecessors: Vec<SmallVec<[BlockId; 2]>>,
+    pub predecessors: ByBlock<SmallVec<[BlockId; 2]>>,
     /// The entry is its own.
-    pub immediate_dominator: Vec<BlockId>,
+    pub immediate_dominator: ByBlock<BlockId>,
     /// Whether the block can run twice in one call.
-    pub in_cycle: Vec<bool>,
+    pub in_cycle: ByBlock<bool>,
     /// A static estimate, at least 1.
-    pub frequency: Vec<u64>,
+    pub frequency: ByBlock<u64>,
     /// Each block's interval in a walk of the dominator tree.
-    subtree: Vec<(usize, usize)>,
+    subtree: ByBlock<(usize, usize)>,
     /// The first block of each block's strongly connected component.
-    component: Vec<BlockId>,
-    ancestors: OnceLock<Vec<Vec<u64>>>,
+    component: ByBlock<BlockId>,
+    ancestors: OnceLock<ByBlock<Vec<u64>>>,
 }
 
 impl Cfg {
-    pub fn new(blocks: &[Block]) -> Self {
-        let mut predecessors = vec![SmallVec::new(); blocks.len()];
-        for (from, block) in blocks.iter().enumerate() {
+    pub fn new(blocks: &ByBlock<Block>) -> Self {
+        let mut predecessors = index_vec![SmallVec::new(); blocks.len()];
+        for (from, block) in blocks.iter_enumerated() {
             for &(to, _) in &block.successors {
                 predecessors[to].push(from);
             }
         }
         let immediate_dominator = dominators(&predecessors);
         let component = components(&predecessors);
-        let in_cycle = (0..blocks.len())
+        let in_cycle = blocks
+            .indices()
             .map(|block| {
                 predecessors[block].iter().any(|&from| component[from] == component[block])
             })
@@ -49,7 +56,7 @@ impl Cfg {
             predecessors,
             immediate_dominator,
             in_cycle,
-            frequency: Vec::new(),
+            frequency: IndexVec::new(),
             subtree,
             component,
             ancestors: OnceLock::new(),
@@ -65,7 +72,7 @@ impl Cfg {
     /// The block and its dominators, nearest first.
     pub fn dominators(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         std::iter::successors(Some(block), |&block| {
-            (block != 0).then(|| self.immediate_dominator[block])
+            (block != BlockId::ENTRY).then(|| self.immediate_dominator[block])
         })
     }
 
@@ -76,14 +83,14 @@ impl Cfg {
             }
             above
         };
-        blocks.into_iter().reduce(meet).unwrap_or(0)
+        blocks.into_iter().reduce(meet).unwrap_or(BlockId::ENTRY)
     }
 
     /// The nearest block that runs at most once, and before all of `blocks`.
     pub fn once_before(&self, blocks: impl IntoIterator<Item = BlockId>) -> BlockId {
         self.dominators(self.common_dominator(blocks))
             .find(|&block| !self.in_cycle[block])
-            .unwrap_or(0)
+            .unwrap_or(BlockId::ENTRY)
     }
 
     /// Whether a path of at least one edge may lead from one block to the other.
@@ -93,36 +100,40 @@ impl Cfg {
             return source == sink && self.in_cycle[from];
         }
         self.component.len() > MOST_BLOCKS_TRACKED
-            || self.ancestors.get_or_init(|| self.ancestors())[sink][source / 64] >> (source % 64)
+            || self.ancestors.get_or_init(|| self.ancestors())[sink][source.index() / 64]
+                >> (source.index() % 64)
                 & 1
                 == 1
     }
 
     /// For each component, the set of components that lead to it.
-    fn ancestors(&self) -> Vec<Vec<u64>> {
-        let mut order: Vec<_> = (0..self.component.len()).collect();
+    fn ancestors(&self) -> ByBlock<Vec<u64>> {
+        let mut order: Vec<_> = self.component.indices().collect();
         order.sort_by_key(|&block| self.component[block]);
-        let mut sets: Vec<Vec<u64>> =
+        let mut sets: ByBlock<Vec<u64>> =
             (0..order.len()).map(|block| vec![0; block / 64 + 1]).collect();
         for block in order {
             let sink = self.component[block];
-            let (earlier, later) = sets.split_at_mut(sink);
+            let (earlier, later) = sets.raw.split_at_mut(sink.index());
             for source in self.predecessors[block]
                 .iter()
                 .map(|&from| self.component[from])
                 .filter(|&source| source != sink)
             {
-                later[0].iter_mut().zip(&earlier[source]).for_each(|(word, more)| *word |= more);
-                later[0][source / 64] |= 1 << (source % 64);
+                later[0]
+                    .iter_mut()
+                    .zip(&earlier[source.index()])
+                    .for_each(|(word, more)| *word |= more);
+                later[0][source.index() / 64] |= 1 << (source.index() % 64);
             }
         }
         sets
     }
 
-    fn loop_depths(&self) -> Vec<u32> {
-        let mut depth = vec![0; self.predecessors.len()];
-        let mut counted_for = vec![usize::MAX; depth.len()];
-        for header in 0..depth.len() {
+    fn loop_depths(&self) -> ByBlock<u32> {
+        let mut depth = index_vec![0; self.predecessors.len()];
+        let mut counted_for = index_vec![UNKNOWN; depth.len()];
+        for header in self.predecessors.indices() {
             let mut pending: Vec<_> = self.predecessors[header]
                 .iter()
                 .copied()
@@ -143,17 +154,17 @@ impl Cfg {
     }
 
     /// The chance of running at all, times the trips of the enclosing loops.
-    fn estimate_frequency(&self, blocks: &[Block]) -> Vec<u64> {
+    fn estimate_frequency(&self, blocks: &ByBlock<Block>) -> ByBlock<u64> {
         let depth = self.loop_depths();
-        let mut cold = vec![false; blocks.len()];
-        for (index, block) in blocks.iter().enumerate().rev() {
+        let mut cold = index_vec![false; blocks.len()];
+        for (index, block) in blocks.iter_enumerated().rev() {
             cold[index] = block.cold
                 || (!block.successors.is_empty()
                     && block.successors.iter().all(|&(to, _)| cold[to]));
         }
-        let mut chance = vec![0.0_f64; blocks.len()];
-        chance[0] = 1.0;
-        for (from, block) in blocks.iter().enumerate() {
+        let mut chance = index_vec![0.0_f64; blocks.len()];
+        chance[BlockId::ENTRY] = 1.0;
+        for (from, block) in blocks.iter_enumerated() {
             chance[from] = chance[from].min(chance[self.immediate_dominator[from]]);
             let weight = |&(to, weight): &(BlockId, u32)| {
                 f64::from(weight.max(1)) / if cold[to] { COLD } else { 1.0 }
@@ -175,13 +186,12 @@ impl Cfg {
 }
 
 /// Iterates to a fixed point, which reverse post-order makes quick.
-fn dominators(predecessors: &[SmallVec<[BlockId; 2]>]) -> Vec<BlockId> {
-    const UNKNOWN: BlockId = usize::MAX;
-    let mut dominator = vec![UNKNOWN; predecessors.len()];
-    dominator[0] = 0;
+fn dominators(predecessors: &ByBlock<SmallVec<[BlockId; 2]>>) -> ByBlock<BlockId> {
+    let mut dominator = index_vec![UNKNOWN; predecessors.len()];
+    dominator[BlockId::ENTRY] = BlockId::ENTRY;
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        for block in 1..predecessors.len() {
+        for block in predecessors.indices().skip(1) {
             let meet = |mut left: BlockId, mut right: BlockId| {
                 while left != right {
                     if left > right { left = dominator[left] } else { right = dominator[right] }
@@ -193,21 +203,21 @@ fn dominators(predecessors: &[SmallVec<[BlockId; 2]>]) -> Vec<BlockId> {
                 .rev()
                 .copied()
                 .filter(|&from| dominator[from] != UNKNOWN);
-            let nearest = known.reduce(meet).unwrap_or(0);
+            let nearest = known.reduce(meet).unwrap_or(BlockId::ENTRY);
             changed |= std::mem::replace(&mut dominator[block], nearest) != nearest;
         }
     }
     dominator
 }
 
-fn subtrees(dominator: &[BlockId]) -> Vec<(usize, usize)> {
-    let mut size = vec![1; dominator.len()];
-    for block in (1..dominator.len()).rev() {
+fn subtrees(dominator: &ByBlock<BlockId>) -> ByBlock<(usize, usize)> {
+    let mut size = index_vec![1; dominator.len()];
+    for block in dominator.indices().skip(1).rev() {
         size[dominator[block]] += size[block];
     }
-    let mut subtree = vec![(0, dominator.len()); dominator.len()];
-    let mut next_child = vec![1; dominator.len()];
-    for block in 1..dominator.len() {
+    let mut subtree = index_vec![(0, dominator.len()); dominator.len()];
+    let mut next_child = index_vec![1; dominator.len()];
+    for block in dominator.indices().skip(1) {
         let start = next_child[dominator[block]];
         next_child[dominator[block]] += size[block];
         next_child[block] = start + 1;
@@ -217,13 +227,13 @@ fn subtrees(dominator: &[BlockId]) -> Vec<(usize, usize)> {
 }
 
 /// Walks backwards from each block in reverse post-order, which finds one component at a time.
-fn components(predecessors: &[SmallVec<[BlockId; 2]>]) -> Vec<BlockId> {
-    let mut component = vec![usize::MAX; predecessors.len()];
+fn components(predecessors: &ByBlock<SmallVec<[BlockId; 2]>>) -> ByBlock<BlockId> {
+    let mut component = index_vec![UNKNOWN; predecessors.len()];
     let mut pending = Vec::new();
-    for first in 0..predecessors.len() {
+    for first in predecessors.indices() {
         pending.push(first);
         while let Some(block) = pending.pop() {
-            if component[block] == usize::MAX {
+            if component[block] == UNKNOWN {
                 component[block] = first;
                 pending.extend(&predecessors[block]);
             }
@@ -236,29 +246,37 @@ fn components(predecessors: &[SmallVec<[BlockId; 2]>]) -> Vec<BlockId> {
 mod tests {
     use super::*;
 
-    fn cfg(edges: &[&[BlockId]]) -> Cfg {
-        let block = |to: &&[BlockId]| Block {
+    fn cfg(edges: &[&[usize]]) -> Cfg {
+        let block = |to: &&[usize]| Block {
             values: 0..0,
-            successors: to.iter().map(|&to| (to, 1)).collect(),
+            successors: to.iter().map(|&to| (to.into(), 1)).collect(),
             cold: false,
         };
-        Cfg::new(&edges.iter().map(block).collect::<Vec<_>>())
+        Cfg::new(&edges.iter().map(block).collect())
     }
 
     #[test]
     fn a_diamond_halves_and_a_loop_multiplies() {
         let cfg = cfg(&[&[1, 2], &[3], &[3], &[4, 5], &[3], &[]]);
-        assert_eq!(cfg.frequency, [256, 128, 128, 2048, 2048, 256]);
-        assert_eq!(cfg.immediate_dominator, [0, 0, 0, 0, 3, 3]);
-        assert!(cfg.reaches(1, 5) && cfg.reaches(4, 3) && cfg.reaches(4, 4));
-        assert!(!cfg.reaches(1, 2) && !cfg.reaches(1, 1) && !cfg.reaches(5, 4));
-        assert_eq!(cfg.once_before([4]), 0);
+        assert_eq!(cfg.frequency.raw, [256, 128, 128, 2048, 2048, 256]);
+        assert_eq!(cfg.immediate_dominator.raw, [0, 0, 0, 0, 3, 3]);
+        assert!(
+            cfg.reaches(1.into(), 5.into())
+                && cfg.reaches(4.into(), 3.into())
+                && cfg.reaches(4.into(), 4.into())
+        );
+        assert!(
+            !cfg.reaches(1.into(), 2.into())
+                && !cfg.reaches(1.into(), 1.into())
+                && !cfg.reaches(5.into(), 4.into())
+        );
+        assert_eq!(cfg.once_before([4.into()]), 0);
     }
 
     #[test]
     fn a_cycle_with_two_entries_is_a_cycle() {
         let cfg = cfg(&[&[1, 2], &[2], &[1, 3], &[]]);
-        assert_eq!(cfg.in_cycle, [false, true, true, false]);
-        assert!(cfg.reaches(2, 1) && !cfg.dominates(1, 2));
+        assert_eq!(cfg.in_cycle.raw, [false, true, true, false]);
+        assert!(cfg.reaches(2.into(), 1.into()) && !cfg.dominates(1.into(), 2.into()));
     }
 }

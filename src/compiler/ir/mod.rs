@@ -16,8 +16,14 @@ use std::ops::Range;
 index_vec::define_index_type! {
     pub(crate) struct FunctionId = usize;
 }
-/// Blocks are numbered in reverse post-order, so a block comes after its dominators.
-pub(crate) type BlockId = usize;
+index_vec::define_index_type! {
+    /// Blocks are numbered in reverse post-order, so a block comes after its dominators.
+    pub(crate) struct BlockId = usize;
+}
+impl BlockId {
+    pub const ENTRY: Self = Self::from_raw_unchecked(0);
+}
+
 /// Parameters come first, then the instructions block by block, then constants.
 pub(crate) type ValueId = usize;
 
@@ -50,7 +56,7 @@ pub(crate) struct Function {
     pub params: Vec<Param>,
     pub values: Vec<Value>,
     /// The blocks that can be reached.
-    pub blocks: Vec<Block>,
+    pub blocks: IndexVec<BlockId, Block>,
     pub cfg: Cfg,
 }
 

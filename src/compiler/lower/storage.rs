@@ -164,11 +164,12 @@ impl Lowering<'_> {
             matches!(self.function.values[at].op, ir::Op::Alloca { .. })
                 && self.facts.storage.object_at(at).is_none()
         };
-        let widest = if self.function.blocks[0].values.clone().any(is_untracked_slot) {
-            object.align.max(8)
-        } else {
-            16
-        };
+        let widest =
+            if self.function.blocks[ir::BlockId::ENTRY].values.clone().any(is_untracked_slot) {
+                object.align.max(8)
+            } else {
+                16
+            };
         let align = align.max((power_of_two_in(size) as u64).min(widest).min(16));
         Part {
             alloca: self

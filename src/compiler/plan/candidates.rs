@@ -5,7 +5,7 @@
 
 use crate::compiler::{
     analysis::ObjectId,
-    ir::ValueId,
+    ir::{BlockId, ValueId},
     terms::{FunctionGraph, Graph, Kind, Node, Op, PlanInput},
 };
 use egg::Id;
@@ -48,9 +48,9 @@ pub(crate) fn operands<'a>(graph: &'a Graph, node: &'a Node) -> impl Iterator<It
 }
 
 /// The block of a phi.
-pub(crate) fn block_of(graph: &Graph, node: &Node) -> Option<usize> {
+pub(crate) fn block_of(graph: &Graph, node: &Node) -> Option<BlockId> {
     match (node.op, node.children.first().map(|&block| graph[block].nodes[0].op)) {
-        (Op::Phi, Some(Op::Block(block))) => Some(block as usize),
+        (Op::Phi, Some(Op::Block(block))) => Some(BlockId::new(block as usize)),
         _ => None,
     }
 }

@@ -1,7 +1,8 @@
 //! What the readers of all functions share, and what leads back from a snapshot to LLVM.
 
-use crate::compiler::ir::{Effects, FunctionId, Operand};
+use crate::compiler::ir::{BlockId, Effects, FunctionId, Operand};
 use crate::llvm::{self, Layout, Linkage, Opcode, Place};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
@@ -11,8 +12,7 @@ pub(crate) struct Handles {
     pub function: llvm::Value,
     /// By [`crate::compiler::ir::ValueId`].
     pub values: Vec<llvm::Value>,
-    /// By [`crate::compiler::ir::BlockId`].
-    pub blocks: Vec<llvm::Block>,
+    pub blocks: IndexVec<BlockId, llvm::Block>,
 }
 
 pub(super) struct Context {

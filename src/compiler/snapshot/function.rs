@@ -5,10 +5,11 @@ use super::{
     instruction::{Reader, ty},
 };
 use crate::compiler::{
-    ir::{Block, Cfg, Function, Op, Param, Ty, Value},
+    ir::{Block, BlockId, Cfg, Function, Op, Param, Ty, Value},
     target::Space,
 };
 use crate::llvm::{self, Linkage, Opcode, Place};
+use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -17,13 +18,13 @@ impl Context {
         let mut handles = Handles {
             function,
             values: function.parameters(),
-            blocks: reverse_post_order(function),
+            blocks: reverse_post_order(function).into(),
         };
         let params: Vec<_> =
             (0..handles.values.len() as u32).map(|index| self.param(function, index)).collect();
         let block_ids: FxHashMap<_, _> =
-            handles.blocks.iter().enumerate().map(|(id, &block)| (block, id)).collect();
-        let mut blocks = Vec::new();
+            handles.blocks.iter_enumerated().map(|(id, &block)| (block, id)).collect();
+        let mut blocks = IndexVec::new();
         for block in &handles.blocks {
             let start = handles.values.len();
             handles.values.extend(block.instructions());
@@ -56,11 +57,11 @@ impl Context {
             .map(|id| Value {
                 op: Op::Param,
                 ty: ty(reader.handles.values[id].ty()),
-                block: 0,
+                block: BlockId::ENTRY,
                 args: SmallVec::new(),
             })
             .collect();
-        for (id, block) in blocks.iter().enumerate() {
+        for (id, block) in blocks.iter_enumerated() {
             values.extend(
                 block
                     .values

@@ -34,14 +34,15 @@ impl Reader<'_> {
         if let Some(&id) = self.ids.get(&value) {
             return id;
         }
-        let leaf = |op| Value { op, ty: ty(value.ty()), block: 0, args: SmallVec::new() };
+        let leaf =
+            |op| Value { op, ty: ty(value.ty()), block: BlockId::ENTRY, args: SmallVec::new() };
         let constant = match (value.as_int(), self.context.variables.get(&value)) {
             (Some(number), _) => leaf(Op::Int(number)),
             (_, Some(&variable)) => leaf(Op::Variable(variable)),
             _ if !value.is_constant() || value.is_global() => leaf(Op::Other),
             _ if value.is_undefined() => leaf(Op::Undefined),
             _ if value.is_zero() => leaf(Op::Zero),
-            _ if value.opcode().is_some() => self.operation(value, 0),
+            _ if value.opcode().is_some() => self.operation(value, BlockId::ENTRY),
             _ if value.operand_count() == 0 => leaf(Op::Other),
             _ => Value {
                 args: value.operands().map(|member| self.id(member)).collect(),
@@ -67,7 +68,10 @@ impl Reader<'_> {
         };
         let op = match value.opcode().unwrap_or(Opcode::Other) {
             Opcode::Alloca => {
-                let count = value.operand(0).as_int().filter(|&count| block == 0 && count >= 0);
+                let count = value
+                    .operand(0)
+                    .as_int()
+                    .filter(|&count| block == BlockId::ENTRY && count >= 0);
                 Op::Alloca {
                     size: count.and_then(|count| {
                         layout.size(value.allocated_type()).checked_mul(count as u64)

@@ -286,7 +286,7 @@ impl Lifter<'_> {
             ir::Op::Phi(from) => {
                 let mut incoming: Vec<_> = from.iter().zip(sources).collect();
                 incoming.sort_unstable();
-                let mut children = vec![self.add(Op::Block(value.block as u32), &[])];
+                let mut children = vec![self.add(Op::Block(value.block.index() as u32), &[])];
                 children
                     .extend(incoming.into_iter().map(|(_, &source)| self.pointer((source, space))));
                 self.add(Op::Phi, &children)
@@ -389,7 +389,7 @@ impl Lifter<'_> {
                 self.add(Op::Select, &[condition, arms[0], arms[1]])
             }
             Source::Phi { block, arms } => {
-                let mut children = vec![self.add(Op::Block(*block as u32), &[])];
+                let mut children = vec![self.add(Op::Block(block.index() as u32), &[])];
                 children.extend(arms.iter().map(|arm| self.source(arm)));
                 self.add(Op::Phi, &children)
             }

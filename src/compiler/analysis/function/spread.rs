@@ -5,7 +5,7 @@
 use super::range;
 use crate::compiler::{
     analysis::FunctionFacts,
-    ir::{Arith, Callee, Function, Op, Ty},
+    ir::{Arith, BlockId, Callee, Function, Op, Ty},
 };
 
 pub(crate) const WARP: u32 = 32;
@@ -61,7 +61,7 @@ pub(crate) fn estimate(function: &Function, facts: &FunctionFacts, params: &[u8]
                     Ty::Int(_),
                     Op::Arith { op: Arith::And | Arith::URem | Arith::UMin | Arith::LShr, .. },
                 ) if estimate > 1 => {
-                    let (low, high) = range::bounds(function, at, 0);
+                    let (low, high) = range::bounds(function, at, BlockId::ENTRY);
                     (high - low + 1).clamp(1, WARP.into()) as u32
                 }
                 _ => WARP,
