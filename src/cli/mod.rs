@@ -19,7 +19,7 @@ pub(crate) use status::Status;
 
 use crate::base::Error;
 use crate::llvm;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::{
     io::{self, Write},
     process::ExitCode,
@@ -66,7 +66,7 @@ fn run(cli: Cli) -> Result<Status, Error> {
         Command::Rules(args) => rules::run(&args),
         Command::Cost(args) => cost::run(&args),
         Command::Compare(args) => compare::run(&args),
-        Command::Completions(args) => completions::run(&args),
+        Command::Completions(args) => completions::run(&args, Cli::command()),
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Fuzz(args) => fuzz::run(&args),

@@ -6,10 +6,10 @@ mod force;
 mod fuzz_tests;
 #[cfg(test)]
 mod guard_tests;
+mod search;
 mod statistics;
 mod suite;
-mod verify;
 
+pub(crate) use search::{Budget, Counterexample, Finding, Report, verify};
 pub(crate) use statistics::{Tally, tally};
 pub(crate) use suite::Suite;
-pub(crate) use verify::{Budget, Counterexample, Finding, Report, verify};
