@@ -38,7 +38,7 @@ use tracing::info_span;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Output {
-    /// PTX, IR or bitcode, as [`Options::emit`] asks.
+    /// PTX, IR or bitcode, as [`Options::emit`](crate::Options::emit) asks.
     pub bytes: Vec<u8>,
     /// Whole messages, for the user.
     pub warnings: Vec<String>,

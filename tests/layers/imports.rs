@@ -20,7 +20,7 @@ pub struct Import {
 struct File {
     /// What each name that a `use` brings in stands for, as written.
     aliases: BTreeMap<String, Path>,
-    /// Every path as written, except in a re-export: that counts against whoever uses it.
+    /// Every path as written, except in a re-export from a child: that counts against whoever uses it.
     named: Vec<Path>,
 }
 
@@ -39,11 +39,9 @@ pub fn imports(read: &dyn Fn(&[String]) -> String) -> BTreeSet<Import> {
                     pending.push([&module[..], &[child.ident.to_string()]].concat());
                 }
                 Item::Use(item) => {
-                    file.add_use(
-                        &item.tree,
-                        Path::new(),
-                        matches!(item.vis, Visibility::Inherited),
-                    );
+                    let is_from_below = !matches!(&item.tree, UseTree::Path(step) if step.ident == "crate" || step.ident == "super");
+                    let is_reexport = is_from_below && !matches!(item.vis, Visibility::Inherited);
+                    file.add_use(&item.tree, Path::new(), !is_reexport);
                 }
                 item => file.add_paths(item.to_token_stream()),
             }
@@ -100,9 +98,7 @@ impl File {
                 TokenTree::Ident(word) if word == "use" => {
                     let end = rest.iter().position(|it| it.to_string() == ";").unwrap_or(0);
                     if let Ok(tree) = syn::parse2(rest[..end].iter().cloned().collect()) {
-                        let mut local = File::default();
-                        local.add_use(&tree, Path::new(), true);
-                        self.named.extend(local.named);
+                        self.add_use(&tree, Path::new(), true);
                     }
                 }
                 TokenTree::Ident(word) => {

@@ -18,6 +18,8 @@ fn a_path_leads_to_the_file_that_defines_the_item() {
         "use super::{a::{self as other}}; fn f(_: other::T) {}",
         "fn f() { println!(\"{}\", crate::a::T::new()); }",
         "fn f() { use crate::a::{T as U}; }",
+        "fn f() { use crate::{a}; let _: a::T; }",
+        "pub(crate) use crate::{a::T}; fn f(_: T) {}",
     ] {
         let a = "mod inner; pub use inner::T;";
         let found = crate_of(&[("", "mod a; mod b;"), ("a", a), ("a::inner", ""), ("b", text)]);

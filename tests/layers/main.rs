@@ -65,6 +65,21 @@ fn source_of(module: &[String]) -> String {
 }
 
 #[track_caller]
+fn files_outside_llvm_that_have(word: &str) -> Vec<String> {
+    let mut pending = Vec::from(["base", "compiler", "tools", "cli"].map(|it| sources().join(it)));
+    let mut found = Vec::new();
+    while let Some(path) = pending.pop() {
+        match fs::read_dir(&path) {
+            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) if fs::read_to_string(&path).unwrap().contains(word) => {
+                found.push(path.display().to_string())
+            }
+            Err(_) => {}
+        }
+    }
+    found
+}
+
 fn assert_none(complaints: impl IntoIterator<Item = String>) {
     let complaints = Vec::from_iter(complaints);
     assert!(complaints.is_empty(), "\n{}\n", complaints.join("\n\n"));
@@ -116,6 +131,18 @@ fn only_the_compiler_calls_a_stage() {
 }
 
 #[test]
+fn no_glob_hides_what_comes_from_another_folder() {
+    let folder = |module: &str| module.rsplit_once("::").map(|(folder, _)| folder.to_owned());
+    let is_from_afar = |it: &&Import| it.item == "*" && folder(&it.from) != folder(&it.to);
+    assert_none(IMPORTS.iter().filter(is_from_afar).map(describe));
+}
+
+#[test]
+fn only_the_llvm_layer_names_the_c_api() {
+    assert_none(files_outside_llvm_that_have("llvm_sys"));
+}
+
+#[test]
 fn no_imports_run_in_a_circle() {
     assert_none(circles(&IMPORTS));
 }
@@ -128,11 +155,5 @@ fn unsafe_code_is_denied_outside_llvm_and_the_gpu_runner() {
     assert!(library.contains("#[allow(unsafe_code)]\nmod llvm;"));
     assert_eq!(library.matches("unsafe_code").count(), 2);
     assert!(text(&sources().join("main.rs")).contains("#![forbid(unsafe_code)]"));
-    let mut pending = Vec::from(["base", "compiler", "tools", "cli"].map(|it| sources().join(it)));
-    while let Some(path) = pending.pop() {
-        match fs::read_dir(&path) {
-            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => assert!(!text(&path).contains("unsafe_code"), "{}", path.display()),
-        }
-    }
+    assert_none(files_outside_llvm_that_have("unsafe_code"));
 }

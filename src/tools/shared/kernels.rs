@@ -33,12 +33,13 @@ pub(crate) fn select<T>(
             &|at| number == Some(at + 1),
             &|at| {
                 number.is_none()
+                    && !pattern.is_empty()
                     && (spellings(at).iter().any(|name| name.contains(pattern))
                         || short_name(&names[at]) == *pattern)
             },
         ];
         let test = tests.into_iter().find(|test| (0..items.len()).any(test));
-        let test = test.ok_or_else(|| no_such_kernel(pattern, &names))?;
+        let test = test.ok_or_else(|| no_such_kernel(pattern, &symbols, &names))?;
         (0..items.len()).for_each(|at| wanted[at] |= test(at));
     }
     Ok(items.into_iter().zip(wanted).filter_map(|(item, wanted)| wanted.then_some(item)).collect())
@@ -55,8 +56,17 @@ pub(crate) fn require_symbols<'a>(
     }
 }
 
-fn no_such_kernel(pattern: &str, names: &[String]) -> String {
-    let shown: Vec<_> = names.iter().map(|name| short_name(name)).collect();
+fn no_such_kernel(pattern: &str, symbols: &[String], names: &[String]) -> String {
+    // Only their symbols tell overloads apart.
+    let show = |(symbol, name): (&String, &String)| match names
+        .iter()
+        .filter(|&other| other == name)
+        .count()
+    {
+        1 => short_name(name),
+        _ => symbol.clone(),
+    };
+    let shown: Vec<_> = symbols.iter().zip(names).map(show).collect();
     printable(&match suggest(pattern, names.iter().map(String::as_str)) {
         Some(close) => format!("there is no kernel `{pattern}`; did you mean `{close}`?"),
         None if names.is_empty() => format!("there is no kernel `{pattern}`, nor any other"),
@@ -79,6 +89,11 @@ mod tests {
         assert_eq!(selected("sim::step", Overloads::Excluded), Ok(vec![3]));
         assert_eq!(selected("2", Overloads::Excluded), Ok(vec![1]));
         assert_eq!(selected("cop", Overloads::Excluded), Ok(vec![0, 1, 2]));
-        assert!(selected("5", Overloads::Excluded).unwrap_err().contains("there are copy, copy2"));
+        assert!(
+            selected("5", Overloads::Excluded)
+                .unwrap_err()
+                .contains("there are copy, copy2, _Z4copyPf and sim::step")
+        );
+        assert!(selected("", Overloads::Excluded).is_err());
     }
 }
