@@ -24,9 +24,9 @@ numbered! {
     /// LLVM 23 splits `br` in two; both are `Br` here.
     Opcode {
         Ret = 1, Br = 2 | 70 | 71, Switch = 3, Invoke = 5 | 67, Unreachable = 7,
-        Add = 8, Sub = 10, Mul = 12, UDiv = 14, SDiv = 15, URem = 17, SRem = 18,
+        Add = 8, Sub = 10, Mul = 12, UDiv = 14, SDiv = 15, URem = 17, SRem = 18, FRem = 19,
         Shl = 20, LShr = 21, AShr = 22, And = 23, Or = 24, Xor = 25,
-        Alloca = 26, Load = 27, Store = 28, Gep = 29, Trunc = 30, ZExt = 31, SExt = 32,
+        Alloca = 26, Load = 27, Store = 28, Gep = 29, Trunc = 30, ZExt = 31, SExt = 32, FloatToUnsigned = 33, FloatToSigned = 34,
         PtrToInt = 39 | 69, IntToPtr = 40, BitCast = 41, ICmp = 42, FCmp = 43, Phi = 44, Call = 45,
         Select = 46, VaArg = 49, ExtractElement = 50, InsertElement = 51, ShuffleVector = 52,
         ExtractValue = 53, InsertValue = 54, Fence = 55, CmpXchg = 56, AtomicRmw = 57,

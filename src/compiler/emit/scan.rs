@@ -57,6 +57,13 @@ pub(super) fn header(line: &str) -> Option<(&str, bool)> {
     Some((symbols(after_result).next()?, is_kernel))
 }
 
+/// A symbol's name in the PTX. LLVM respells the punctuation.
+pub(crate) fn spelling(name: &str) -> String {
+    let is_kept = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$');
+    let spell = |c: char| if is_kept(c) { c.to_string() } else { "_$_".into() };
+    name.trim_start_matches('\u{1}').bytes().map(char::from).map(spell).collect()
+}
+
 fn symbols(text: &str) -> impl Iterator<Item = &str> {
     let separates = |c: char| !(c.is_alphanumeric() || matches!(c, '_' | '$' | '%'));
     text.split(separates).filter(|word| !word.is_empty())

@@ -6,3 +6,5 @@ mod retarget;
 
 pub(crate) use fork::Child;
 pub(crate) use jit::{Code, Fiber, Host, Request, request_address};
+
+pub(crate) use retarget::Promise;

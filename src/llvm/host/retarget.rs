@@ -1,9 +1,16 @@
 //! The edits that turn a module for the GPU into one for this machine.
 
 use crate::llvm::{
-    Builder, Linkage, Module, Place, Type, UNNAMED, Value, borrowed_text, ffi, kind::Kind,
+    Builder, Linkage, Module, Opcode, Place, Type, UNNAMED, Value, borrowed_text, ffi, kind::Kind,
 };
 use llvm_sys::{LLVMRealPredicate, core::*, debuginfo::LLVMStripModuleDebugInfo};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Promise {
+    NoSignedWrap,
+    /// Whichever the opcode has: `nuw`, `exact`, `disjoint`, `nneg` or `samesign`.
+    Other,
+}
 
 impl Module {
     /// Removes debug info and module-level asm, and puts each alias's target in its place.
@@ -65,10 +72,32 @@ impl Value {
         }
     }
 
-    pub fn clear_fast_math(self) {
-        if ffi!(LLVMCanValueUseFastMathFlags(self.raw())) != 0 {
-            ffi!(LLVMSetFastMathFlags(self.raw(), 0));
+    /// Clears the fast-math flags. Returns whether they allowed more than fusing.
+    pub fn take_fast_math(self) -> bool {
+        if ffi!(LLVMCanValueUseFastMathFlags(self.raw())) == 0 {
+            return false;
         }
+        let flags = ffi!(LLVMGetFastMathFlags(self.raw()));
+        ffi!(LLVMSetFastMathFlags(self.raw(), 0));
+        flags & !llvm_sys::LLVMFastMathAllowContract != 0
+    }
+
+    /// The flags of an instruction whose breach makes its result poison.
+    pub fn promises(self) -> Vec<Promise> {
+        let flags = match self.opcode() {
+            Some(Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::Trunc) => {
+                [ffi!(LLVMGetNSW(self.raw())), ffi!(LLVMGetNUW(self.raw()))]
+            }
+            Some(Opcode::LShr | Opcode::AShr | Opcode::UDiv | Opcode::SDiv) => {
+                [0, ffi!(LLVMGetExact(self.raw()))]
+            }
+            Some(Opcode::Or) => [0, ffi!(LLVMGetIsDisjoint(self.raw()))],
+            Some(Opcode::ZExt) => [0, ffi!(LLVMGetNNeg(self.raw()))],
+            Some(Opcode::ICmp) => [0, ffi!(LLVMGetICmpSameSign(self.raw()))],
+            _ => [0, 0],
+        };
+        let named = [Promise::NoSignedWrap, Promise::Other].into_iter().zip(flags);
+        named.filter_map(|(promise, flag)| (flag != 0).then_some(promise)).collect()
     }
 
     /// A member of a constant struct, array or vector.
@@ -93,12 +122,24 @@ impl Builder {
         Value::known(ffi!(LLVMBuildFCmp(self.0, unordered, value.raw(), value.raw(), UNNAMED)))
     }
 
-    pub fn shift_right(&self, value: Value, bits: Value) -> Value {
-        Value::known(ffi!(LLVMBuildLShr(self.0, value.raw(), bits.raw(), UNNAMED)))
+    pub fn is_below_zero(&self, value: Value) -> Value {
+        let below = LLVMRealPredicate::LLVMRealOLT;
+        Value::known(ffi!(LLVMBuildFCmp(
+            self.0,
+            below,
+            value.raw(),
+            value.ty().zero().raw(),
+            UNNAMED
+        )))
     }
 
-    pub fn int_to_float(&self, value: Value, to: Type) -> Value {
-        Value::known(ffi!(LLVMBuildUIToFP(self.0, value.raw(), to.0, UNNAMED)))
+    pub fn shift_right(&self, value: Value, bits: Value, signed: bool) -> Value {
+        let build = if signed { LLVMBuildAShr } else { LLVMBuildLShr };
+        Value::known(ffi!(build(self.0, value.raw(), bits.raw(), UNNAMED)))
+    }
+
+    pub fn fmul(&self, left: Value, right: Value) -> Value {
+        Value::known(ffi!(LLVMBuildFMul(self.0, left.raw(), right.raw(), UNNAMED)))
     }
 
     pub fn return_void(&self) -> Value {

@@ -2,59 +2,59 @@
 //! harms nothing and every run repeats.
 //!
 //! Each space has a window of generic addresses. As on a GPU, a global pointer is its generic
-//! address, and a pointer of another space is a smaller number that needs a conversion.
+//! address, and a pointer of another space is an offset into its window, which may be 0.
 
-use crate::compiler::target::Space;
+use crate::compiler::target::{Space, Target};
 use crate::llvm::Layout;
 
 pub(super) const WINDOW: u64 = 1 << 28;
-/// Set in the result of a cast to the wrong space, which is harmless until it is used.
-const MISCAST: u64 = 1 << 62;
 
 pub(super) fn space_numbered(number: u32) -> Result<Space, String> {
     Space::from_number(number).ok_or(format!("it uses address space {number}"))
 }
 
-/// Local and param are neighbours, so a copy and its source order alike against all else.
-fn window(space: Space) -> u64 {
-    WINDOW
-        * match space {
+/// The first address from `free` on with this alignment and no more, so that no larger claim holds.
+pub(super) fn barely_aligned(free: u64, align: u64) -> u64 {
+    free.next_multiple_of(2 * align) + align
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct AddressMap {
+    /// The windows lie above this.
+    base: u64,
+    /// The bytes of a generic pointer.
+    pub word: usize,
+    short_pointers: bool,
+    /// Where the parameters start in their window. Their addresses count from there.
+    parameter_base: u64,
+}
+
+impl AddressMap {
+    pub fn new(layout: Layout, target: &Target) -> Self {
+        let word = layout.pointer_bytes(0) as usize;
+        Self {
+            base: if word == 8 { 0x7e31_8000_0000 } else { 0x8000_0000 },
+            word,
+            short_pointers: layout.pointer_bytes(Space::Shared.number()) == 4,
+            parameter_base: match target.sm {
+                ..90 => 0x160,
+                90..100 => 0x210,
+                100.. => 0x380,
+            },
+        }
+    }
+
+    /// The first generic address of a space. Local and param are neighbours, so a copy and its
+    /// source order alike against all else.
+    pub fn start(self, space: Space) -> u64 {
+        let window = match space {
             Space::Shared => 1,
             Space::Const => 2,
             Space::Generic | Space::Global => 3,
             Space::Local => 4,
             Space::Param => 5,
-        }
-}
-
-/// What is wrong with a pointer, whatever memory holds.
-pub(super) enum Misuse {
-    /// It has the bits of a pointer of this other space.
-    Unconverted(Space),
-    /// It was cast to a space, but points into this one.
-    Miscast(Space),
-    Wild,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct AddressMap {
-    /// Added to a window to make it generic.
-    base: u64,
-    /// The bytes of a generic pointer.
-    pub word: usize,
-    short_pointers: bool,
-}
-
-impl AddressMap {
-    pub fn new(layout: Layout) -> Self {
-        let word = layout.pointer_bytes(0) as usize;
-        let base = if word == 8 { 0x7e31_8000_0000 } else { 0x8000_0000 };
-        Self { base, word, short_pointers: layout.pointer_bytes(3) == 4 }
-    }
-
-    /// The first generic address of a space.
-    pub fn start(self, space: Space) -> u64 {
-        self.base + window(space)
+        };
+        self.base + window * WINDOW
     }
 
     /// Addresses of functions lie past every space.
@@ -62,64 +62,63 @@ impl AddressMap {
         self.base + 6 * WINDOW + 16 * index as u64
     }
 
+    /// The generic addresses of a kernel's parameters, given the size and alignment of each.
+    pub fn parameter_addresses(self, parameters: impl Iterator<Item = (u64, u64)>) -> Vec<u64> {
+        let mut end = self.origin(Space::Param);
+        let place = |(size, align): (u64, u64)| {
+            let address = end.next_multiple_of(align);
+            end = address + size.max(1);
+            address
+        };
+        parameters.map(place).collect()
+    }
+
     /// The space that a generic address points into.
     pub fn space_of(self, generic: u64) -> Option<Space> {
-        Self::space_of_offset(generic.wrapping_sub(self.base))
+        Space::ALL[1..]
+            .iter()
+            .copied()
+            .find(|&space| generic.wrapping_sub(self.start(space)) < WINDOW)
     }
 
-    fn space_of_offset(offset: u64) -> Option<Space> {
-        Space::ALL[1..].iter().copied().find(|&space| offset.wrapping_sub(window(space)) < WINDOW)
+    /// As `isspacep` answers. The window of the parameters lies inside the global one.
+    pub fn is_in(self, generic: u64, space: Space) -> bool {
+        let actual = self.space_of(self.cast(generic, Space::Generic, Space::Generic));
+        actual == Some(space) || (space, actual) == (Space::Global, Some(Space::Param))
     }
 
-    /// Short pointers live in 64-bit registers here, where they do not wrap on their own.
-    fn wrap(self, pointer: u64, space: Space) -> u64 {
-        let long = self.word == 8
-            && (!self.short_pointers || matches!(space, Space::Generic | Space::Global));
-        let is_miscast = pointer >> 62 == 1;
-        if long || is_miscast { pointer } else { pointer & u64::from(u32::MAX) }
-    }
-
-    /// The generic address that a pointer of `space` stands for.
-    pub fn resolve(self, pointer: u64, space: Space) -> Result<u64, Misuse> {
-        let pointer = self.wrap(pointer, space);
-        if let Some(actual) = self.space_of(pointer ^ MISCAST) {
-            return Err(Misuse::Miscast(actual));
-        }
-        let generic_bits = matches!(space, Space::Generic | Space::Global);
-        match (self.space_of(pointer), Self::space_of_offset(pointer)) {
-            (Some(_), _) if space == Space::Generic => Ok(pointer),
-            (Some(Space::Global), _) if generic_bits => Ok(pointer),
-            (Some(actual), _) if generic_bits => Err(Misuse::Miscast(actual)),
-            (Some(_), _) => Err(Misuse::Unconverted(Space::Generic)),
-            (_, None | Some(Space::Global)) => Err(Misuse::Wild),
-            (_, Some(actual)) if actual == space => Ok(pointer + self.base),
-            (_, Some(actual)) => Err(Misuse::Unconverted(actual)),
+    /// The generic address of a space's pointer 0.
+    fn origin(self, space: Space) -> u64 {
+        match space {
+            Space::Generic | Space::Global => 0,
+            Space::Param => self.start(space) + self.parameter_base,
+            _ => self.start(space),
         }
     }
 
+    /// Moves a pointer to another space and loses nothing, even if it does not lie there.
     pub fn cast(self, pointer: u64, from: Space, to: Space) -> u64 {
-        let generic = match self.resolve(pointer, from) {
-            Ok(generic) => generic,
-            Err(Misuse::Wild | Misuse::Miscast(_)) => return pointer,
-            Err(Misuse::Unconverted(_))
-                if [from, to]
-                    .iter()
-                    .all(|space| matches!(space, Space::Generic | Space::Global)) =>
-            {
-                return pointer;
-            }
-            // A conversion too many must not cancel a missing one.
-            Err(Misuse::Unconverted(_)) => return pointer ^ (MISCAST >> 1) ^ (WINDOW * 7),
-        };
-        match (to, self.space_of(generic) == Some(to)) {
-            (Space::Generic, _) | (Space::Global, true) => generic,
-            (_, true) => generic - self.base,
-            (_, false) => generic | MISCAST,
-        }
+        // A short pointer may be in a 64-bit register here, where it does not wrap on its own.
+        let is_short = self.short_pointers && self.origin(from) != 0;
+        let pointer = if is_short { pointer as i32 as u64 } else { pointer };
+        let generic = pointer.wrapping_add(self.origin(from));
+        let generic = if self.word == 4 { u64::from(generic as u32) } else { generic };
+        generic.wrapping_sub(self.origin(to))
     }
 
-    /// The generic address that was cast to a wrong space to give `pointer`.
-    pub fn before_miscast(self, pointer: u64) -> u64 {
-        pointer & !MISCAST
+    /// As `cvta` does it. A GPU keeps only the low bits of a shared, constant or local offset, so a
+    /// pointer that lies elsewhere, null included, does not come back from a trip through one.
+    pub fn convert(self, pointer: u64, from: Space, to: Space) -> u64 {
+        const BELOW_ZERO: u64 = WINDOW / 32;
+        let offset = (pointer.wrapping_add(BELOW_ZERO) % WINDOW).wrapping_sub(BELOW_ZERO);
+        self.cast(
+            if matches!(from, Space::Shared | Space::Const | Space::Local) {
+                offset
+            } else {
+                pointer
+            },
+            from,
+            to,
+        )
     }
 }

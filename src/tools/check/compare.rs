@@ -1,7 +1,9 @@
-//! Runs a lowered kernel on the original's launches, and compares the memory that they leave.
+//! Runs our PTX on the launches of the reference, and compares the memory that they leave.
 
 use super::{
+    blame::Blame,
     grid::{self, Run},
+    hazards,
     launch::{Launch, RegionKind},
     program::Program,
     signature::Passing,
@@ -26,19 +28,27 @@ pub(super) struct Trial<'a> {
     settings: &'a Settings,
     pub launch: Launch,
     pub expected: Run,
-    /// The bytes that the original does not determine; `None` if it is undefined in some variant.
-    open_bytes: OnceCell<Option<FxHashSet<Byte>>>,
+    /// `None` if the original is undefined in some variant.
+    spread: OnceCell<Option<Spread>>,
+}
+
+/// How the variants of the original differ.
+#[derive(Default)]
+struct Spread {
+    /// The bytes that it does not determine.
+    open_bytes: FxHashSet<Byte>,
+    takes_other_paths: bool,
 }
 
 impl<'a> Trial<'a> {
     pub fn new(original: &'a Program, settings: &'a Settings, launch: Launch, run: Run) -> Self {
         let expected = hide_private_addresses(original, &launch, run);
-        Self { original, settings, launch, expected, open_bytes: OnceCell::new() }
+        Self { original, settings, launch, expected, spread: OnceCell::new() }
     }
 
     /// Whether the launch turned out to be undefined after all, so that it shows nothing.
     pub fn is_void(&self) -> bool {
-        matches!(self.open_bytes.get(), Some(None))
+        matches!(self.spread.get(), Some(None))
     }
 
     fn run(&self, program: &Program, variant: u64) -> Run {
@@ -50,29 +60,44 @@ impl<'a> Trial<'a> {
         hide_private_addresses(self.original, &self.launch, run)
     }
 
-    fn open_bytes(&self) -> Option<&FxHashSet<Byte>> {
+    fn spread(&self) -> Option<&Spread> {
         let find = || {
-            (1..=VARIANTS).try_fold(FxHashSet::default(), |mut open, variant| {
+            (1..=VARIANTS).try_fold(Spread::default(), |mut spread, variant| {
                 let run = self.run(self.original, variant);
-                open.extend(differences(&self.expected, &run));
-                run.fault.is_none().then_some(open)
+                spread.open_bytes.extend(differences(&self.expected, &run));
+                spread.takes_other_paths |= run.steps != self.expected.steps;
+                run.fault.is_none().then_some(spread)
             })
         };
-        self.open_bytes.get_or_init(find).as_ref()
+        self.spread.get_or_init(find).as_ref()
     }
 
     /// How the lowered kernel goes wrong on this launch, if it does.
-    pub fn refute(&self, lowered: &Program) -> Option<Failure> {
+    pub fn refute(&self, lowered: &Program, blame: &Blame) -> Option<Failure> {
         let run = self.run(lowered, 0);
         let launch = || Some(self.describe_launch());
-        if let Some(Fault { problem, site }) = run.fault {
-            self.open_bytes()?;
-            let (access, rules) = lowered.describe(&[site]);
+        let hazard = || {
+            let unsafe_load =
+                hazards::unsafe_noncoherent_load(&self.expected, &run, self.settings.assume);
+            unsafe_load.filter(|_| self.original.shows_promises).or_else(|| {
+                hazards::lost_volatile_access(&self.expected, &run, lowered)
+                    .filter(|_| self.spread().is_some_and(|it| !it.takes_other_paths))
+            })
+        };
+        if let Some(Fault { problem, site }) = run.fault.or_else(hazard) {
+            self.spread()?;
+            let kind = lowered.sites.get(site).and_then(|site| site.action.access());
+            let functions = if kind.is_some() {
+                Vec::from_iter(lowered.function_at(site))
+            } else {
+                functions_run(lowered, &run)
+            };
+            let (access, rules) = (lowered.describe(site), blame.rules(&functions, kind));
             let problem = problem.to_string();
             return Some(Failure { problem, access, rules, launch: launch(), ..<_>::default() });
         }
         let (key, offset) = differences(&self.expected, &run)
-            .find(|byte| self.open_bytes().is_some_and(|open| !open.contains(byte)))?;
+            .find(|byte| self.spread().is_some_and(|it| !it.open_bytes.contains(byte)))?;
         let word = |run: &Run| {
             let bytes = run.objects[&key].bytes[offset / 4 * 4..].iter().take(4);
             bytes.rfold(0u32, |word, &byte| word << 8 | u32::from(byte))
@@ -86,9 +111,8 @@ impl<'a> Trial<'a> {
         );
         let mut writes = run.objects[&key].writes.iter();
         let writer = writes.rfind(|(range, _)| range.contains(&offset)).map(|&(_, site)| site);
-        let ran: Vec<_> = (0..run.reached.len()).filter(|&site| run.reached[site]).collect();
-        let access = lowered.describe(writer.as_slice()).0;
-        let rules = BTreeSet::from_iter(lowered.describe(&ran).1).into_iter().collect();
+        let access = writer.and_then(|site| lowered.describe(site));
+        let rules = blame.rules(&functions_run(lowered, &run), None);
         Some(Failure { problem, access, rules, launch: launch(), ..<_>::default() })
     }
 
@@ -98,7 +122,10 @@ impl<'a> Trial<'a> {
             return format!("@{}", variable.name);
         }
         let addresses = grid::addresses(self.original, &self.launch);
-        self.region_name(addresses.iter().position(|&start| start == address).unwrap_or(0))
+        addresses
+            .iter()
+            .position(|&start| start == address)
+            .map_or("the heap".into(), |index| self.region_name(index))
     }
 
     fn region_name(&self, index: usize) -> String {
@@ -122,6 +149,11 @@ impl<'a> Trial<'a> {
             regions[..self.original.parameters.len()].iter().map(describe).collect();
         format!("grid {grid:?}, block {block:?}, arguments ({})", arguments.join(", "))
     }
+}
+
+fn functions_run<'a>(program: &'a Program, run: &Run) -> Vec<&'a str> {
+    let sites = (0..run.reached.len()).filter(|&site| run.reached[site]);
+    BTreeSet::from_iter(sites.filter_map(|site| program.function_at(site))).into_iter().collect()
 }
 
 fn differences<'a>(expected: &'a Run, actual: &'a Run) -> impl Iterator<Item = Byte> + 'a {

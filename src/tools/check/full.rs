@@ -5,14 +5,13 @@
 
 use super::{
     Options,
-    constants::{DYNAMIC_SHARED, Symbols},
-    describe_fault,
     grid::{self, Part, Run},
     guess::Guesser,
     launch::{Launch, Pointer, RegionKind},
-    program::Program,
+    program::{Original, Program},
     signature::{FieldKind, Passing},
-    site::{Action, Fault, Problem, Role},
+    site::{Action, Fault, Problem},
+    symbols::DYNAMIC_SHARED,
 };
 use crate::compiler::{settings::Settings, target::Space};
 use crate::llvm::Module;
@@ -48,8 +47,7 @@ pub(crate) fn find_full_launch(
     options: &Options,
     threads: u32,
 ) -> Result<Result<FullLaunch, String>, String> {
-    let bitcode = module.to_bitcode().into();
-    let program = match Program::compile(bitcode, kernel, Role::Original, Symbols::default()) {
+    let program = match Original::new(module, &settings.target).reference(kernel) {
         Ok(program) => program,
         Err(reason) => return Ok(Err(format!("no launch of it can be checked: {reason}"))),
     };
@@ -203,7 +201,7 @@ impl Search<'_> {
         }
         let launch = full.expand();
         let cooperates = (self.program.sites.iter())
-            .any(|site| matches!(site.action, Action::Barrier | Action::Warp(_)));
+            .any(|site| matches!(site.action, Action::Barrier(_) | Action::Warp(_)));
         let mut parts = Vec::new();
         for (block, thread) in [(0, 0), (launch.blocks() - 1, launch.block_threads() - 1)] {
             let part = Part::block(&launch, block);
@@ -246,7 +244,7 @@ impl Search<'_> {
     }
 
     fn describe(&self, fault: Fault) -> String {
-        describe_fault(self.program, fault)
+        self.program.describe_fault(fault)
     }
 }
 

@@ -142,7 +142,8 @@ impl<'a> Guesser<'a> {
 
     fn shape(&mut self) -> ([u32; 3], [u32; 3]) {
         let actions = || self.program.sites.iter().map(|site| site.action);
-        let mut grid = [self.rng.u32(1..=3), 1, 1];
+        let most_blocks = if self.rng.u8(..4) == 0 { 8 } else { 3 };
+        let mut grid = [self.rng.u32(1..=most_blocks), 1, 1];
         let mut block = [[1, 2, 4, 4, 4, 5, 8, 8][self.rng.usize(..8)], 1, 1];
         let cooperates = actions().any(|action| matches!(action, Action::Warp(_)));
         if cooperates || self.rng.u8(..16) == 0 {

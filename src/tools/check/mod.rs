@@ -1,24 +1,33 @@
-//! Runs the original and the lowered IR of each kernel on this machine, and compares them.
+//! Executes the PTX of each kernel, and compares what it does with what the original IR does.
 //!
-//! Both are compiled by LLVM's JIT, after `instrument` has made them ask `grid` before every access.
-//! `guess` finds launches on which the original is defined, and `compare` holds each plan to them.
+//! `ptx` interprets the PTX. The IR is compiled by LLVM's JIT, after `instrument` has made it ask
+//! before every access. `grid` runs both in one `world`. `guess` finds launches on which the
+//! original is defined, and `compare` holds each plan to them.
 
 mod address;
+mod blame;
 mod compare;
-mod constants;
+mod cooperate;
+mod external;
 mod full;
 mod given;
 mod grid;
 mod guess;
+mod hazards;
+mod host_thread;
+mod image;
 mod instrument;
 mod launch;
 mod memory;
 mod program;
+mod ptx;
 mod signature;
 mod site;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod verdict;
+mod world;
 
 pub(crate) use full::{FullLaunch, find_full_launch};
 pub(crate) use given::GivenInputs;
@@ -27,18 +36,18 @@ pub(crate) use verdict::{Counts, Failure, KernelVerdict, Verdict};
 
 use crate::base::Error;
 use crate::compiler::{
+    options::Emit,
     pipeline::{Annotate, Loaded, Lowered},
     plan::Pick,
     settings::Settings,
 };
 use crate::llvm::{Module, host::Child};
 use crate::tools::shared::kernels::{Overloads, require_symbols, select};
+use blame::Blame;
 use compare::Trial;
-use constants::Symbols;
 use guess::Guesser;
-use program::Program;
-use site::{Fault, Role};
-use std::rc::Rc;
+use program::{Original, Program};
+use rustc_hash::FxHashSet;
 
 /// The longest that an isolated kernel may take. Steps bound the runs; this bounds LLVM.
 const MOST_SECONDS: u32 = 600;
@@ -67,64 +76,68 @@ impl Default for Options {
     }
 }
 
-/// One lowering of a module, as bitcode, or why there is none.
-struct LoweredPlan {
-    number: usize,
-    lowered: Result<Rc<[u8]>, String>,
+/// One way to compile a module.
+pub(crate) struct PrintedPlan {
+    /// As [`Failure::plan`] counts.
+    pub number: usize,
+    /// Or why there is none.
+    pub ptx: Result<String, String>,
+    blame: Blame,
 }
 
-/// Lowers a module in several ways, and checks each kernel.
+impl PrintedPlan {
+    /// The module must be lowered with its rules.
+    pub fn new(number: usize, lowered: Result<Lowered, Error>) -> Self {
+        let blame =
+            lowered.as_ref().map_or(Blame::default(), |lowered| Blame::new(lowered.module()));
+        let output = lowered.and_then(|lowered| lowered.emit(Emit::Ptx));
+        let ptx = output.map(|output| String::from_utf8_lossy(&output.bytes).into());
+        Self { number, ptx: ptx.map_err(|error| error.to_string()), blame }
+    }
+}
+
+/// Compiles a module in several ways, and checks each kernel.
 pub(crate) fn check_module(
     loaded: Loaded,
     options: &Options,
 ) -> Result<Vec<KernelVerdict>, String> {
-    let (original, settings) = (loaded.module().to_bitcode(), loaded.settings.clone());
-    let analysed = loaded.analyse();
+    let (original, settings) =
+        (Module::parse("", &loaded.module().to_bitcode())?, loaded.settings.clone());
+    check_plans(&original, &print_plans(loaded, options), &settings, options)
+}
+
+/// The plan that the settings pick, then those of the random ones that differ.
+pub(crate) fn print_plans(loaded: Loaded, options: &Options) -> Vec<PrintedPlan> {
+    let (settings, analysed) = (loaded.settings.clone(), loaded.analyse());
     let lower = |number| -> Result<Lowered, Error> {
         let analysed = analysed.as_ref().map_err(Error::clone)?;
         let plans = analysed.solve(&settings.costs, pick(&settings, options.seed, number))?.plans();
         analysed.lower_copy(&plans, Annotate::WithRules)
     };
-    let mut plans: Vec<LoweredPlan> = Vec::new();
+    let (mut plans, mut seen) = (Vec::<PrintedPlan>::new(), FxHashSet::default());
     for number in 0..=options.plans {
-        let lowered = lower(number)
-            .map_err(|error| format!("the optimiser failed: {error}"))
-            .and_then(|lowered| verified_bitcode(lowered.module()));
-        if plans.iter().all(|plan| plan.lowered != lowered) {
-            plans.push(LoweredPlan { number, lowered });
+        let lowered = lower(number);
+        // The back end takes most of the time, so it is spared IR that it has seen.
+        if seen.insert(lowered.as_ref().ok().map(|lowered| lowered.module().to_bitcode())) {
+            let plan = PrintedPlan::new(number, lowered);
+            plans.extend(plans.iter().all(|known| known.ptx != plan.ptx).then_some(plan));
         }
     }
-    check_plans(&Module::parse("", &original)?, original.into(), &plans, &settings, options)
-}
-
-/// Checks a module that is lowered already, and not yet pinned, against its original.
-pub(crate) fn check_lowered(
-    original: &Module,
-    lowered: &Module,
-    settings: &Settings,
-    options: &Options,
-) -> Result<Vec<KernelVerdict>, String> {
-    let plan = LoweredPlan { number: 0, lowered: verified_bitcode(lowered) };
-    check_plans(original, original.to_bitcode().into(), &[plan], settings, options)
+    plans
 }
 
 /// Which plan [`Failure::plan`] is.
-pub(crate) fn pick(settings: &Settings, seed: u64, plan: usize) -> Pick {
+fn pick(settings: &Settings, seed: u64, plan: usize) -> Pick {
     match plan {
         0 => settings.pick,
         _ => Pick::Random(fastrand::Rng::with_seed(seed).u64(..).wrapping_add(plan as u64)),
     }
 }
 
-fn verified_bitcode(module: &Module) -> Result<Rc<[u8]>, String> {
-    module.verify().map_err(|error| format!("the lowered IR is invalid: {}", error.trim()))?;
-    Ok(module.to_bitcode().into())
-}
-
-fn check_plans(
+/// Holds each kernel of each plan to the module as the user gave it.
+pub(crate) fn check_plans(
     original: &Module,
-    bitcode: Rc<[u8]>,
-    plans: &[LoweredPlan],
+    plans: &[PrintedPlan],
     settings: &Settings,
     options: &Options,
 ) -> Result<Vec<KernelVerdict>, String> {
@@ -134,8 +147,9 @@ fn check_plans(
     let named = symbols.iter().map(|symbol| (symbol.clone(), symbol.clone()));
     let kernels = select(named, &options.kernels, Overloads::Excluded)?;
     require_symbols(options.inputs.kernels(), &symbols)?;
+    let original = Original::new(original, &settings.target);
     let check = |kernel: String| {
-        let work = || check_kernel(bitcode.clone(), &kernel, plans, settings, options);
+        let work = || check_kernel(&original, &kernel, plans, settings, options);
         let verdict = if options.isolate {
             Child::run(MOST_SECONDS, work).unwrap_or_else(|end| {
                 Ok(Verdict::NotChecked(format!("the process that ran it stopped: {end}")))
@@ -149,46 +163,45 @@ fn check_plans(
 }
 
 fn check_kernel(
-    bitcode: Rc<[u8]>,
+    original: &Original,
     kernel: &str,
-    plans: &[LoweredPlan],
+    plans: &[PrintedPlan],
     settings: &Settings,
     options: &Options,
 ) -> Result<Verdict, String> {
-    let failed = |plan: &LoweredPlan, failure| {
+    let failed = |plan: &PrintedPlan, failure| {
         Verdict::Failed(Failure { plan: plan.number, seed: options.seed, ..failure })
     };
     let failure = |problem| Failure { problem, ..Failure::default() };
-    let mut lowerings = Vec::new();
+    let mut texts = Vec::new();
     for plan in plans {
-        match &plan.lowered {
-            Ok(lowered) => lowerings.push((plan, lowered.clone())),
-            Err(problem) => return Ok(failed(plan, failure(problem.clone()))),
+        match &plan.ptx {
+            Ok(ptx) => texts.push(ptx),
+            Err(problem) => return Ok(failed(plan, failure(format!("no PTX: {problem}")))),
         }
     }
-    let original = match Program::compile(bitcode, kernel, Role::Original, Symbols::default()) {
-        Ok(original) => original,
+    let programs = original.reference(kernel).and_then(|reference| {
+        let lowered = texts.iter().map(|ptx| original.plan(kernel, ptx, &reference));
+        Ok((lowered.collect::<Result<Vec<_>, _>>()?, reference))
+    });
+    let (lowered, reference) = match programs {
+        Ok(programs) => programs,
         Err(reason) => return Ok(Verdict::NotChecked(reason)),
     };
-    let given = options.inputs.launches(kernel, &original, options.seed)?;
-    let (mut trials, mut discarded) = match trials(&original, given, settings, options) {
+    let given = options.inputs.launches(kernel, &reference, options.seed)?;
+    let (mut trials, mut discarded) = match trials(&reference, given, settings, options) {
         Ok(found) => found,
         Err(reason) => return Ok(Verdict::NotChecked(reason)),
     };
-    for (plan, bitcode) in lowerings {
-        let refuted =
-            match Program::compile(bitcode, kernel, Role::Lowered, original.symbols.clone()) {
-                Err(reason) => Some(failure(format!("the lowered kernel cannot be run: {reason}"))),
-                Ok(lowered) => changed_parameter(&original, &lowered)
-                    .map(failure)
-                    .or_else(|| trials.iter().find_map(|trial| trial.refute(&lowered))),
-            };
-        if let Some(failure) = refuted {
-            return Ok(failed(plan, failure));
+    for (plan, lowered) in plans.iter().zip(&lowered) {
+        let refuted = || trials.iter().find_map(|trial| trial.refute(lowered, &plan.blame));
+        if let Some(failure) = changed_parameter(&reference, lowered).map(failure).or_else(refuted)
+        {
+            return Ok(failed(plan, Failure { against_stock: reference.is_ptx(), ..failure }));
         }
     }
     discarded += trials.extract_if(.., |trial| trial.is_void()).count();
-    Ok(conclude(&original, &trials, plans.len(), discarded))
+    Ok(conclude(&reference, &trials, plans.len(), discarded))
 }
 
 /// The launches to compare on, and how many were discarded.
@@ -198,7 +211,7 @@ fn trials<'a>(
     settings: &'a Settings,
     options: &Options,
 ) -> Result<(Vec<Trial<'a>>, usize), String> {
-    let describe = |fault| describe_fault(original, fault);
+    let describe = |fault| original.describe_fault(fault);
     let mut guesser = Guesser::new(original, settings, options.seed);
     let mut found = if given.is_empty() { guesser.find(options.launches) } else { Vec::new() };
     for launch in given {
@@ -221,15 +234,10 @@ fn trials<'a>(
     Ok((trials.collect(), guesser.discarded))
 }
 
-fn describe_fault(program: &Program, Fault { problem, site }: Fault) -> String {
-    format!("{problem}, at {}", program.describe(&[site]).0.unwrap_or("its start".into()))
-}
-
 /// The host's view of the parameters must stay as it is.
 fn changed_parameter(original: &Program, lowered: &Program) -> Option<String> {
-    let [before, after] = [original, lowered].map(|program| {
-        Vec::from_iter(program.parameters.iter().map(|parameter| (parameter.size, parameter.align)))
-    });
+    let [before, after] =
+        [original, lowered].map(|program| Vec::from_iter(program.parameter_layout()));
     (before != after).then(|| {
         format!("the parameters' sizes and alignments changed from {before:?} to {after:?}")
     })
@@ -257,5 +265,6 @@ fn conclude(original: &Program, trials: &[Trial], plans: usize, discarded: usize
         discarded,
         accesses: sites(site::Action::touches_memory).count(),
         accesses_reached: sites(site::Action::touches_memory).filter(ran).count(),
+        against_stock: original.is_ptx(),
     })
 }

@@ -1,90 +1,199 @@
-//! One kernel with all that it reaches, compiled for this machine.
+//! One kernel with all that it reaches, ready to run: as IR compiled for this machine, or as PTX.
 
 use super::{
     address::AddressMap,
-    constants::Symbols,
+    host_thread::{HostCode, HostThread},
+    image::Image,
     instrument::Instrumenter,
-    signature::{Parameter, parameters},
-    site::{Role, Site},
+    ptx::{self, PtxThread},
+    signature::parameters,
+    site::{Fault, Role},
+    symbols::{self, Symbols},
+    world::{Identity, Thread},
 };
-use crate::llvm::{
-    Module, Place, Value,
-    host::{Code, Host},
-};
+use crate::compiler::{load::Source, options::Options, session::Session, target::Target};
+use crate::llvm::{Linkage, Module, Opcode, Place, Value, host::Host};
 use std::rc::Rc;
 
 pub(super) struct Program {
-    pub role: Role,
-    pub code: Code,
-    pub sites: Vec<Site>,
-    pub map: AddressMap,
-    pub symbols: Symbols,
-    pub parameters: Vec<Parameter>,
-    /// The address that the kernel sees of each export after the first.
-    pub callable: Vec<u64>,
-    /// From `reqntid`, and the product of `maxntid`.
-    pub required_block: Option<[u32; 3]>,
-    pub most_threads: u32,
-    function_names: Vec<String>,
-    bitcode: Rc<[u8]>,
+    image: Image,
+    code: Code,
+    /// False where the IR marks loads as invariant, and the code may not show which.
+    pub shows_promises: bool,
 }
 
-impl Program {
-    /// The error says why the kernel cannot be run.
-    pub fn compile(
-        bitcode: Rc<[u8]>,
-        kernel: &str,
-        role: Role,
-        symbols: Symbols,
-    ) -> Result<Self, String> {
-        let host = Host::get()?;
-        let module = Module::parse("", &bitcode)?;
-        module.strip_to_code()?;
-        let kernel = module.function(kernel).ok_or("the module has no such kernel")?;
-        let parameters = parameters(module.layout(), kernel, role)?;
-        let map = AddressMap::new(module.layout());
-        let required_block = dimensions(kernel, "nvvm.reqntid");
-        let most_threads = dimensions(kernel, "nvvm.maxntid")
-            .map_or(1024, |most| most.into_iter().fold(1, u32::saturating_mul));
-        let done = host.with_layout(|host_layout| {
-            Instrumenter::new(&module, host_layout, symbols).run(kernel, &parameters)
-        })?;
-        let code = host.load_trusted(&module, &done.exports)?;
-        Ok(Self {
+enum Code {
+    /// With the module's bitcode, to quote from.
+    Host(HostCode, Rc<[u8]>),
+    Ptx(ptx::Code),
+}
+
+impl std::ops::Deref for Program {
+    type Target = Image;
+
+    fn deref(&self) -> &Image {
+        &self.image
+    }
+}
+
+/// A module as the user gave it.
+pub(super) struct Original<'a> {
+    pub module: &'a Module,
+    bitcode: Rc<[u8]>,
+    outline: symbols::Outline,
+    target: &'a Target,
+}
+
+/// Each error says why the kernel cannot be run.
+impl<'a> Original<'a> {
+    pub fn new(module: &'a Module, target: &'a Target) -> Self {
+        Self {
+            module,
+            bitcode: module.to_bitcode().into(),
+            outline: symbols::outline(module),
+            target,
+        }
+    }
+
+    /// What a plan is held to. Stock LLVM has faults of its own, so its PTX serves only for a
+    /// kernel that this machine cannot run.
+    pub fn reference(&self, kernel: &str) -> Result<Program, String> {
+        self.for_host(kernel).or_else(|_| self.for_stock(kernel))
+    }
+
+    /// `reference` has the addresses that are taken already.
+    pub fn plan(&self, kernel: &str, ptx: &str, reference: &Program) -> Result<Program, String> {
+        self.interpreted(kernel, ptx, Role::Lowered, reference.symbols.clone())
+    }
+
+    /// With no sites and no symbols yet.
+    fn image(&self, kernel: &str, role: Role) -> Result<Image, String> {
+        let kernel = self.module.function(kernel).ok_or("the module has no such kernel")?;
+        let most = dimensions(kernel, "nvvm.maxntid");
+        Ok(Image {
             role,
-            code,
-            sites: done.sites,
-            map,
-            symbols: done.symbols,
-            parameters,
-            callable: done.callable,
-            required_block,
-            most_threads,
-            function_names: done.function_names,
-            bitcode,
+            sites: Vec::new(),
+            map: AddressMap::new(self.module.layout(), self.target),
+            symbols: Symbols::default(),
+            parameters: parameters(self.module.layout(), kernel, self.target)?,
+            required_block: dimensions(kernel, "nvvm.reqntid"),
+            most_threads: most.map_or(1024, |most| most.into_iter().fold(1, u32::saturating_mul)),
         })
     }
 
-    /// The instruction of the first of these sites, and the rules that any of them names.
-    pub fn describe(&self, sites: &[usize]) -> (Option<String>, Vec<String>) {
-        let Ok(module) = Module::parse("", &self.bitcode) else { return (None, Vec::new()) };
-        let bodies: Vec<_> = (self.function_names.iter())
-            .map(|name| module.function(name).map(Value::instructions).unwrap_or_default())
-            .collect();
-        let find = |site: &Site| bodies[site.function].get(site.instruction?).copied();
-        let mut sites = sites.iter().filter_map(|&site| self.sites.get(site)).peekable();
-        let text = sites.peek().map(|site| {
-            let name = &self.function_names[site.function];
-            let Some(instruction) = find(site) else { return format!("the entry of @{name}") };
-            let text = instruction.to_string();
-            let text = text.split(", !").next().unwrap_or_default();
-            let source = (instruction.source_location())
-                .map_or(String::new(), |(file, line, column)| format!(" ({file}:{line}:{column})"));
-            format!("`{text}` in @{name}{source}")
-        });
-        let kind = module.metadata_kind("ptxsat.rules");
-        let nodes = sites.filter_map(|site| find(site)?.metadata(kind));
-        (text, nodes.flat_map(Value::operands).filter_map(Value::as_metadata_string).collect())
+    fn for_host(&self, kernel: &str) -> Result<Program, String> {
+        let (host, image) = (Host::get()?, self.image(kernel, Role::Original)?);
+        let module = Module::parse("", &self.bitcode)?;
+        module.strip_to_code()?;
+        let kernel = module.function(kernel).ok_or("the module has no such kernel")?;
+        let done = host.with_layout(|layout| {
+            Instrumenter::new(&module, layout, image.map).run(kernel, &image.parameters)
+        })?;
+        let code = HostCode {
+            code: host.load_trusted(&module, &done.exports)?,
+            callable: done.callable,
+            computations: done.computations,
+            function_names: done.function_names,
+        };
+        let image = Image { sites: done.sites, symbols: done.symbols, ..image };
+        Ok(Program { image, code: Code::Host(code, self.bitcode.clone()), shows_promises: true })
+    }
+
+    fn for_stock(&self, kernel: &str) -> Result<Program, String> {
+        // The other kernels would only take time.
+        let module = Module::parse("", &self.bitcode)?;
+        let is_other = |function: &Value| !function.is_declaration() && function.name() != kernel;
+        module.functions().into_iter().filter(is_other).for_each(Value::make_internal);
+        module.function(kernel).inspect(|kernel| kernel.set_linkage(Linkage::LLVMExternalLinkage));
+        module.run_passes("globaldce", None, None)?;
+        let invariant = module.metadata_kind("invariant.load");
+        let mut instructions = module.functions().into_iter().flat_map(Value::instructions);
+        let has_promises = instructions
+            .any(|it| it.opcode() == Some(Opcode::Load) && it.metadata(invariant).is_some());
+
+        let (arch, ptx) = (Some(self.target.arch.clone()), Some(self.target.ptx));
+        let options = Options { arch, ptx, level: 0, stock: true, ..Options::default() };
+        let source = Source::new("the reference", module.to_bitcode())?;
+        let output = Session::new(source, options).and_then(|session| session.compile());
+        let ptx = output.map_err(|error| error.to_string())?.bytes;
+        let program = self.interpreted(
+            kernel,
+            &String::from_utf8_lossy(&ptx),
+            Role::Original,
+            Symbols::default(),
+        )?;
+        Ok(Program { shows_promises: !has_promises, ..program })
+    }
+
+    fn interpreted(
+        &self,
+        kernel: &str,
+        text: &str,
+        role: Role,
+        symbols: Symbols,
+    ) -> Result<Program, String> {
+        let mut image = self.image(kernel, role)?;
+        let linked = ptx::link(text, kernel, &self.outline, image.map, symbols)?;
+        if linked.parameters.len() != image.parameters.len() {
+            return Err("its PTX has other parameters than its IR".into());
+        }
+        for (parameter, (size, align)) in image.parameters.iter_mut().zip(linked.parameters) {
+            parameter.fields.retain(|field| field.offset + field.size <= size as usize);
+            (parameter.size, parameter.align) = (size as usize, align);
+        }
+        let image = Image { sites: linked.sites, symbols: linked.symbols, ..image };
+        Ok(Program { image, code: Code::Ptx(linked.code), shows_promises: true })
+    }
+}
+
+impl Program {
+    pub fn is_ptx(&self) -> bool {
+        matches!(self.code, Code::Ptx(_))
+    }
+
+    pub fn start(&self, index: usize) -> Box<dyn Thread + '_> {
+        match &self.code {
+            Code::Host(code, _) => Box::new(HostThread::new(code, Identity::new(index))),
+            Code::Ptx(code) => Box::new(PtxThread::new(code, Identity::new(index))),
+        }
+    }
+
+    pub fn function_at(&self, site: usize) -> Option<&str> {
+        let site = *self.sites.get(site)?;
+        Some(match &self.code {
+            Code::Host(code, _) => &code.function_names[site.function],
+            Code::Ptx(code) => code.instruction_at(site).0,
+        })
+    }
+
+    /// A site's instruction and function.
+    pub fn describe(&self, site: usize) -> Option<String> {
+        let (name, site) = (self.function_at(site)?, self.sites[site]);
+        let quoted = match &self.code {
+            Code::Ptx(code) => code.instruction_at(site).1.map(|text| (text.to_owned(), None)),
+            Code::Host(_, bitcode) => {
+                let module = Module::parse("", bitcode).ok()?;
+                let body = module.function(name)?.instructions();
+                site.instruction.and_then(|index| body.get(index)).map(|instruction| {
+                    let text = instruction.to_string();
+                    (
+                        text.split(", !").next().unwrap_or_default().to_owned(),
+                        instruction.source_location(),
+                    )
+                })
+            }
+        };
+        Some(match quoted {
+            None => format!("the entry of @{name}"),
+            Some((text, None)) => format!("`{text}` in @{name}"),
+            Some((text, Some((file, line, column)))) => {
+                format!("`{text}` in @{name} ({file}:{line}:{column})")
+            }
+        })
+    }
+
+    pub fn describe_fault(&self, Fault { problem, site }: Fault) -> String {
+        format!("{problem}, at {}", self.describe(site).unwrap_or("its start".into()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A kernel's parameters, as the host sees them.
 
-use super::{address::space_numbered, site::Role};
-use crate::compiler::target::Space;
+use super::address::space_numbered;
+use crate::compiler::target::{Space, Target};
 use crate::llvm::{Layout, Place, Type, TypeKind, Value};
 
 /// A kernel parameter, as the host sees it.
@@ -60,7 +60,7 @@ pub(super) struct Promises {
 pub(super) fn parameters(
     layout: Layout,
     kernel: Value,
-    role: Role,
+    target: &Target,
 ) -> Result<Vec<Parameter>, String> {
     let describe = |(index, value): (usize, Value)| {
         let place = Place::Parameter(index as u32);
@@ -71,19 +71,24 @@ pub(super) fn parameters(
         if !ty.is_sized() || layout.size(ty) > 1 << 20 {
             return Err(format!("it has a parameter of type {ty}"));
         }
-        // A function that is not optimised may be left as it was, to LLVM's own lowering.
-        let planned = role == Role::Lowered && !kernel.has_attribute(Place::Function, "optnone");
+
         let passing = match by_value {
             None => Passing::Value,
-            Some(_) if planned || has("nvvm.grid_constant") => Passing::InPlace,
+            Some(_) if has("nvvm.grid_constant") && target.has_cvta_param() => Passing::InPlace,
             Some(_) => Passing::Private,
         };
-        let stated = number(if by_value.is_some() { "align" } else { "alignstack" });
+        // `alignstack` is the one way to state less than the type's alignment.
+        let align = match (number("alignstack"), by_value) {
+            (0, Some(_)) => number("align").max(layout.param_align(ty)),
+            (0, None) => layout.param_align(ty),
+            (stated, Some(_)) => stated.max(number("align")),
+            (stated, None) => stated,
+        };
         let mut fields = Vec::new();
         collect_fields(layout, ty, 0, &mut fields)?;
         Ok(Parameter {
             size: layout.size(ty) as usize,
-            align: stated.max(layout.align(ty)),
+            align,
             passing,
             fields,
             promises: Promises {

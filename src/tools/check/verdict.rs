@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+const AGAINST_STOCK: &str = "the reference is stock PTX at -O0, as the IR cannot run on the CPU";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Verdict {
     Passed(Counts),
@@ -13,7 +15,7 @@ pub(crate) enum Verdict {
 
 #[derive(Clone, Copy, Default, Debug, Serialize, Deserialize)]
 pub(crate) struct Counts {
-    /// Plans with different IR.
+    /// Plans with different PTX.
     pub plans: usize,
     /// Launches on which the original is defined. Each plan ran on each.
     pub launches: usize,
@@ -23,12 +25,14 @@ pub(crate) struct Counts {
     /// The original's loads, stores, atomics and memory intrinsics, and how many of them ran.
     pub accesses: usize,
     pub accesses_reached: usize,
+    /// Whether the reference was stock LLVM's PTX, as the IR cannot run on this machine.
+    pub against_stock: bool,
 }
 
 #[derive(Clone, Default, Debug, Serialize, Deserialize)]
 pub(crate) struct Failure {
     pub problem: String,
-    /// The lowered instruction and its function, if one is to blame.
+    /// The PTX instruction and its function, if one is to blame.
     pub access: Option<String>,
     /// The rules that produced it; for a wrong result, those of every access that ran.
     pub rules: Vec<String>,
@@ -36,6 +40,7 @@ pub(crate) struct Failure {
     /// 0 for the cheapest plan, and from 1 for the random ones.
     pub plan: usize,
     pub seed: u64,
+    pub against_stock: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,6 +64,7 @@ impl Verdict {
                         discarded: all.discarded + next.discarded,
                         accesses: all.accesses + next.accesses,
                         accesses_reached: all.accesses_reached + next.accesses_reached,
+                        against_stock: all.against_stock || next.against_stock,
                     }),
                 }
             });
@@ -71,13 +77,14 @@ impl fmt::Display for Verdict {
         match self {
             Self::Passed(counts) => write!(
                 out,
-                "passed: plans {}, launches {} (overlapping {}, discarded {}), accesses run {} of {}",
+                "passed: plans {}, launches {} (overlapping {}, discarded {}), accesses run {} of {}{}",
                 counts.plans,
                 counts.launches,
                 counts.overlapping,
                 counts.discarded,
                 counts.accesses_reached,
-                counts.accesses
+                counts.accesses,
+                if counts.against_stock { format!("; {AGAINST_STOCK}") } else { String::new() }
             ),
             Self::Failed(failure) => write!(out, "FAILED: {failure}"),
             Self::NotChecked(reason) => write!(out, "not checked: {reason}"),
@@ -96,6 +103,9 @@ impl fmt::Display for Failure {
         }
         if let Some(launch) = &self.launch {
             write!(out, "\n  launch: {launch}")?;
+        }
+        if self.against_stock {
+            write!(out, "\n  note:   {AGAINST_STOCK}")?;
         }
         write!(out, "\n  repeat: --seed {} --plans {}", self.seed, self.plan)
     }

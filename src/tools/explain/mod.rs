@@ -188,14 +188,14 @@ pub(crate) fn explain(loaded: Loaded, request: &Request) -> Result<Explanation, 
     Ok(Explanation { text, warnings })
 }
 
-/// A version keeps its function's name, or adds its own number. LLVM respells the punctuation.
+/// A version keeps its function's name, or adds its own number.
 fn printed_as<'a>(
     solution: &Solution,
     printed: &'a [scan::Function<'a>],
 ) -> Option<&'a scan::Function<'a>> {
     let name = &solution.input.function.name;
-    let respelt = |name: &str| name.replace(['.', '@', '<', '>'], "_$_");
-    let names = [respelt(&format!("{name}.{}", solution.id)), respelt(name)];
+
+    let names = [scan::spelling(&format!("{name}.{}", solution.id)), scan::spelling(name)];
     names.iter().find_map(|name| printed.iter().find(|function| function.name == name))
 }
 

@@ -86,12 +86,8 @@ impl Fuzzer {
 
     /// Call it in a child process.
     fn test(&self, kernel: &RandomKernel) -> FuzzOutcome {
-        let verdict = kernel.check(&self.rules, self.plans);
-        let assembler = self.assembler.as_ref().filter(|_| !matches!(verdict, Verdict::Failed(_)));
-        match assembler.map_or(Ok(false), |ptxas| kernel.assemble(&self.rules, self.plans, ptxas)) {
-            Ok(assembled) => FuzzOutcome { verdict, assembled },
-            Err(failure) => FuzzOutcome { verdict: Verdict::Failed(failure), assembled: false },
-        }
+        let (verdict, assembled) = kernel.check(&self.rules, self.plans, self.assembler.as_ref());
+        FuzzOutcome { verdict, assembled }
     }
 
     fn test_alone(&self, kernel: &RandomKernel) -> FuzzOutcome {

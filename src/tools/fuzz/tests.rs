@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 fn random_kernels_pass() {
     let rules = RuleSet::builtin();
     (0..300).into_par_iter().for_each(|seed| {
-        let verdict = generate(seed).check(&rules, 2);
+        let verdict = generate(seed).check(&rules, 2, None).0;
         let hint = format!("`ptxsat fuzz --count 1 --seed {seed}` shrinks it");
         assert!(matches!(verdict, Verdict::Passed(_)), "{verdict}\n{hint}");
     });

@@ -3,14 +3,9 @@
 use super::kernel::{RandomKernel, Recipe};
 use crate::base::Error;
 use crate::compiler::{
-    load::Source,
-    options::{Emit, Options},
-    pipeline::Loaded,
-    rules::RuleSet,
-    session::Session,
-    target::Space,
+    load::Source, options::Options, pipeline::Loaded, rules::RuleSet, session::Session,
 };
-use crate::llvm::{Place, Value};
+use crate::llvm::Module;
 use crate::tools::{
     check::{self, Failure, Verdict},
     shared::ptxas::Ptxas,
@@ -31,49 +26,31 @@ impl RandomKernel {
         Ok(loaded)
     }
 
-    /// Checks the cheapest plan and `plans` random ones.
-    pub fn check(&self, rules: &RuleSet, plans: usize) -> Verdict {
+    /// Checks the cheapest plan and `plans` random ones. `ptxas` then assembles each, unless it is
+    /// 32-bit code. Returns whether it did.
+    pub fn check(&self, rules: &RuleSet, plans: usize, ptxas: Option<&Ptxas>) -> (Verdict, bool) {
         let options =
             check::Options { seed: self.seed, plans, launches: LAUNCHES, ..<_>::default() };
-        let checked = self
-            .load(rules)
-            .map_err(|error| error.to_string())
-            .and_then(|loaded| check::check_module(loaded, &options).map(Verdict::overall));
-        checked.unwrap_or_else(|problem| Verdict::Failed(self.failure(problem, 0)))
-    }
-
-    /// Compiles the same plans to PTX, and has `ptxas` assemble those that it can: it takes no
-    /// 32-bit code. Returns whether it ran. LLVM 22 itself dies on a device function's byval under
-    /// short pointers, so such a kernel is left out.
-    pub fn assemble(&self, rules: &RuleSet, plans: usize, ptxas: &Ptxas) -> Result<bool, Failure> {
-        let mut assembled = Vec::new();
-        for plan in 0..=plans {
-            let failed = |problem: String| self.failure(problem, plan);
-            let mut loaded = self.load(rules).map_err(|error| failed(error.to_string()))?;
-            loaded.settings.pick = check::pick(&loaded.settings, self.seed, plan);
-            let sm = loaded.settings.target.sm.max(OLDEST_ASSEMBLED);
-            let layout = loaded.module().layout();
-            let is_wide = layout.pointer_bytes(0) == 8;
-            let takes_byval = |function: &Value| {
-                !function.is_kernel()
-                    && (0..function.parameters().len() as u32)
-                        .any(|index| function.has_attribute(Place::Parameter(index), "byval"))
+        let run = || -> Result<_, String> {
+            let loaded = self.load(rules).map_err(|error| error.to_string())?;
+            let (original, settings) =
+                (Module::parse("", &loaded.module().to_bitcode())?, loaded.settings.clone());
+            let plans = check::print_plans(loaded, &options);
+            let verdict =
+                Verdict::overall(check::check_plans(&original, &plans, &settings, &options)?);
+            let is_wide = original.layout().pointer_bytes(0) == 8;
+            let Some(ptxas) = ptxas.filter(|_| is_wide && !matches!(verdict, Verdict::Failed(_)))
+            else {
+                return Ok((verdict, false));
             };
-            if layout.pointer_bytes(Space::Local.number()) < layout.pointer_bytes(0)
-                && loaded.module().functions().iter().any(takes_byval)
-            {
-                return Ok(false);
-            }
-            let output = loaded.compile(Emit::Ptx);
-            let ptx = output.map_err(|error| failed(error.to_string()))?.bytes;
-            if is_wide && !assembled.contains(&ptx) {
-                ptxas
-                    .assemble(&ptx, &format!("sm_{sm}"))
-                    .map_err(|error| failed(format!("ptxas: {error}")))?;
-                assembled.push(ptx);
-            }
-        }
-        Ok(!assembled.is_empty())
+            let arch = format!("sm_{}", settings.target.sm.max(OLDEST_ASSEMBLED));
+            let refusal = plans.iter().find_map(|plan| {
+                let error = ptxas.assemble(plan.ptx.as_ref().ok()?.as_bytes(), &arch).err()?;
+                Some(self.failure(format!("ptxas: {error}"), plan.number))
+            });
+            Ok(refusal.map_or((verdict, true), |failure| (Verdict::Failed(failure), false)))
+        };
+        run().unwrap_or_else(|problem| (Verdict::Failed(self.failure(problem, 0)), false))
     }
 
     pub fn failure(&self, problem: String, plan: usize) -> Failure {

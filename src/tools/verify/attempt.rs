@@ -2,14 +2,12 @@
 
 use super::force;
 use crate::compiler::{
-    options::Emit,
     pipeline::{Annotate, Loaded},
     plan::Pick,
     settings::Settings,
-    target::Space,
 };
 use crate::llvm::Module;
-use crate::tools::check::{self, Failure, Verdict};
+use crate::tools::check::{self, Failure, PrintedPlan, Verdict};
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -66,7 +64,7 @@ impl Attempt {
         seed: u64,
     ) -> Result<Option<Verdict>, String> {
         vary(&mut loaded.settings, seed);
-        let (original, emit) = (loaded.module().to_bitcode(), furthest_output(&loaded));
+        let original = Module::parse("", &loaded.module().to_bitcode())?;
         let settings = &loaded.settings.clone();
         let rules = &settings.rules;
         let analysed = loaded.analyse().map_err(|error| error.to_string())?;
@@ -97,20 +95,9 @@ impl Attempt {
             return Ok(None);
         }
 
-        let lowered = analysed.lower(&plans, Annotate::WithRules);
+        let plan = PrintedPlan::new(0, Ok(analysed.lower(&plans, Annotate::WithRules)));
         let options = check::Options { seed, launches: LAUNCHES, ..<_>::default() };
-        let kernels = check::check_lowered(
-            &Module::parse("", &original)?,
-            lowered.module(),
-            settings,
-            &options,
-        )?;
-        let verdict = Verdict::overall(kernels);
-        if matches!(verdict, Verdict::Passed(_)) {
-            // The back end and the audit see what a run on the CPU cannot.
-            lowered.emit(emit).map_err(|error| error.to_string())?;
-        }
-        Ok(Some(verdict))
+        Ok(Some(Verdict::overall(check::check_plans(&original, &[plan], settings, &options)?)))
     }
 }
 
@@ -118,12 +105,6 @@ impl Attempt {
 pub(super) fn vary(settings: &mut Settings, seed: u64) {
     settings.pick = Pick::Random(seed);
     settings.rules.demand_widely = seed % 2 == 1;
-}
-
-/// LLVM's back end dies on some right modules with short pointers, with `--stock` too.
-pub(super) fn furthest_output(loaded: &Loaded) -> Emit {
-    let bytes = |space: Space| loaded.module().layout().pointer_bytes(space.number());
-    if bytes(Space::Shared) < bytes(Space::Generic) { Emit::LlvmBc } else { Emit::Ptx }
 }
 
 fn failed(problem: String) -> Verdict {

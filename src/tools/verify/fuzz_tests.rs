@@ -1,6 +1,7 @@
 //! Damaged and random rule files. None may crash the reader or, if it loads, the compiler.
 
 use crate::compiler::{
+    options::Emit,
     plan::Pick,
     rules::{BUILTIN_FILES, RuleSet},
     target::Space,
@@ -145,8 +146,7 @@ fn compile(rules: &RuleSet, seed: u64) -> Result<(), String> {
         loaded.settings.pick =
             if seed.is_multiple_of(4) { Pick::Cheapest } else { Pick::Random(seed) };
 
-        let emit = super::attempt::furthest_output(&loaded);
-        loaded.compile(emit)
+        loaded.compile(Emit::Ptx)
     };
     match llvm::survive_fatal_errors(work)? {
         Err(error) if !error.to_string().contains("is unsafe") => Err(error.to_string()),

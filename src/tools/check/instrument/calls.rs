@@ -1,10 +1,13 @@
-//! Calls: the intrinsics, library functions and inline asm that we model.
+//! Calls: the intrinsics and library functions that we model.
 
-use super::{Access, Action, Instrumenter, Problem, replace, space_of};
+use super::{Access, Action, Instrumenter, Problem, mnemonics::mnemonic, replace, space_of};
 use crate::compiler::target::Space;
 use crate::llvm::{Place, TypeKind, Value};
-use crate::tools::check::site::{Register, WarpOperation};
-use std::hash::BuildHasher;
+use crate::tools::check::{
+    external::External,
+    ptx,
+    site::{Barrier, Register, WarpOperation},
+};
 
 /// Functions, by the start of their name, that change nothing that we model.
 const IDLE_FUNCTIONS: &[&str] = &[
@@ -17,38 +20,28 @@ const IDLE_FUNCTIONS: &[&str] = &[
     "llvm.stackrestore",
     "llvm.prefetch",
     "llvm.nvvm.prefetch",
-    "llvm.nvvm.griddepcontrol.",
-    "llvm.nvvm.membar.",
-    "llvm.nvvm.fence.",
+    "llvm.nvvm.griddepcontrol.launch",
     "llvm.nvvm.nanosleep",
-    "llvm.nvvm.reflect",
-    "__nvvm_reflect",
-    "vprintf",
 ];
-
-/// The same for PTX instructions.
-const IDLE_INSTRUCTIONS: &[&str] = &["prefetch", "griddepcontrol.", "membar.", "fence."];
 
 impl Instrumenter<'_> {
     pub(super) fn call(&mut self, call: Value) -> Result<(), String> {
         let callee = call.callee();
-        call.clear_fast_math();
-        if let Some((template, _)) = callee.as_inline_asm() {
-            if call.ty().kind() != TypeKind::Void || !is_idle_asm(&template) {
-                return Err(format!("it has inline asm: {template:?}"));
-            }
-            call.erase();
+        if callee.is_inline_asm() {
+            return Err("it has inline asm".into());
         } else if !callee.is_function() {
             let target = self.ask(Action::Resolve, &[callee], callee.ty());
             call.set_operand(call.operand_count() - 1, target);
+            call.take_fast_math();
             call.make_plain();
         } else if !callee.is_declaration() {
             self.reach(callee);
+            call.take_fast_math();
             call.make_plain();
         } else if let Some(result) = self.model(call, &callee.name())? {
             replace(call, result);
         } else {
-            self.settle_nan(call);
+            self.settle_float(call);
         }
         Ok(())
     }
@@ -76,38 +69,56 @@ impl Instrumenter<'_> {
             self.tell(Action::Forget(space_of(slot)?), &[slot]);
         } else if name == "llvm.assume" {
             self.tell(Action::Require(Problem::Assumption), &arguments);
-        } else if starts(&["llvm.trap", "llvm.debugtrap", "llvm.ubsantrap", "__assertfail"])
-            || !starts(&["llvm."]) && call.callee().has_attribute(Place::Function, "noreturn")
-        {
+        } else if starts(&["llvm.trap", "llvm.debugtrap", "llvm.ubsantrap"]) {
             self.stop(Problem::Trap);
         } else if starts(&["llvm.launder.invariant.group", "llvm.strip.invariant.group"]) {
             return Ok(Some(arguments[0]));
         } else if starts(&["llvm.ptrmask.p"]) {
             let mask = self.builder.resize(arguments[1], self.word, true);
             word = self.builder.and(self.builder.ptr_to_int(arguments[0], self.word), mask);
+        } else if starts(&["llvm.nvvm.membar.", "llvm.nvvm.fence."]) {
+            self.tell(Action::Fence, &[]);
+        } else if nvvm == "griddepcontrol.wait" {
+            self.tell(Action::GridWait, &[]);
         } else if starts(&["llvm.nvvm.barrier.cta.sync."]) {
-            self.tell(Action::Barrier, &[]);
-        } else if let Some(register) = nvvm.strip_prefix("read.ptx.sreg.").and_then(register) {
-            word = self.ask(Action::Register(register), &[], self.word);
-        } else if let Some(space) = nvvm.strip_prefix("isspacep.").and_then(space_named) {
-            word = self.ask(Action::IsIn(space), &arguments, self.word);
-        } else if let Some(operation) = warp_operation(nvvm) {
-            // The first argument is the mask of the lanes that take part.
-            let operands: Vec<_> =
-                arguments.iter().skip(1).map(|&operand| self.word_from_number(operand)).collect();
-            word = self.ask(Action::Warp(operation), &operands, self.word);
-        } else if (starts(&["__nv_"]) || is_pure && !nvvm.is_empty() && !arguments.is_empty())
-            && arguments.iter().chain([&call]).all(is_number)
+            let count = arguments.get(1).copied().unwrap_or(word);
+            self.tell(Action::Barrier(Barrier::Sync), &[arguments[0], count]);
+        } else if let Some(register) = nvvm
+            .strip_prefix("read.ptx.sreg.")
+            .and_then(|name| Register::named(&name.replace("lanemask.", "lanemask_")))
         {
-            let start = self.word.constant(rustc_hash::FxBuildHasher.hash_one(name) as i64);
-            let mixed = arguments.iter().fold(start, |mixed, &argument| {
-                let shifted = self.builder.mul(mixed, self.word.constant(1_000_003));
-                self.builder.add(shifted, self.word_from_number(argument))
-            });
-            word = self.ask(Action::Scramble, &[mixed], self.word);
-            if ty.kind() == TypeKind::Float {
-                return Ok(Some(self.builder.int_to_float(word, ty)));
+            word = self.ask(Action::Register(register), &[], self.word);
+        } else if let Some(space) = nvvm.strip_prefix("isspacep.").and_then(Space::named) {
+            word = self.ask(Action::IsIn(space), &arguments, self.word);
+        } else if let Some(result) = self.warp_operation(nvvm, call) {
+            word = result;
+        } else if let Some(external) = External::of(self.layout, call.callee()) {
+            let mixed = arguments.iter().filter(|it| is_number(it) || has_pointer(it)).fold(
+                word,
+                |mixed, &argument| {
+                    let shifted =
+                        self.builder.mul(mixed, self.word.constant(External::MIXER as i64));
+                    self.builder.add(shifted, self.word_from_scalar(argument))
+                },
+            );
+            word = self.ask(Action::Call(external), &[mixed], self.word);
+        } else if starts(&["llvm.fma.", "llvm.fmuladd."]) {
+            // Unfused, as the interpreter of PTX has it.
+            let sum =
+                self.builder.fadd(self.builder.fmul(arguments[0], arguments[1]), arguments[2]);
+            call.replace_uses_with(sum);
+            if sum.is_instruction() {
+                self.settle_float(sum);
             }
+            return Ok(Some(sum));
+        } else if let Some(computation) = mnemonic(name).as_deref().and_then(ptx::computation)
+            && arguments.len() <= 3
+            && arguments.iter().all(is_number)
+        {
+            self.computations.push(computation);
+            let operands =
+                Vec::from_iter(arguments.iter().map(|&operand| self.word_from_scalar(operand)));
+            word = self.ask(Action::Compute(self.computations.len() - 1), &operands, self.word);
         } else if starts(&["llvm."])
             && nvvm.is_empty()
             && is_pure
@@ -115,9 +126,29 @@ impl Instrumenter<'_> {
         {
             return Ok(None);
         } else {
-            return Err(format!("it calls @{name}, which is not defined here and not modelled"));
+            return Err(External::unknown(name));
         }
         Ok(Some(self.value_from_word(word, ty)))
+    }
+
+    /// Emits an intrinsic such as `shfl.sync.up.i32`, whose first argument is the mask of lanes.
+    fn warp_operation(&mut self, name: &str, call: Value) -> Option<Value> {
+        let mut words = name.split('.').filter(|&word| word != "sync");
+        let (kind, mode) = (words.next()?, words.next()?);
+        let operation = WarpOperation::named(kind, mode)
+            .filter(|_| name.contains(".sync") && !call.ty().is_aggregate())?;
+        let mut operands = Vec::from_iter(
+            call.arguments().into_iter().map(|operand| self.word_from_scalar(operand)),
+        );
+        let build = &self.builder;
+        if kind == "redux" {
+            // Its mask comes last.
+            operands =
+                vec![operands[1], build.resize(call.operand(0), self.word, !mode.starts_with('u'))];
+        } else if let [_, _, source, clamp] = operands[..] {
+            operands.splice(2.., [build.or(source, build.shl(clamp, self.word.constant(32)))]);
+        }
+        Some(self.ask(Action::Warp(operation), &operands, self.word))
     }
 
     fn memory_intrinsic(&mut self, call: Value, fills: bool) -> Result<(), String> {
@@ -136,50 +167,4 @@ impl Instrumenter<'_> {
         self.tell(action, &arguments[..3]);
         Ok(())
     }
-}
-
-fn is_idle_asm(template: &str) -> bool {
-    let lines = template.lines().filter_map(|line| line.split("//").next());
-    lines.flat_map(|line| line.split([';', '{', '}'])).map(str::trim).all(|statement| {
-        statement.is_empty() || IDLE_INSTRUCTIONS.iter().any(|idle| statement.starts_with(idle))
-    })
-}
-
-fn register(name: &str) -> Option<Register> {
-    let (name, axis) = name.split_once('.').unwrap_or((name, "x"));
-    let axis = ["x", "y", "z"].iter().position(|&known| known == axis)?;
-    Some(match name {
-        "tid" => Register::Thread(axis),
-        "ntid" => Register::BlockSize(axis),
-        "ctaid" => Register::Block(axis),
-        "nctaid" => Register::GridSize(axis),
-        "laneid" => Register::Lane,
-        "warpid" => Register::Warp,
-        "warpsize" => Register::WarpSize,
-        _ => return None,
-    })
-}
-
-fn space_named(name: &str) -> Option<Space> {
-    Some(match name {
-        "global" => Space::Global,
-        "shared" => Space::Shared,
-        "const" => Space::Const,
-        "local" => Space::Local,
-        _ => return None,
-    })
-}
-
-fn warp_operation(name: &str) -> Option<WarpOperation> {
-    Some(match name.strip_suffix(".i32").or(name.strip_suffix(".f32")).unwrap_or(name) {
-        "bar.warp.sync" => WarpOperation::Sync,
-        "vote.ballot.sync" => WarpOperation::Ballot,
-        "vote.any.sync" => WarpOperation::Any,
-        "vote.all.sync" => WarpOperation::All,
-        "shfl.sync.idx" => WarpOperation::Index,
-        "shfl.sync.up" => WarpOperation::Up,
-        "shfl.sync.down" => WarpOperation::Down,
-        "shfl.sync.bfly" => WarpOperation::Butterfly,
-        _ => return None,
-    })
 }

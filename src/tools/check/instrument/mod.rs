@@ -1,17 +1,23 @@
 //! Rewrites a kernel so that it runs on this machine, and asks before it touches memory.
 
 mod calls;
+mod constants;
+mod leeway;
+mod mnemonics;
 mod values;
 
 use super::{
-    constants::{Constants, Symbols, gep_terms, space_of},
+    address::AddressMap,
+    ptx::Computation,
     signature::{Parameter, Passing},
     site::{Access, Action, Problem, Site},
+    symbols::Symbols,
 };
 use crate::llvm::{
     Builder, Layout, Module, Opcode, Ordering, Place, Predicate, Type, TypeKind, Value,
     host::request_address,
 };
+use constants::{Constants, gep_terms, space_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) struct Instrumented {
@@ -19,6 +25,7 @@ pub(super) struct Instrumented {
     pub exports: Vec<Value>,
     pub callable: Vec<u64>,
     pub sites: Vec<Site>,
+    pub computations: Vec<Computation>,
     pub symbols: Symbols,
     pub function_names: Vec<String>,
 }
@@ -32,29 +39,33 @@ pub(super) struct Instrumenter<'a> {
     word: Type,
     pointer: Type,
     sites: Vec<Site>,
+    computations: Vec<Computation>,
     /// The definitions that the kernel reaches, itself first.
     reached: Vec<Value>,
     /// The function and the instruction being rewritten.
     position: (usize, Option<usize>),
     /// This function's stand-ins for `undef`.
     junk: FxHashMap<Type, Value>,
+    leeway: Option<Value>,
     has_atomics: bool,
 }
 
 impl<'a> Instrumenter<'a> {
-    pub fn new(module: &'a Module, host_layout: Layout, symbols: Symbols) -> Self {
+    pub fn new(module: &'a Module, host_layout: Layout, map: AddressMap) -> Self {
         Self {
             module,
             layout: module.layout(),
             host_layout,
             builder: module.builder(),
-            constants: Constants::new(module, symbols),
+            constants: Constants::new(module, map),
             word: module.int_type(64),
             pointer: module.pointer_type(0),
             sites: Vec::new(),
             reached: Vec::new(),
             position: (0, None),
             junk: FxHashMap::default(),
+            leeway: None,
+            computations: Vec::new(),
             has_atomics: false,
         }
     }
@@ -95,6 +106,7 @@ impl<'a> Instrumenter<'a> {
             exports: [entry].into_iter().chain(callable.iter().map(|taken| taken.0)).collect(),
             callable: callable.iter().map(|taken| taken.1).collect(),
             sites: self.sites,
+            computations: self.computations,
             symbols: self.constants.symbols,
             function_names,
         })
@@ -115,6 +127,10 @@ impl<'a> Instrumenter<'a> {
         let mut arguments = Vec::new();
         for (index, value) in kernel.parameters().into_iter().enumerate() {
             arguments.push(if parameters[index].passing == Passing::Value {
+                // LLVM gives each lane of a mask a byte in a parameter, and a bit in memory.
+                if holds_mask(value.ty()) {
+                    return Err("it has a parameter with a vector of i1".into());
+                }
                 let bytes = self.ask(Action::Argument(index), &[], self.pointer);
                 self.load(value.ty(), bytes)?
             } else {
@@ -151,6 +167,7 @@ impl<'a> Instrumenter<'a> {
         let blocks = function.blocks();
         let order: FxHashMap<_, _> = blocks.iter().copied().zip(0..).collect();
         self.junk.clear();
+        self.leeway = None;
         self.builder.before(instructions[0]);
         if self.position.0 != 0 {
             self.prologue(function)?;
@@ -231,13 +248,20 @@ impl<'a> Instrumenter<'a> {
                 space_of(instruction)?;
                 let (fixed, scaled) = gep_terms(self.layout, instruction);
                 let base = self.builder.offset(instruction.operand(0), fixed as i64);
-                scaled.into_iter().fold(base, |base, (index, scale)| {
+                let moved = scaled.into_iter().fold(base, |base, (index, scale)| {
                     let element = self.module.int_type(8).array(scale);
                     self.builder.gep(element, base, &[index], 0)
-                })
+                });
+                self.settle_bounds(instruction, moved)
             }
-            Opcode::Fence => ty.poison(),
-            Opcode::Invoke | Opcode::VaArg => return Err(format!("it has `{instruction}`")),
+            Opcode::Fence => self.ask(Action::Fence, &[], ty),
+            opcode @ (Opcode::FloatToSigned | Opcode::FloatToUnsigned) => {
+                self.float_to_integer(instruction, opcode == Opcode::FloatToSigned)
+            }
+            // LLVM's `frem` for the GPU is less exact than this machine's.
+            Opcode::Invoke | Opcode::VaArg | Opcode::FRem => {
+                return Err(format!("it has `{instruction}`"));
+            }
             other => {
                 self.guard(instruction, other);
                 return Ok(());
@@ -249,15 +273,15 @@ impl<'a> Instrumenter<'a> {
 
     /// Handles the instructions that stay as they are.
     fn guard(&mut self, instruction: Value, opcode: Opcode) {
-        instruction.clear_fast_math();
         match opcode {
             Opcode::Ret if self.position.0 != 0 => self.tell(Action::Leave, &[]),
             Opcode::Unreachable => self.stop(Problem::Trap),
             Opcode::UDiv | Opcode::URem => self.guard_division(instruction, false),
             Opcode::SDiv | Opcode::SRem => self.guard_division(instruction, true),
-            Opcode::Other if instruction.operand_count() == 2 => self.settle_nan(instruction),
-            _ => {}
+            Opcode::Other => self.settle_float(instruction),
+            _ => _ = instruction.take_fast_math(),
         }
+        self.settle_integer(instruction, opcode);
     }
 
     fn guard_division(&mut self, division: Value, signed: bool) {
@@ -285,16 +309,8 @@ impl<'a> Instrumenter<'a> {
 
     fn access(&self, pointer: Value, align: u64, writes: bool) -> Result<Access, String> {
         Ok(Access {
-            space: space_of(pointer)?,
-            align: align.max(1),
-            reads: !writes,
-            writes,
-            volatile: false,
-            polls: false,
-            invariant: false,
-            scoped: false,
-            padded: false,
             in_kernel: self.position.0 == 0,
+            ..Access::plain(space_of(pointer)?, align, writes)
         })
     }
 
@@ -314,7 +330,10 @@ impl<'a> Instrumenter<'a> {
         );
         let access = Access {
             reads: !is_store,
-            volatile,
+            // The padding of an aggregate is not accessed.
+            volatile: (volatile || ordered) && (is_load || is_store) && !ty.is_aggregate(),
+            synchronises: ordered
+                && instruction.ordering() != Ordering::LLVMAtomicOrderingMonotonic,
             polls: !is_store && (volatile || ordered),
             invariant: is_load && self.has_metadata(instruction, "invariant.load"),
             scoped: self.has_metadata(instruction, "alias.scope"),
@@ -324,7 +343,8 @@ impl<'a> Instrumenter<'a> {
         let action = Action::Access(access, self.layout.store_size(ty));
         let bytes = self.ask(action, &[pointer], self.pointer);
         if is_load {
-            replace(instruction, self.load(ty, bytes)?);
+            let loaded = self.load(ty, bytes)?;
+            replace(instruction, self.settle_range(instruction, loaded));
         } else if is_store {
             self.store(instruction.operand(0), bytes)?;
             instruction.erase();
@@ -343,4 +363,12 @@ fn replace(instruction: Value, replacement: Value) {
         instruction.replace_uses_with(replacement);
     }
     instruction.erase();
+}
+
+fn holds_mask(ty: Type) -> bool {
+    match ty.kind() {
+        TypeKind::Vector => ty.member(0).kind() == TypeKind::Int(1),
+        TypeKind::Array => holds_mask(ty.member(0)),
+        _ => (0..ty.member_count()).any(|index| holds_mask(ty.member(index))),
+    }
 }

@@ -1,4 +1,4 @@
-//! Values that mean something else on this machine: other layouts, `undef` and NaNs.
+//! Values that mean something else on this machine: other layouts, and `undef`.
 
 use super::{Action, Instrumenter};
 use crate::llvm::{Type, TypeKind, Value};
@@ -104,29 +104,12 @@ impl Instrumenter<'_> {
         }
     }
 
-    /// The bits of an integer or a floating-point number, as an `i64`.
-    pub(super) fn word_from_number(&self, number: Value) -> Value {
-        let bits = self.module.int_type(self.layout.bits(number.ty()) as u32);
-        self.builder.resize(self.builder.bit_cast(number, bits), self.word, false)
-    }
-
-    /// Which NaN an operation gives depends on the order that the back end puts its operands in.
-    /// Makes it always the same one. Moves the builder.
-    pub(super) fn settle_nan(&self, instruction: Value) {
-        let ty = instruction.ty();
-        let scalar = if ty.kind() == TypeKind::Vector { ty.member(0) } else { ty };
-        let Some(next) = instruction.next().filter(|_| scalar.kind() == TypeKind::Float) else {
-            return;
-        };
-        let users = instruction.users();
-        let build = self.builder.before(next);
-        let all_ones = self.module.int_type(self.layout.bits(ty) as u32).constant(-1);
-        let nan = build.bit_cast(all_ones, ty);
-        let settled = build.select(build.is_nan(instruction), nan, instruction);
-        for user in users {
-            for index in (0..user.operand_count()).filter(|&at| user.operand(at) == instruction) {
-                user.set_operand(index, settled);
-            }
+    /// The bits of a number or a pointer, as an `i64`.
+    pub(super) fn word_from_scalar(&self, scalar: Value) -> Value {
+        if scalar.ty().address_space().is_some() {
+            return self.builder.ptr_to_int(scalar, self.word);
         }
+        let bits = self.module.int_type(self.layout.bits(scalar.ty()) as u32);
+        self.builder.resize(self.builder.bit_cast(scalar, bits), self.word, false)
     }
 }

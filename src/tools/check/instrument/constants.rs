@@ -1,33 +1,12 @@
-//! Gives variables and functions their addresses, and works out the constants that use them.
+//! Works out the constants that use the addresses of variables and functions.
 
-use super::address::{AddressMap, WINDOW, space_numbered};
 use crate::compiler::target::Space;
 use crate::llvm::{Builder, Layout, Module, Opcode, Type, TypeKind, Value};
+use crate::tools::check::{
+    address::{AddressMap, space_numbered},
+    symbols::{Declaration, Symbols},
+};
 use rustc_hash::FxHashMap;
-
-/// The size given to `extern __shared__` arrays and other variables that state none.
-const UNSIZED_BYTES: u64 = 16 << 10;
-/// The name of the one variable that all `extern __shared__` arrays are.
-pub(super) const DYNAMIC_SHARED: &str = "dynamic shared memory";
-
-#[derive(Clone)]
-pub(super) struct Variable {
-    pub name: String,
-    pub space: Space,
-    /// Generic.
-    pub address: u64,
-    pub bytes: Vec<u8>,
-    pub read_only: bool,
-    pub set_by_host: bool,
-}
-
-/// The lowered program starts from the original's symbols, so that both agree on addresses.
-#[derive(Clone, Default)]
-pub(super) struct Symbols {
-    pub variables: Vec<Variable>,
-    /// Those whose address is taken.
-    pub functions: Vec<String>,
-}
 
 pub(super) struct Constants<'a> {
     module: &'a Module,
@@ -41,9 +20,8 @@ pub(super) struct Constants<'a> {
 }
 
 impl<'a> Constants<'a> {
-    pub fn new(module: &'a Module, symbols: Symbols) -> Self {
-        let layout = module.layout();
-        let (map, builder) = (AddressMap::new(layout), module.builder());
+    pub fn new(module: &'a Module, map: AddressMap) -> Self {
+        let (layout, builder, symbols) = (module.layout(), module.builder(), Symbols::default());
         Self { module, layout, map, builder, symbols, addresses: <_>::default(), functions: vec![] }
     }
 
@@ -105,14 +83,13 @@ impl<'a> Constants<'a> {
         if let Some(&address) = self.addresses.get(&global) {
             return Ok(address);
         }
-        let name = symbol_name(self.module, global);
+        let name = global.name();
+        // LLVM numbers these in an order of its own, so the PTX could not be matched with them.
+        if name.is_empty() {
+            return Err("it uses a symbol with no name".into());
+        }
         if global.is_function() {
-            let known = &mut self.symbols.functions;
-            let index = known.iter().position(|other| *other == name).unwrap_or_else(|| {
-                known.push(name);
-                known.len() - 1
-            });
-            let address = self.map.function(index);
+            let address = self.symbols.function_address(self.map, &name);
             self.addresses.insert(global, address);
             self.functions.push((global, address));
             return Ok(address);
@@ -130,44 +107,24 @@ impl<'a> Constants<'a> {
         Ok(pointer)
     }
 
-    /// Finds or adds a variable. Variables fill the first half of their window.
-    fn place(&mut self, global: Value, mut name: String, declared: Space) -> Result<usize, String> {
+    /// Finds or adds a variable.
+    fn place(&mut self, global: Value, name: String, declared: Space) -> Result<usize, String> {
         let space = if declared == Space::Generic { Space::Global } else { declared };
         if !global.is_variable() || matches!(space, Space::Local | Space::Param) {
             return Err(format!("it uses @{name}, which is no global, shared or const variable"));
         }
         let ty = global.value_type();
-        let mut size = if ty.is_sized() { self.layout.size(ty) } else { 0 };
+        let size = if ty.is_sized() { self.layout.size(ty) } else { 0 };
         let mut align = if size == 0 { 1 } else { self.layout.align(ty) };
         if global.alignment() != 0 {
             align = global.alignment();
         }
-        if global.is_declaration() && space == Space::Shared {
-            (name, size, align) = (DYNAMIC_SHARED.into(), UNSIZED_BYTES, 1024);
-        } else if global.is_declaration() && size == 0 {
-            size = UNSIZED_BYTES;
-        }
-        let variables = &mut self.symbols.variables;
-        if let Some(index) = variables.iter().position(|variable| variable.name == name) {
-            return Ok(index);
-        }
-        let last = variables.iter().rfind(|variable| variable.space == space);
-        let free = last.map_or(self.map.start(space) + WINDOW / 16, |last| {
-            last.address + last.bytes.len() as u64 + 4096
-        });
-        let address = barely_aligned(free, align);
-        if address.saturating_add(size) > self.map.start(space) + WINDOW / 2 {
-            return Err(format!("@{name} is too large"));
-        }
-        variables.push(Variable {
-            name,
-            space,
-            address,
-            bytes: vec![0; size as usize],
-            read_only: global.is_constant_variable() || space == Space::Const,
-            set_by_host: global.is_set_by_host() && space != Space::Shared,
-        });
-        Ok(variables.len() - 1)
+        let (is_extern, read_only, set_by_host) =
+            (global.is_declaration(), global.is_constant_variable(), global.is_set_by_host());
+        self.symbols.place(
+            self.map,
+            Declaration { name, space, size, align, is_extern, read_only, set_by_host },
+        )
     }
 
     fn write(&mut self, constant: Value, bytes: &mut [u8]) -> Result<(), String> {
@@ -184,7 +141,7 @@ impl<'a> Constants<'a> {
             TypeKind::Int(128) => {
                 let halves = self.module.int_type(64);
                 let low = self.builder.resize(constant, halves, false);
-                let high = self.builder.shift_right(constant, ty.constant(64));
+                let high = self.builder.shift_right(constant, ty.constant(64), false);
                 self.write(low, bytes)?;
                 return self.write(self.builder.resize(high, halves, false), &mut bytes[8..]);
             }
@@ -202,22 +159,6 @@ impl<'a> Constants<'a> {
         bytes.iter_mut().take(size).zip(number.to_le_bytes()).for_each(|(to, byte)| *to = byte);
         Ok(())
     }
-}
-
-/// A name that is the same in the original and the lowered module, also for unnamed symbols.
-fn symbol_name(module: &Module, global: Value) -> String {
-    let name = global.name();
-    if !name.is_empty() {
-        return name;
-    }
-    let all = if global.is_function() { module.functions() } else { module.variables() };
-    let earlier = all.into_iter().take_while(|&other| other != global);
-    earlier.filter(|other| other.name().is_empty()).count().to_string()
-}
-
-/// The first address from `free` on with this alignment and no more, so that no larger claim holds.
-pub(super) fn barely_aligned(free: u64, align: u64) -> u64 {
-    free.next_multiple_of(2 * align) + align
 }
 
 pub(super) fn space_of(pointer: Value) -> Result<Space, String> {
