@@ -23,6 +23,7 @@ const MOST_BUFFERS: usize = 96;
 /// Room in front of a pointer, for negative indices.
 const LEAD: usize = 256;
 const STEPS_PER_THREAD: u64 = 10_000;
+const MOST_STEPS: u64 = 3_000_000;
 /// The search's effort, in steps. A run counts for some more, for making its memory.
 const EFFORT_PER_LAUNCH: u64 = 200_000;
 const EFFORT_PER_RUN: u64 = 200;
@@ -98,7 +99,8 @@ impl<'a> Guesser<'a> {
                     self.last_fault = Some(fault);
                 }
             }
-            wasted += self.effort;
+            // One endless run of a large block must not use up the search.
+            wasted += self.effort.min(EFFORT_PER_LAUNCH);
         }
         found
     }
@@ -247,7 +249,13 @@ impl<'a> Guesser<'a> {
 
     fn run(&mut self, launch: &Launch) -> Run {
         let threads = (launch.blocks() * launch.block_threads()) as u64;
-        let run = grid::run(self.program, launch, self.settings, 0, STEPS_PER_THREAD * threads);
+        let run = grid::run(
+            self.program,
+            launch,
+            self.settings,
+            0,
+            MOST_STEPS.min(STEPS_PER_THREAD * threads),
+        );
         self.effort += run.steps + EFFORT_PER_RUN;
         run
     }

@@ -2,7 +2,7 @@
 
 use super::{
     cooperate::{Answer, Wait},
-    ptx::{Computation, Unit},
+    ptx::{self, Computation, Execution, Unit},
     signature::Passing,
     site::{Action, Fault, Problem},
     world::{DEEPEST_CALL, Identity, Thread, World},
@@ -15,6 +15,7 @@ pub(super) struct HostCode {
     /// The address that the kernel sees of each export after the first.
     pub callable: Vec<u64>,
     pub computations: Vec<Computation>,
+    pub fragments: Vec<ptx::Code>,
     pub function_names: Vec<String>,
 }
 
@@ -27,30 +28,54 @@ pub(super) struct HostThread<'a> {
     postponed: Option<Request>,
     /// How many local objects the thread had at the start of each unfinished call.
     frames: Vec<usize>,
+    /// The operands of the next asm.
+    operands: Vec<u64>,
+    /// The last asm, and whether it is waiting.
+    assembly: Option<Execution<'a>>,
+    in_assembly: bool,
 }
 
 impl Thread for HostThread<'_> {
     fn resume(&mut self, world: &mut World, answer: Answer) -> Result<Wait, Fault> {
-        self.run(world, answer.value).map_err(|problem| world.fault(problem))
+        self.run(world, answer).map_err(|problem| world.fault(problem))
     }
 }
 
 impl<'a> HostThread<'a> {
     pub fn new(host: &'a HostCode, identity: Identity) -> Self {
-        Self { host, identity, fiber: None, postponed: None, frames: Vec::new() }
+        Self {
+            host,
+            identity,
+            fiber: None,
+            postponed: None,
+            frames: Vec::new(),
+            operands: Vec::new(),
+            assembly: None,
+            in_assembly: false,
+        }
     }
 
-    fn run(&mut self, world: &mut World, mut answer: u64) -> Result<Wait, Problem> {
+    fn run(&mut self, world: &mut World, mut answer: Answer) -> Result<Wait, Problem> {
         if self.fiber.is_none() {
             self.fiber = Some(self.host.code.start().map_err(|_| Problem::StackOverflow)?);
         }
-        while let Some(request) =
-            self.postponed.take().or_else(|| self.fiber.as_mut()?.resume(answer))
-        {
+        loop {
+            if let Some(assembly) = self.assembly.as_mut().filter(|_| self.in_assembly) {
+                match assembly.resume(world, &mut self.identity, answer)? {
+                    Wait::Done if assembly.has_exited => break,
+                    Wait::Done => self.in_assembly = false,
+                    wait => return Ok(wait),
+                }
+            }
+            let Some(request) =
+                self.postponed.take().or_else(|| self.fiber.as_mut()?.resume(answer.value))
+            else {
+                break;
+            };
             let [site, first, second, third] = request;
             world.arrive(site as usize);
             world.step()?;
-            answer = match world.image.sites[site as usize].action {
+            answer.value = match world.image.sites[site as usize].action {
                 Action::Barrier(kind) => return Ok(Wait::barrier(kind, [first, second, third])),
                 Action::Warp(operation) => {
                     return Ok(Wait::warp(operation, first, second, [third, third >> 32]));
@@ -110,6 +135,17 @@ impl<'a> HostThread<'a> {
             Action::Compute(index) => {
                 let mut unit = Unit { carry: false, leeway: world.leeway };
                 return Ok(self.host.computations[index]([first, second, third, 0], &mut unit));
+            }
+            Action::Operands(count) => self.operands.extend(&[first, second, third][..count]),
+            Action::Assembly(index) => {
+                // The carry flag passes from one asm to the next.
+                let unit = self.assembly.take().map_or(Unit::default(), |last| last.unit);
+                let operands = std::mem::take(&mut self.operands);
+                self.assembly = Some(Execution::new(&self.host.fragments[index], operands, unit));
+                self.in_assembly = true;
+            }
+            Action::Result(index) => {
+                return Ok(self.assembly.as_ref().map_or(0, |last| last.registers()[index]));
             }
             Action::Register(register) => return Ok(world.register(register, &self.identity)),
             Action::Junk => return Ok(world.junk()),

@@ -58,7 +58,10 @@ impl<'a> Original<'a> {
     /// What a plan is held to. Stock LLVM has faults of its own, so its PTX serves only for a
     /// kernel that this machine cannot run.
     pub fn reference(&self, kernel: &str) -> Result<Program, String> {
-        self.for_host(kernel).or_else(|_| self.for_stock(kernel))
+        self.for_host(kernel).or_else(|reason| {
+            tracing::info!(kernel, reason, "the IR cannot run on this machine");
+            self.for_stock(kernel)
+        })
     }
 
     /// `reference` has the addresses that are taken already.
@@ -93,6 +96,7 @@ impl<'a> Original<'a> {
             code: host.load_trusted(&module, &done.exports)?,
             callable: done.callable,
             computations: done.computations,
+            fragments: done.fragments,
             function_names: done.function_names,
         };
         let image = Image { sites: done.sites, symbols: done.symbols, ..image };

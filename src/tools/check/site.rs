@@ -60,6 +60,12 @@ pub(super) enum Action {
     Call(External),
     /// (operands...) One of the program's computations.
     Compute(usize),
+    /// (values...) This many more operands for the next asm.
+    Operands(usize),
+    /// Runs one of the program's fragments of PTX.
+    Assembly(usize),
+    /// One of the last asm's outputs.
+    Result(usize),
     Register(Register),
     /// Any value, for `undef`.
     Junk,

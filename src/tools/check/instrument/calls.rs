@@ -1,6 +1,10 @@
 //! Calls: the intrinsics and library functions that we model.
 
-use super::{Access, Action, Instrumenter, Problem, mnemonics::mnemonic, replace, space_of};
+use super::{
+    Access, Action, Instrumenter, Problem,
+    mnemonics::{mnemonic, template},
+    replace, space_of,
+};
 use crate::compiler::target::Space;
 use crate::llvm::{Place, TypeKind, Value};
 use crate::tools::check::{
@@ -27,8 +31,8 @@ const IDLE_FUNCTIONS: &[&str] = &[
 impl Instrumenter<'_> {
     pub(super) fn call(&mut self, call: Value) -> Result<(), String> {
         let callee = call.callee();
-        if callee.is_inline_asm() {
-            return Err("it has inline asm".into());
+        if let Some((template, constraints)) = callee.as_inline_asm() {
+            replace(call, self.assembly(call, &template, &constraints)?);
         } else if !callee.is_function() {
             let target = self.ask(Action::Resolve, &[callee], callee.ty());
             call.set_operand(call.operand_count() - 1, target);
@@ -92,6 +96,11 @@ impl Instrumenter<'_> {
             word = self.ask(Action::IsIn(space), &arguments, self.word);
         } else if let Some(result) = self.warp_operation(nvvm, call) {
             word = result;
+        } else if is_number(&call)
+            && let Some((text, constraints)) =
+                template(name, self.layout.bits(ty), ty.kind() == TypeKind::Float)
+        {
+            return self.assembly(call, &text, &constraints).map(Some);
         } else if let Some(external) = External::of(self.layout, call.callee()) {
             let mixed = arguments.iter().filter(|it| is_number(it) || has_pointer(it)).fold(
                 word,

@@ -1,4 +1,4 @@
-//! The PTX instruction that defines an intrinsic, where this machine has none that agrees with it.
+//! The PTX that defines an intrinsic, where this machine has none that agrees with it.
 
 /// `None` for an intrinsic that is not known by this means.
 pub(super) fn mnemonic(intrinsic: &str) -> Option<String> {
@@ -40,6 +40,35 @@ pub(super) fn mnemonic(intrinsic: &str) -> Option<String> {
         _ => return None,
     };
     Some([&[operation], modifiers, &["T"]].concat().join(".").replace('T', type_named(ty)?))
+}
+
+/// Inline asm and its constraints, for an intrinsic that does more than compute. `bits` and
+/// `is_float` describe its result.
+pub(super) fn template(intrinsic: &str, bits: u64, is_float: bool) -> Option<(String, String)> {
+    let words = Vec::from_iter(intrinsic.strip_prefix("llvm.nvvm.")?.split('.'));
+    let (template, constraints) = match words[..] {
+        ["atomic", "cas", "gen", ..] => (format!("atom.cas.b{bits} $0, [$1], $2, $3;"), "=l,l,l,l"),
+        ["atomic", operation, "gen", ..] => {
+            let letter = if is_float {
+                'f'
+            } else if matches!(operation, "min" | "max") {
+                's'
+            } else {
+                'u'
+            };
+            (format!("atom.{operation}.{letter}{bits} $0, [$1], $2;"), "=l,l,l")
+        }
+        ["barrier", "cta", "red", operation, .., "all"] => {
+            (format!("bar.red.{operation}.u32 $0, $1, $2;"), "=r,r,b")
+        }
+        ["match", mode @ "any", "sync", ty] => {
+            (format!("match.{mode}.sync.b{} $0, $2, $1;", ty.get(1..)?), "=r,r,l")
+        }
+        ["activemask"] => ("activemask.b32 $0;".into(), "=r"),
+        ["prmt"] => ("prmt.b32 $0, $1, $2, $3;".into(), "=r,r,r,r"),
+        _ => return None,
+    };
+    Some((template, constraints.into()))
 }
 
 fn type_named(suffix: &str) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! Rewrites a kernel so that it runs on this machine, and asks before it touches memory.
 
+mod assembly;
 mod calls;
 mod constants;
 mod leeway;
@@ -8,7 +9,7 @@ mod values;
 
 use super::{
     address::AddressMap,
-    ptx::Computation,
+    ptx::{self, Computation},
     signature::{Parameter, Passing},
     site::{Access, Action, Problem, Site},
     symbols::Symbols,
@@ -26,6 +27,7 @@ pub(super) struct Instrumented {
     pub callable: Vec<u64>,
     pub sites: Vec<Site>,
     pub computations: Vec<Computation>,
+    pub fragments: Vec<ptx::Code>,
     pub symbols: Symbols,
     pub function_names: Vec<String>,
 }
@@ -40,6 +42,8 @@ pub(super) struct Instrumenter<'a> {
     pointer: Type,
     sites: Vec<Site>,
     computations: Vec<Computation>,
+    fragments: Vec<ptx::Code>,
+    map: AddressMap,
     /// The definitions that the kernel reaches, itself first.
     reached: Vec<Value>,
     /// The function and the instruction being rewritten.
@@ -66,6 +70,8 @@ impl<'a> Instrumenter<'a> {
             junk: FxHashMap::default(),
             leeway: None,
             computations: Vec::new(),
+            fragments: Vec::new(),
+            map,
             has_atomics: false,
         }
     }
@@ -107,6 +113,7 @@ impl<'a> Instrumenter<'a> {
             callable: callable.iter().map(|taken| taken.1).collect(),
             sites: self.sites,
             computations: self.computations,
+            fragments: self.fragments,
             symbols: self.constants.symbols,
             function_names,
         })
@@ -323,6 +330,9 @@ impl<'a> Instrumenter<'a> {
         let (is_load, is_store) = (opcode == Some(Opcode::Load), opcode == Some(Opcode::Store));
         let pointer = instruction.operand(is_store.into());
         let ty = if is_load { instruction } else { instruction.operand((!is_store).into()) }.ty();
+        // LLVM at times claims more for a shared variable than it has, which no access can use.
+        let align =
+            instruction.alignment().min(self.layout.store_size(ty).next_power_of_two().max(16));
         let volatile = instruction.is_volatile();
         let ordered = !matches!(
             instruction.ordering(),
@@ -338,7 +348,7 @@ impl<'a> Instrumenter<'a> {
             invariant: is_load && self.has_metadata(instruction, "invariant.load"),
             scoped: self.has_metadata(instruction, "alias.scope"),
             padded: is_store && ty.is_aggregate(),
-            ..self.access(pointer, instruction.alignment(), !is_load)?
+            ..self.access(pointer, align, !is_load)?
         };
         let action = Action::Access(access, self.layout.store_size(ty));
         let bytes = self.ask(action, &[pointer], self.pointer);

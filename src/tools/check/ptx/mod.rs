@@ -14,7 +14,7 @@ mod types;
 
 pub(super) use code::Code;
 pub(super) use compute::{Computation, Unit, computation};
-pub(super) use thread::PtxThread;
+pub(super) use thread::{Execution, PtxThread};
 
 use super::{
     address::AddressMap,
@@ -50,16 +50,47 @@ pub(super) fn link(
     let parameters = Vec::from_iter(
         entry.variables[..entry.parameter_count].iter().map(|it| (it.size, it.align)),
     );
-    let mut launched = map.parameter_addresses(parameters.iter().copied());
+    let launched = map.parameter_addresses(parameters.iter().copied());
 
+    let (code, sites, symbols) = decode_from(name, &module, outline, map, symbols, launched)?;
+    Ok(Linked { code, sites, symbols, parameters })
+}
+
+/// Inline asm by itself, whose operands are the first registers that `body` declares. Returns what
+/// each of its sites does.
+pub(super) fn fragment(
+    body: &str,
+    map: AddressMap,
+    first_site: usize,
+) -> Result<(Code, Vec<Action>), String> {
+    let text = format!(".func fragment() {{ {body}\n; ret; }}");
+    let module = parse::parse(&text);
+    if !module.variables.is_empty() || !module.functions.contains_key("fragment") {
+        return Err("its inline asm declares variables".into());
+    }
+    let (mut code, sites, _) =
+        decode_from("fragment", &module, &Outline::default(), map, Symbols::default(), Vec::new())?;
+    code.functions.iter_mut().for_each(|function| function.first_site += first_site);
+    Ok((code, sites.into_iter().map(|site| site.action).collect()))
+}
+
+/// `launched` has the generic addresses of a kernel's parameters.
+fn decode_from<'a>(
+    entry: &'a str,
+    module: &'a syntax::Module<'a>,
+    outline: &'a Outline,
+    map: AddressMap,
+    symbols: Symbols,
+    mut launched: Vec<u64>,
+) -> Result<(Code, Vec<Site>, Symbols), String> {
     let code = Code { functions: Vec::new(), callable: Vec::new() };
     let mut linker = Linker {
-        module: &module,
+        module,
         outline,
         map,
         symbols,
         code,
-        reached: vec![name],
+        reached: vec![entry],
         placed: <_>::default(),
     };
     let mut sites = Vec::new();
@@ -89,7 +120,7 @@ pub(super) fn link(
         });
         linker.code.functions.push(decoded);
     }
-    Ok(Linked { code: linker.code, sites, symbols: linker.symbols, parameters })
+    Ok((linker.code, sites, linker.symbols))
 }
 
 /// What the search for launches needs to know of an instruction.

@@ -15,12 +15,22 @@ use crate::tools::check::{
 use smallvec::SmallVec;
 use std::ops::Range;
 
+/// A thread of a kernel that is all PTX.
 pub(in crate::tools::check) struct PtxThread<'a> {
-    code: &'a Code,
+    execution: Execution<'a>,
     identity: Identity,
+}
+
+/// One call of a kernel, or of a fragment.
+pub(in crate::tools::check) struct Execution<'a> {
+    code: &'a Code,
+    /// What the first registers start with.
+    inputs: Vec<u64>,
+    /// Whether it ended the whole thread.
+    pub has_exited: bool,
     /// The running call is the last.
     frames: Vec<Frame<'a>>,
-    unit: Unit,
+    pub unit: Unit,
     /// The instruction whose results the next answer gives.
     waiting: Option<&'a Instruction>,
 }
@@ -47,11 +57,41 @@ impl Frame<'_> {
     }
 }
 
+impl<'a> PtxThread<'a> {
+    pub fn new(code: &'a Code, identity: Identity) -> Self {
+        Self { execution: Execution::new(code, Vec::new(), Unit::default()), identity }
+    }
+}
+
 impl Thread for PtxThread<'_> {
     fn resume(&mut self, world: &mut World, answer: Answer) -> Result<Wait, Fault> {
+        self.execution
+            .resume(world, &mut self.identity, answer)
+            .map_err(|problem| world.fault(problem))
+    }
+}
+
+impl<'a> Execution<'a> {
+    pub fn new(code: &'a Code, inputs: Vec<u64>, unit: Unit) -> Self {
+        Self { code, inputs, has_exited: false, frames: Vec::new(), unit, waiting: None }
+    }
+
+    /// Of the first call, once that is done.
+    pub fn registers(&self) -> &[u64] {
+        self.frames.first().map_or(&[], |frame| &frame.registers)
+    }
+
+    /// Runs until it has to wait. `answer` is that to its last wait.
+    pub fn resume(
+        &mut self,
+        world: &mut World,
+        thread: &mut Identity,
+        answer: Answer,
+    ) -> Result<Wait, Problem> {
         if self.frames.is_empty() {
             self.unit.leeway = world.leeway;
-            self.enter(world, 0, &[]).map_err(|problem| Fault { problem, site: 0 })?;
+            self.enter(world, thread, 0, &[])?;
+            self.frames[0].registers[..self.inputs.len()].copy_from_slice(&self.inputs);
         }
         if let Some(instruction) = self.waiting.take() {
             self.frame().set(instruction, [answer.value, answer.flag.into()]);
@@ -61,29 +101,21 @@ impl Thread for PtxThread<'_> {
             let (function, index) = (frame.function, frame.next);
             let (instruction, site) = (&function.instructions[index], function.first_site + index);
             frame.next += 1;
-            if self.read(world, instruction.guard) & 1 == 0 {
+            if self.read(world, thread, instruction.guard) & 1 == 0 {
                 continue;
             }
             world.arrive(site);
-            if let Some(wait) =
-                self.execute(world, instruction).map_err(|problem| world.fault(problem))?
-            {
+            if let Some(wait) = self.execute(world, thread, instruction)? {
                 return Ok(wait);
             }
         }
-    }
-}
-
-impl<'a> PtxThread<'a> {
-    pub fn new(code: &'a Code, identity: Identity) -> Self {
-        Self { code, identity, frames: Vec::new(), unit: Unit::default(), waiting: None }
     }
 
     fn frame(&mut self) -> &mut Frame<'a> {
         self.frames.last_mut().expect("a thread ends with its last call")
     }
 
-    fn read(&self, world: &World, source: Source) -> u64 {
+    fn read(&self, world: &World, thread: &Identity, source: Source) -> u64 {
         let frame = &self.frames[self.frames.len() - 1];
         match source {
             Source::Number(number) => number,
@@ -93,22 +125,23 @@ impl<'a> PtxThread<'a> {
                 .map
                 .cast(frame.objects[object], Space::Generic, Space::Local)
                 .wrapping_add(offset),
-            Source::Special(register) => world.register(register, &self.identity),
+            Source::Special(register) => world.register(register, thread),
         }
     }
 
     fn execute(
         &mut self,
         world: &mut World,
+        thread: &mut Identity,
         instruction: &'a Instruction,
     ) -> Result<Option<Wait>, Problem> {
         let mut operands = [0; 4];
         for (value, &source) in operands.iter_mut().zip(&instruction.operands) {
-            *value = self.read(world, source);
+            *value = self.read(world, thread, source);
         }
         let [first, second, third, fourth] = operands;
         if let Operation::Load(access, _) | Operation::Atomic(access, ..) = instruction.operation
-            && world.gives_way(&mut self.identity, access, first)
+            && world.gives_way(thread, access, first)
         {
             self.frame().next -= 1;
             return Ok(Some(Wait::Turn));
@@ -128,8 +161,10 @@ impl<'a> PtxThread<'a> {
                 return Ok(None);
             }
             Operation::Pack(bits) => {
-                let parts =
-                    instruction.operands.iter().map(|&part| low_bits(self.read(world, part), bits));
+                let parts = instruction
+                    .operands
+                    .iter()
+                    .map(|&part| low_bits(self.read(world, thread, part), bits));
                 parts.rfold(0, |whole: u64, part| whole.unbounded_shl(bits) | part)
             }
             Operation::Load(access, ty) => {
@@ -140,7 +175,8 @@ impl<'a> PtxThread<'a> {
                 return Ok(None);
             }
             Operation::Store(access, ty) => {
-                let values = instruction.operands[1..].iter().map(|&value| self.read(world, value));
+                let values =
+                    instruction.operands[1..].iter().map(|&value| self.read(world, thread, value));
                 let values: SmallVec<[_; 8]> = values.collect();
                 let bytes = world.access(access, first, access.align)?;
                 bytes
@@ -167,7 +203,7 @@ impl<'a> PtxThread<'a> {
             Operation::Cast { from, to } => world.map.convert(first, from, to),
             Operation::IsIn(space) => world.map.is_in(first, space).into(),
             Operation::Allocate => {
-                let address = world.allocate(&mut self.identity, first, second.max(8))?.0;
+                let address = world.allocate(thread, first, second.max(8))?.0;
                 world.map.cast(address, Space::Generic, Space::Local)
             }
             Operation::Jump(target) => return self.jump(world, target),
@@ -175,11 +211,14 @@ impl<'a> PtxThread<'a> {
                 return self.jump(world, *targets.get(first as usize).ok_or(Problem::BadCall)?);
             }
             Operation::Call { callee, ref results, ref arguments } => {
-                return self.call(world, callee, first, results, arguments).map(|()| None);
+                return self.call(world, thread, callee, first, results, arguments).map(|()| None);
             }
-            Operation::Return if self.frames.len() > 1 => return self.leave(world).map(|()| None),
+            Operation::Return if self.frames.len() > 1 => {
+                return self.leave(world, thread).map(|()| None);
+            }
             Operation::Return | Operation::Exit => {
-                world.free(&mut self.identity, 0);
+                self.has_exited = matches!(instruction.operation, Operation::Exit);
+                world.free(thread, self.frames[0].depth);
                 return Ok(Some(Wait::Done));
             }
             Operation::Stop(problem) => return Err(problem),
@@ -221,6 +260,7 @@ impl<'a> PtxThread<'a> {
     fn call(
         &mut self,
         world: &mut World,
+        thread: &mut Identity,
         callee: Callee,
         address: u64,
         results: &'a [Range<usize>],
@@ -241,7 +281,7 @@ impl<'a> PtxThread<'a> {
                 return Ok(());
             }
         };
-        self.enter(world, index, results)?;
+        self.enter(world, thread, index, results)?;
         let frame = self.frame();
         pass(world, (own, arguments), (frame.objects[0], &frame.function.parameters))
     }
@@ -249,16 +289,17 @@ impl<'a> PtxThread<'a> {
     fn enter(
         &mut self,
         world: &mut World,
+        thread: &mut Identity,
         index: usize,
         results: &'a [Range<usize>],
     ) -> Result<(), Problem> {
         if self.frames.len() > DEEPEST_CALL + 1 {
             return Err(Problem::StackOverflow);
         }
-        let (function, depth) = (&self.code.functions[index], self.identity.depth());
+        let (function, depth) = (&self.code.functions[index], thread.depth());
         let allocate = |&(size, align): &(u64, u64)| match size {
             0 => Ok(0),
-            _ => Ok(world.allocate(&mut self.identity, size, align)?.0),
+            _ => Ok(world.allocate(thread, size, align)?.0),
         };
         let objects = function.frame.iter().map(allocate).collect::<Result<_, _>>()?;
         let registers = vec![world.junk(); function.register_count];
@@ -266,12 +307,12 @@ impl<'a> PtxThread<'a> {
         Ok(())
     }
 
-    fn leave(&mut self, world: &mut World) -> Result<(), Problem> {
+    fn leave(&mut self, world: &mut World, thread: &mut Identity) -> Result<(), Problem> {
         let Some(Frame { function, objects, depth, results, .. }) = self.frames.pop() else {
             return Ok(());
         };
         pass(world, (objects[0], &function.results), (self.frame().objects[0], results))?;
-        world.free(&mut self.identity, depth);
+        world.free(thread, depth);
         Ok(())
     }
 }

@@ -95,3 +95,17 @@ fn an_asynchronous_copy_reads_its_bytes_and_pads_with_zeros() {
     );
     gives(&format!("{copy} ld.shared.b32 $0, [a + 2 * 4];"), "%v = add i32 0, 0");
 }
+
+#[test]
+fn the_reference_runs_inline_asm_by_itself() {
+    let with = |value: &str| kernel(&format!("{LANE} \n {value} \n store i32 %v, ptr %to"));
+    let asm = with(
+        r#"%sum = call i32 asm "add.cc.u32 $0, $0, $2;", "=r,0,n"(i32 %t, i32 -1)
+%pair = call { i32, i1 } asm "$( .reg .b32 t$$; addc.u32 t$$, $2, 0; shfl.sync.bfly.b32 $0|$1, t$$, 0, 31, -1; $)", "=r,=b,r"(i32 %n)
+%v = extractvalue { i32, i1 } %pair, 0"#,
+    );
+    let expected =
+        "%carry = icmp ne i32 %t, 0 \n %one = zext i1 %carry to i32 \n %v = add i32 %n, %one";
+    assert!(!passes(compare(&asm, &with(expected))).against_stock);
+    fails(compare(&asm, &with(&expected.replace(" ne ", " eq "))), "wrong result");
+}

@@ -48,8 +48,11 @@ fn what_cannot_run_is_not_checked() {
     );
     is_not_checked(&(kernel("call void @f()") + "declare void @f()"), "@f");
     let idle = kernel(&format!("call void asm \"griddepcontrol.wait;\", \"\"()\n{READ_IN}"));
-    assert!(passes(compare(&idle, &idle)).against_stock);
-    assert!(!passes(compare(&kernel(READ_IN), &idle)).against_stock);
+    assert!(!passes(compare(&idle, &idle)).against_stock);
+    // One asm keeps a register for the next, so neither can run by itself.
+    let asm = |text: &str| format!("call void asm sideeffect \"{text}\", \"\"()\n");
+    let linked = kernel(&(asm(".reg .b32 kept;") + &asm("mov.b32 kept, 1;") + READ_IN));
+    assert!(passes(compare(&linked, &linked)).against_stock);
     let rare = "%hit = icmp eq i32 %n, 123456789 \n br i1 %hit, label %yes, label %no
         yes: store i32 1, ptr %out \n br label %no \n no:";
     is_not_checked(&kernel(rare), "no launch reached a write");
