@@ -30,7 +30,7 @@ fn a_right_lowering_passes() {
 #[test]
 fn an_unsound_rule_is_named_and_the_seed_repeats_it() {
     let run = ptxsat(&[&["check", "--seed", "9"], &UNSOUND[..]].concat(), COPY);
-    prints(&run, 1, &["copy: FAILED", "non-coherent", "load i32", "unsound-nc", "--seed 9"]);
+    prints(&run, 1, &["copy: FAILED", "non-coherent", "ld.global.nc", "unsound-nc", "--seed 9"]);
     let flags = run.stdout.split("repeat:").nth(1).unwrap().split_whitespace();
     let again: Vec<_> = ["check"].into_iter().chain(UNSOUND).chain(flags).collect();
     assert_eq!(ptxsat(&again, COPY).stdout, run.stdout);
@@ -39,11 +39,9 @@ fn an_unsound_rule_is_named_and_the_seed_repeats_it() {
 #[test]
 fn a_kernel_that_cannot_run_spoils_no_other() {
     let kernels = [
-        ("call void asm \"exit;\", \"\"()", "inline asm"),
+        ("call void asm \"wgmma.fence.sync.aligned;\", \"\"()", "`wgmma.fence.sync.aligned`"),
         ("br label %l \n l: br label %l \n end:", "no end"),
         ("store i32 1, ptr null", "null"),
-        // This machine's back end dies on another GPU's intrinsic.
-        ("%v = call i32 @llvm.amdgcn.workitem.id.x() \n store i32 %v, ptr %out", "stopped"),
     ];
     for (body, reason) in kernels {
         let text = format!("define ptx_kernel void @bad(ptr %out) {{\n{body}\nret void }}{COPY}");

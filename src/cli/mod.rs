@@ -40,7 +40,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run the original and the lowered IR on the CPU, and compare them
+    /// Execute the PTX on the CPU, and compare it with the original IR
     Check(check::Args),
     /// Say how each argument is accessed, what that costs, and why
     Explain(explain::Args),

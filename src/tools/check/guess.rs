@@ -112,6 +112,10 @@ impl<'a> Guesser<'a> {
         self.limit = [u64::MAX, 8, 64, u64::MAX, 4, 16, 2, 256][(attempt + attempt / 8) % 8];
         self.least = self.rng.bool().into();
         self.align = [4, 8, 16, 256][self.rng.usize(..4)].max(self.program.map.word);
+        // PTX does not show the alignment that the IR claims, so all claims are met.
+        if self.program.is_ptx() {
+            self.align = 256;
+        }
         self.effort = 0;
     }
 

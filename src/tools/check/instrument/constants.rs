@@ -70,7 +70,11 @@ impl<'a> Constants<'a> {
                 self.map.cast(first, space_of(constant.operand(0))?, space_of(constant)?)
             }
             Opcode::Gep => {
-                let (fixed, scaled) = gep_terms(self.layout, constant);
+                let (fixed, scaled) = gep_terms(
+                    self.layout,
+                    constant.gep_source_type(),
+                    &Vec::from_iter(constant.operands().skip(1)),
+                );
                 scaled.into_iter().try_fold(first.wrapping_add(fixed), |sum, (index, scale)| {
                     Ok::<_, String>(sum.wrapping_add(self.number(index)?.wrapping_mul(scale)))
                 })?
@@ -167,10 +171,14 @@ pub(super) fn space_of(pointer: Value) -> Result<Space, String> {
 }
 
 /// A GEP's offset in bytes: a fixed part, and each other index with its scale.
-pub(super) fn gep_terms(layout: Layout, gep: Value) -> (u64, Vec<(Value, u64)>) {
+pub(super) fn gep_terms(
+    layout: Layout,
+    source: Type,
+    indices: &[Value],
+) -> (u64, Vec<(Value, u64)>) {
     let (mut fixed, mut scaled) = (0u64, Vec::new());
-    let mut ty: Type = gep.gep_source_type().array(0);
-    for index in gep.operands().skip(1) {
+    let mut ty = source.array(0);
+    for &index in indices {
         let known = index.as_int().map(|number| number as u64);
         match known {
             Some(number) => fixed = fixed.wrapping_add(layout.member_offset(ty, number)),

@@ -139,7 +139,7 @@ impl Instrumenter<'_> {
     /// as an access there faults anyway.
     pub(super) fn settle_bounds(&mut self, gep: Value, moved: Value) -> Value {
         let is_compared = gep.users().iter().any(|user| user.opcode() == Some(Opcode::ICmp));
-        if gep.gep_flags() == 0 || !is_compared {
+        if gep.gep_flags() == 0 || !is_compared || gep.ty().kind() == TypeKind::Vector {
             return moved;
         }
         let leeway = self.leeway();

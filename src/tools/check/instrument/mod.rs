@@ -245,20 +245,21 @@ impl<'a> Instrumenter<'a> {
                 let (align, space) = (instruction.alignment(), space_of(instruction)?);
                 self.ask(Action::Allocate { size, align, space }, &[instruction.operand(0)], ty)
             }
-            Opcode::AddrSpaceCast => {
-                let source = instruction.operand(0);
-                let (from, to) = (space_of(source)?, space_of(instruction)?);
-                self.ask(Action::Cast { from, to }, &[source], ty)
-            }
+            Opcode::AddrSpaceCast => self.on_each_lane(instruction, |this, operands, ty| {
+                let (from, to) = (space_of(operands[0])?, space_of(ty.zero())?);
+                Ok(this.ask(Action::Cast { from, to }, &operands[..1], ty))
+            })?,
             // As bytes, since this machine may lay types out differently.
             Opcode::Gep => {
-                space_of(instruction)?;
-                let (fixed, scaled) = gep_terms(self.layout, instruction);
-                let base = self.builder.offset(instruction.operand(0), fixed as i64);
-                let moved = scaled.into_iter().fold(base, |base, (index, scale)| {
-                    let element = self.module.int_type(8).array(scale);
-                    self.builder.gep(element, base, &[index], 0)
-                });
+                let moved = self.on_each_lane(instruction, |this, operands, _| {
+                    space_of(operands[0])?;
+                    let (fixed, scaled) =
+                        gep_terms(this.layout, instruction.gep_source_type(), &operands[1..]);
+                    let add = |base, (index, scale)| {
+                        this.builder.gep(this.module.int_type(8).array(scale), base, &[index], 0)
+                    };
+                    Ok(scaled.into_iter().fold(this.builder.offset(operands[0], fixed as i64), add))
+                })?;
                 self.settle_bounds(instruction, moved)
             }
             Opcode::Fence => self.ask(Action::Fence, &[], ty),
@@ -276,6 +277,27 @@ impl<'a> Instrumenter<'a> {
         };
         replace(instruction, replacement);
         Ok(())
+    }
+
+    /// Builds a scalar result, or each lane of a vector, from the operands and the type of one.
+    fn on_each_lane(
+        &mut self,
+        instruction: Value,
+        build: impl Fn(&mut Self, &[Value], Type) -> Result<Value, String>,
+    ) -> Result<Value, String> {
+        let (ty, operands) = (instruction.ty(), Vec::from_iter(instruction.operands()));
+        if ty.kind() != TypeKind::Vector {
+            return build(self, &operands, ty);
+        }
+        (0..ty.member_count() as u32).try_fold(ty.poison(), |whole, lane| {
+            let of_lane = |&operand: &Value| match operand.ty().kind() {
+                TypeKind::Vector => self.builder.extract(operand, lane),
+                _ => operand,
+            };
+            let operands = Vec::from_iter(operands.iter().map(of_lane));
+            let result = build(self, &operands, ty.member(0))?;
+            Ok(self.builder.insert(whole, result, lane))
+        })
     }
 
     /// Handles the instructions that stay as they are.
