@@ -1,6 +1,7 @@
 //! Exposes pointers before they are analysed. Nothing here is a choice of lowering.
 
 mod aggregates;
+mod control_flow;
 mod split_slots;
 
 pub(crate) use split_slots::split_slots;
@@ -12,13 +13,15 @@ use crate::compiler::{
 use crate::llvm::{Module, Opcode, Place, Value};
 
 pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
-    let optimised = |function: &Value| {
-        level > 0
-            && !function.is_declaration()
-            && !function.has_attribute(Place::Function, "optnone")
-    };
+    let definitions =
+        || module.functions().into_iter().filter(|function| !function.is_declaration());
+    let optimised =
+        |function: &Value| level > 0 && !function.has_attribute(Place::Function, "optnone");
+    for function in definitions() {
+        control_flow::drop_dead_blocks(module, function)?;
+    }
     scoped_atomics::open(module);
-    for function in module.functions().into_iter().filter(optimised) {
+    for function in definitions().filter(optimised) {
         // The back end would run SROA anyway, but too late for us.
         if function.entry_block().instructions().any(is_promotable) {
             module.run_passes("sroa,instsimplify", Some(function), None)?;

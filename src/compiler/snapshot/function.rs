@@ -126,7 +126,8 @@ impl Context {
     }
 }
 
-fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
+/// The blocks that can be reached.
+pub(crate) fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
     let entry = function.entry_block();
     let mut seen = FxHashSet::from_iter([entry]);
     let mut order = Vec::new();

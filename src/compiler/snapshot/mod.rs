@@ -8,4 +8,5 @@ mod instruction;
 mod module;
 
 pub(crate) use context::Handles;
+pub(crate) use function::reverse_post_order;
 pub(crate) use module::read;
