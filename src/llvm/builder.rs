@@ -54,6 +54,10 @@ impl Builder {
         int_to_ptr: LLVMBuildIntToPtr,
     }
 
+    pub fn freeze(&self, value: Value) -> Value {
+        Value::known(ffi!(LLVMBuildFreeze(self.0, value.raw(), UNNAMED)))
+    }
+
     /// Truncates or extends an integer.
     pub fn resize(&self, value: Value, to: Type, signed: bool) -> Value {
         Value::known(ffi!(LLVMBuildIntCast2(self.0, value.raw(), to.0, signed.into(), UNNAMED)))

@@ -178,13 +178,16 @@ impl Value {
     }
 
     pub fn is_must_tail(self) -> bool {
-        ffi!(LLVMGetTailCallKind(self.raw_as(Kind::Call)))
-            == llvm_sys::LLVMTailCallKind::LLVMTailCallKindMustTail
+        self.opcode() == Some(Opcode::Call)
+            && ffi!(LLVMGetTailCallKind(self.raw()))
+                == llvm_sys::LLVMTailCallKind::LLVMTailCallKindMustTail
     }
 
     /// `tail` promises that the callee touches none of the caller's stack.
     pub fn clear_tail(self) {
-        ffi!(LLVMSetTailCall(self.raw_as(Kind::Call), 0));
+        if self.opcode() == Some(Opcode::Call) {
+            ffi!(LLVMSetTailCall(self.raw(), 0));
+        }
     }
 
     pub fn metadata(self, kind: u32) -> Option<Value> {

@@ -163,6 +163,13 @@ impl Value {
         ffi!(LLVMSetOperand(self.raw_as(Kind::User), index, value.raw()));
     }
 
+    /// Wherever `old` is an operand.
+    pub fn replace_operand(self, old: Value, new: Value) {
+        for index in (0..self.operand_count()).filter(|&index| self.operand(index) == old) {
+            self.set_operand(index, new);
+        }
+    }
+
     /// One entry for each use.
     pub fn users(self) -> Vec<Value> {
         let live = |used: LLVMUseRef| (!used.is_null()).then_some(used);

@@ -194,10 +194,7 @@ impl Lowering<'_> {
             return;
         }
         for user in original.users().into_iter().filter(|&user| Some(user) != own_cast) {
-            for index in (0..user.operand_count()).filter(|&index| user.operand(index) == original)
-            {
-                user.set_operand(index, base.unwrap_or(original.ty().poison()));
-            }
+            user.replace_operand(original, base.unwrap_or(original.ty().poison()));
         }
     }
 

@@ -19,6 +19,7 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
         |function: &Value| level > 0 && !function.has_attribute(Place::Function, "optnone");
     for function in definitions() {
         control_flow::drop_dead_blocks(module, function)?;
+        control_flow::settle_calls(module, function)?;
     }
     scoped_atomics::open(module);
     for function in definitions().filter(optimised) {
