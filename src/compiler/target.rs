@@ -3,6 +3,9 @@
 use crate::base::diagnostic::suggest;
 use std::fmt;
 
+/// The most bytes of kernel parameters that every GPU takes.
+pub(crate) const SMALL_PARAMETER_BYTES: u64 = 4352;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Target {
     /// As LLVM spells it: `sm_90a`.
@@ -32,6 +35,12 @@ impl Target {
     /// Whether a device function can read its kernel's parameters.
     pub fn has_entry_loads(&self) -> bool {
         self.sm >= 70 && self.ptx >= 83
+    }
+
+    /// Whether it can do so for a kernel with this many bytes of them. Below sm_90 large ones move to
+    /// another base, and with `-c` or `-g` ptxas assembles a device function against the usual one.
+    pub fn can_lend(&self, parameter_bytes: u64) -> bool {
+        self.has_entry_loads() && (self.sm >= 90 || parameter_bytes <= SMALL_PARAMETER_BYTES)
     }
 
     pub fn has_grid_waits(&self) -> bool {

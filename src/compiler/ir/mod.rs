@@ -54,6 +54,8 @@ pub(crate) struct Function {
     /// Whether a copy of it can be given other parameters.
     pub clonable: bool,
     pub params: Vec<Param>,
+    /// What they take of parameter space, padding included.
+    pub parameter_bytes: u64,
     pub values: Vec<Value>,
     /// The blocks that can be reached.
     pub blocks: IndexVec<BlockId, Block>,

@@ -1,7 +1,7 @@
 //! Limits on a module: ours on nesting and size, and the GPU's on parameters.
 
-use crate::compiler::target::{PtxVersion, Target};
-use crate::llvm::{Module, Opcode, Place, Type, TypeKind, Value};
+use crate::compiler::target::{PtxVersion, SMALL_PARAMETER_BYTES, Target};
+use crate::llvm::{Layout, Module, Opcode, Place, Type, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 const MAX_NESTING: usize = 1000;
@@ -11,7 +11,6 @@ const MAX_BY_VALUE_BYTES: u64 = 1 << 20;
 /// The back end builds an initial value in memory, and prints each byte.
 const MAX_INITIALISED_BYTES: u64 = 256 << 20;
 
-const SMALL_PARAMETER_BYTES: u64 = 4352;
 const MAX_PARAMETER_BYTES: u64 = 32764;
 const LARGE_PARAMETER_PTX: u32 = 81;
 const LARGE_PARAMETER_SM: u32 = 70;
@@ -158,7 +157,7 @@ pub(super) fn ptx_for_parameters(
 ) -> Result<u32, String> {
     let mut needed = 0;
     for kernel in module.functions().into_iter().filter(|function| function.is_kernel()) {
-        let bytes = parameter_bytes(module, kernel);
+        let bytes = parameter_bytes(module.layout(), kernel);
         let over = |limit, remedy: &str| {
             let name = kernel.name();
             Err(format!(
@@ -181,8 +180,7 @@ pub(super) fn ptx_for_parameters(
     Ok(needed)
 }
 
-fn parameter_bytes(module: &Module, kernel: Value) -> u64 {
-    let layout = module.layout();
+pub(crate) fn parameter_bytes(layout: Layout, kernel: Value) -> u64 {
     (0..).zip(kernel.parameters()).fold(0, |end: u64, (index, parameter)| {
         let attribute = |name| kernel.attribute(Place::Parameter(index), name);
         let (ty, stated) = match attribute("byval") {

@@ -6,6 +6,7 @@ mod link;
 mod source;
 mod verify;
 
+pub(crate) use limits::parameter_bytes;
 pub(crate) use source::Source;
 
 use crate::compiler::{options::Options, target::Target};

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::compiler::{
     ir::{Block, BlockId, Cfg, Function, Op, Param, Ty, Value},
+    load::parameter_bytes,
     target::Space,
 };
 use crate::llvm::{self, Linkage, Opcode, Place};
@@ -94,6 +95,7 @@ impl Context {
                     .iter()
                     .any(|value| value.opcode() == Some(Opcode::Call) && value.is_must_tail()),
             params,
+            parameter_bytes: parameter_bytes(self.layout, function),
             values,
             cfg: Cfg::new(&blocks),
             blocks,

@@ -130,6 +130,7 @@ fn unmerged(
     target: &Target,
 ) -> IndexVec<VersionId, Unmerged> {
     let declared = |id: FunctionId| vec![Passing::AsDeclared; program.functions[id].params.len()];
+    let can_lend = target.can_lend(program.functions[contexts[0].function].parameter_bytes);
     let mut keys = vec![(0, declared(contexts[0].function), Vec::new())];
     let mut index = FxHashMap::default();
     let mut version_counts = vec![0; contexts.len()];
@@ -189,11 +190,8 @@ fn unmerged(
                     continue;
                 };
                 by_reference[operand] = Passing::ByReference;
-                lending[operand] = if in_param_space && target.has_entry_loads() {
-                    Passing::Lent
-                } else {
-                    Passing::ByReference
-                };
+                lending[operand] =
+                    if in_param_space && can_lend { Passing::Lent } else { Passing::ByReference };
             }
             if version_counts[child] >= MOST_UNMERGED
                 && !index.contains_key(&(child, by_reference.clone(), Vec::new()))

@@ -1,0 +1,20 @@
+; The parameters take exactly 4,352 bytes, so they stay at the usual base. Right: they are lent.
+; ARGS: --arch sm_80
+; HAS: ld\.param::entry
+target triple = "nvptx64-nvidia-cuda"
+
+define internal i32 @pick(ptr %table, i32 %i) noinline {
+  %at = getelementptr inbounds i32, ptr %table, i32 %i
+  %v = load i32, ptr %at
+  ret i32 %v
+}
+
+define ptx_kernel void @lookup(ptr %out, ptr byval([1086 x i32]) align 4 %table) {
+  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %i = and i32 %block, 15
+  %v = call i32 @pick(ptr %table, i32 %i)
+  store i32 %v, ptr %out
+  ret void
+}
+
+declare i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
