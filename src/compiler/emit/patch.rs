@@ -1,4 +1,5 @@
-//! Rewrites the `.ptr` attributes of kernel parameters, which LLVM's API has no handle on.
+//! Rewrites the declarations that LLVM's API has no handle on: the `.ptr` attributes of kernel
+//! parameters, and integer types that PTX lacks.
 
 use super::scan;
 use crate::compiler::{lower::Expectation, target::Target};
@@ -13,6 +14,8 @@ pub(crate) fn patch(ptx: &str, expectations: &[Expectation], target: &Target) ->
     // Inside a kernel's parameter list: its global pointers, and the next parameter's index.
     let mut kernel: Option<(&[(u32, u64)], u32)> = None;
     for (line, in_inline_asm) in scan::lines(ptx) {
+        let widened = with_whole_width(line).filter(|_| !in_inline_asm);
+        let line = widened.as_deref().unwrap_or(line);
         match &mut kernel {
             _ if in_inline_asm => patched.push_str(line),
             Some((global_pointers, index)) if line.trim_start().starts_with(".param ") => {
@@ -51,4 +54,31 @@ fn parameter(line: &str, global_align: Option<u64>, target: &Target) -> Option<S
         _ => return None,
     };
     Some(format!("\t.param {ty} {attributes} {name}\n"))
+}
+
+/// LLVM declares a kernel parameter or a variable of type `i24` as `.u24`. It takes the room of
+/// the next wider type, and is read as such.
+fn with_whole_width(line: &str) -> Option<String> {
+    if !line.trim_start().starts_with('.') {
+        return None;
+    }
+    let (start, bits, rest) = line.match_indices(" .u").find_map(|(at, _)| {
+        let (bits, rest) = line[at + 3..].split_once(' ')?;
+        Some((&line[..at], bits.parse::<u32>().ok()?, rest))
+    })?;
+    match bits.next_power_of_two().max(8) {
+        whole if whole == bits || start.contains('"') => None,
+        whole @ ..=64 => {
+            // A negative value would fill the bits above the width, which are zero in any other place.
+            let initial = rest.split_once(" = ").and_then(|(name, value)| {
+                let value: i64 = value.trim_end().strip_suffix(';')?.parse().ok()?;
+                Some(format!("{name} = {};\n", value as u64 & ((1 << bits) - 1)))
+            });
+            Some(format!("{start} .u{whole} {}", initial.as_deref().unwrap_or(rest)))
+        }
+        _ => {
+            let name = rest.trim_end().trim_end_matches(',');
+            Some(format!("{start} .align 16 .b8 {name}[16]{}", &rest[name.len()..]))
+        }
+    }
 }
