@@ -18,8 +18,9 @@ pub(crate) struct Survey<'a> {
     pub reads_constants: bool,
     /// It has a read that can rightly become a plain `ld.global`.
     pub has_plain_reads: bool,
-    /// Any `ld.param` through a register reads a by-value parameter of its own.
-    pub indexes_only_own_params: bool,
+    /// The IR reads parameter space without asm. Otherwise an `ld.param` through a register is
+    /// LLVM's own, which indexes the function's parameters or chooses between two of them.
+    pub reads_param_space: bool,
     /// What the back end's IR passes left. A depot or a generic access that does not show there
     /// comes from instruction selection, which spills vectors to index them.
     pub keeps_stack_slot: bool,
@@ -103,7 +104,7 @@ impl Survey<'_> {
                 "would read local memory, not the kernel's parameters",
                 found
                     .param_load_by_register
-                    .filter(|_| plan.reads_entry_params && !self.indexes_only_own_params),
+                    .filter(|_| plan.reads_entry_params && self.reads_param_space),
             ),
         ];
         faults.into_iter().find_map(|(fault, instruction)| Some((fault, instruction?)))

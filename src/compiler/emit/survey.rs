@@ -2,7 +2,7 @@
 
 use super::audit::Survey;
 use crate::compiler::{lower::Expectation, target::Space};
-use crate::llvm::{Module, Opcode, Place, TypeKind, Value};
+use crate::llvm::{Module, Opcode, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 /// Surveys a pinned module before and after `print` runs the back end on it. The surveys come by
@@ -36,7 +36,6 @@ pub(crate) fn around<'a, T>(
 
 fn survey<'a>(module: &Module, function: Value, plan: &'a Expectation) -> Survey<'a> {
     let (invariant, tbaa) = (module.metadata_kind("invariant.load"), module.metadata_kind("tbaa"));
-    let mut parameters = 0..function.parameters().len() as u32;
     let mut survey = Survey {
         plan,
         keeps_stack_slot: false,
@@ -44,11 +43,11 @@ fn survey<'a>(module: &Module, function: Value, plan: &'a Expectation) -> Survey
         has_varargs: function.value_type().is_variadic(),
         reads_constants: false,
         has_plain_reads: false,
-        indexes_only_own_params: parameters
-            .any(|index| function.has_attribute(Place::Parameter(index), "byval")),
+        reads_param_space: false,
     };
     let may_be_global =
         |pointer: Value| matches!(space(pointer), Some(Space::Generic | Space::Global));
+    let in_param_space = |pointer: Value| space(pointer) == Some(Space::Param);
     for instruction in function.instructions() {
         match instruction.opcode() {
             Some(Opcode::Load) => {
@@ -57,13 +56,15 @@ fn survey<'a>(module: &Module, function: Value, plan: &'a Expectation) -> Survey
                 survey.reads_constants |=
                     is_invariant || instruction.metadata(tbaa).is_some_and(is_immutable_tag);
                 survey.has_plain_reads |= !is_invariant && may_be_global(address);
-                survey.indexes_only_own_params &= space(address) != Some(Space::Param);
+                survey.reads_param_space |= in_param_space(address);
             }
             Some(Opcode::Call) => {
                 survey.has_varargs |= instruction.called_type().is_variadic();
                 // A memcpy, a gather or a by-value argument is read in the caller.
                 survey.has_plain_reads |= instruction.arguments().into_iter().any(may_be_global);
                 survey.reads_constants |= instruction.metadata(invariant).is_some();
+                survey.reads_param_space |= instruction.callee().name().starts_with("llvm.")
+                    && instruction.arguments().into_iter().any(in_param_space);
             }
             // LLVM expands some atomics into loops that start with a load.
             Some(Opcode::AtomicRmw | Opcode::CmpXchg) => survey.has_plain_reads = true,
