@@ -116,7 +116,9 @@ impl Pinner<'_> {
             let uses = direct_uses(parameter);
             // LLVM overlooks a comparison, and would erase its operands from under it.
             let is_compared = uses.contains(&Some(Opcode::ICmp));
-            if uses.iter().all(|&used| used == Some(Opcode::Load)) {
+            if self.is_over_aligned(kernel, place) {
+                self.address_by_name(kernel, index, parameter);
+            } else if uses.iter().all(|&used| used == Some(Opcode::Load)) {
                 // LLVM reads it in place, on any target.
             } else if by_grid_constant && !is_compared {
                 kernel.add_text_attribute(place, "nvvm.grid_constant", "");
@@ -124,6 +126,17 @@ impl Pinner<'_> {
                 self.address_by_name(kernel, index, parameter);
             }
         }
+    }
+
+    /// A parameter's address counts from a base that is aligned to 16, and only their sum has the
+    /// declared alignment. LLVM would trust the address to have it, and turn an add into an `or`.
+    fn is_over_aligned(&self, kernel: Value, place: Place) -> bool {
+        const BASE_ALIGNMENT: u64 = 16;
+        let stated =
+            ["align", "alignstack"].map(|name| Some(kernel.attribute(place, name)?.number()));
+        let natural =
+            kernel.attribute(place, "byval").map(|byval| self.module.layout().align(byval.ty()));
+        stated.into_iter().chain([natural]).flatten().any(|align| align > BASE_ALIGNMENT)
     }
 
     /// Takes a parameter's address from its symbol, so that LLVM sees no use and makes no copy.
@@ -148,14 +161,21 @@ impl Pinner<'_> {
                 .map(spell)
                 .collect::<String>()
         );
-        for cast in parameter.users().into_iter().filter(|&user| in_param_space(user)) {
-            cast.replace_uses_with(self.builder.before(cast).memoryless_asm(
-                cast.ty(),
+        let address = |before: Value| {
+            let ty = self.module.pointer_type(Space::Param.number());
+            self.builder.before(before).memoryless_asm(
+                ty,
                 &template,
                 &format!("={register}"),
                 &[],
                 false,
-            ));
+            )
+        };
+        if in_param_space(parameter) {
+            return parameter.replace_uses_with(address(kernel.entry_block().first_after_phis()));
+        }
+        for cast in parameter.users().into_iter().filter(|&user| in_param_space(user)) {
+            cast.replace_uses_with(address(cast));
             cast.erase();
         }
     }
