@@ -296,7 +296,8 @@ impl Lowered {
     fn pin_and_print(&self, emit: Emit) -> Result<Output, Error> {
         let Self { lowered, expectations } = self;
         let Loaded { name, module, settings, .. } = lowered;
-        emit::pin(module, &settings.target, settings.level);
+        emit::pin(module, &settings.target, settings.level)
+            .map_err(|cause| lowered.internal(&cause))?;
         let invalid = |cause| lowered.internal(&format!("the lowered IR is invalid: {cause}"));
         module.verify().map_err(invalid)?;
         if emit != Emit::Ptx {

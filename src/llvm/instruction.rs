@@ -127,6 +127,14 @@ impl Value {
         Type(ffi!(LLVMGetGEPSourceElementType(self.raw_as(Kind::Gep))))
     }
 
+    /// The pointer that a chain of GEPs starts from. The chain must be in code that can be reached.
+    pub fn without_offsets(mut self) -> Value {
+        while self.opcode() == Some(Opcode::Gep) {
+            self = self.operand(0);
+        }
+        self
+    }
+
     /// `inbounds`, `nusw` and `nuw`, as the bits 1, 2 and 4.
     pub fn gep_flags(self) -> u32 {
         ffi!(LLVMGEPGetNoWrapFlags(self.raw_as(Kind::Gep)))

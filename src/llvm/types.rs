@@ -47,6 +47,30 @@ impl Type {
         }
     }
 
+    /// The element of a vector; any other type as it is.
+    pub fn scalar(self) -> Type {
+        if self.kind() == TypeKind::Vector { self.member(0) } else { self }
+    }
+
+    /// Whether `test` holds for this type or for any within it.
+    pub fn contains(self, test: &dyn Fn(Type) -> bool) -> bool {
+        let (mut pending, mut seen) = (vec![self], rustc_hash::FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            if test(ty) {
+                return true;
+            }
+            let distinct =
+                ty.member_count().min(if ty.kind() == TypeKind::Struct { u64::MAX } else { 1 });
+            pending
+                .extend((0..distinct).map(|index| ty.member(index)).filter(|&ty| seen.insert(ty)));
+        }
+        false
+    }
+
+    pub fn holds_pointer(self) -> bool {
+        self.contains(&|ty| ty.address_space().is_some())
+    }
+
     pub fn is_aggregate(self) -> bool {
         matches!(self.kind(), TypeKind::Struct | TypeKind::Array)
     }

@@ -1,6 +1,7 @@
 //! From lowered IR to PTX that keeps the plan: pin, then audit and patch what LLVM prints.
 
 mod audit;
+mod inference;
 mod patch;
 mod pin;
 pub(crate) mod scan;

@@ -1,5 +1,6 @@
 //! Keeps the back end from undoing the plan. It lowers arguments and infers spaces after us.
 
+use super::inference;
 use crate::base::bytes::power_of_two_in;
 use crate::compiler::{
     edit::{copy, scoped_atomics},
@@ -8,7 +9,7 @@ use crate::compiler::{
 };
 use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
 
-pub(crate) fn pin(module: &Module, target: &Target, level: u8) {
+pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), String> {
     let pinner = Pinner { module, builder: module.builder() };
     let calls_of = |prefix| {
         module
@@ -21,14 +22,18 @@ pub(crate) fn pin(module: &Module, target: &Target, level: u8) {
     calls_of("llvm.ptrmask.p0.").for_each(|call| pinner.mask(call));
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         scoped_atomics::pin(module, &pinner.builder, function);
+        let folds_casts = level > 0 && !function.has_attribute(Place::Function, "optnone");
         if function.is_kernel() {
-            let folds_casts = level > 0 && !function.has_attribute(Place::Function, "optnone");
             pinner.kernel(function, target.has_cvta_param() && folds_casts);
         } else if function.has_attribute(Place::Function, READS_ENTRY_PARAMS) {
             function.remove_attribute(Place::Function, READS_ENTRY_PARAMS);
             pinner.instructions(function);
         }
+        if folds_casts {
+            inference::guard(module, function)?;
+        }
     }
+    Ok(())
 }
 
 struct Pinner<'a> {

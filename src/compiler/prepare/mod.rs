@@ -92,12 +92,7 @@ fn is_memcpy(call: Value) -> bool {
 fn gather_by_words(module: &Module, kernel: Value) {
     const LARGEST: i64 = 32;
     let builder = module.builder();
-    let root = |mut pointer: Value| {
-        while pointer.opcode() == Some(Opcode::Gep) {
-            pointer = pointer.operand(0);
-        }
-        pointer
-    };
+    let root = Value::without_offsets;
     let is_small_copy = |call: &Value| {
         is_memcpy(*call)
             && call

@@ -1,0 +1,84 @@
+//! Keeps LLVM's inference of address spaces from what it gets wrong. It stops at a `freeze`, which
+//! a later pass removes.
+
+use crate::compiler::target::Space;
+use crate::llvm::{Module, Opcode, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
+    // The back end promotes slots first, which may bring out more of what is looked for here.
+    if function.instructions().into_iter().any(loads_pointer_from_slot) {
+        module.run_passes("sroa<preserve-cfg>", Some(function), None)?;
+    }
+    let instructions = function.instructions();
+    let mut uses = Vec::new();
+    uses.extend(spaceless_arms(&instructions));
+
+    let (builder, mut hidden) = (module.builder(), FxHashMap::default());
+    for (user, address) in uses {
+        let hide = || {
+            let place = match address.opcode().filter(|_| address.is_instruction()) {
+                None => function.entry_block().first_after_phis(),
+                Some(Opcode::Phi) => address.block().first_after_phis(),
+                Some(_) => address.next().unwrap_or(user),
+            };
+            builder.before(place).freeze(address)
+        };
+        user.replace_operand(address, *hidden.entry(address).or_insert_with(hide));
+    }
+    Ok(())
+}
+
+/// An instruction, and the operand that it must not be seen to have.
+type Use = (Value, Value);
+
+/// LLVM 22 gives no space to an address made of nothing but null, undef and numbers, and crashes
+/// where a select or phi joins it to one that has a space.
+fn spaceless_arms(instructions: &[Value]) -> Vec<Use> {
+    let derived: Vec<_> =
+        instructions.iter().copied().filter(|&value| sources(value).next().is_some()).collect();
+    let mut spaceless: FxHashSet<_> = derived.iter().copied().collect();
+    let is_placed = |source: Value| !spaceless.contains(&source) && !is_spaceless_constant(source);
+    let mut placed: Vec<_> =
+        derived.iter().copied().filter(|&value| sources(value).any(is_placed)).collect();
+    while let Some(address) = placed.pop() {
+        if spaceless.remove(&address) {
+            placed.extend(address.users());
+        }
+    }
+    let uses = derived.iter().flat_map(|&user| sources(user).map(move |source| (user, source)));
+    uses.filter(|(user, source)| spaceless.contains(source) && !spaceless.contains(user)).collect()
+}
+
+fn is_generic(value: Value) -> bool {
+    value.ty().scalar().address_space() == Some(Space::Generic.number())
+}
+
+/// The addresses from which LLVM infers the space of a generic one.
+fn sources(value: Value) -> impl Iterator<Item = Value> {
+    let indices = match value.opcode() {
+        Some(Opcode::Gep | Opcode::BitCast) if is_generic(value) => 0..1,
+        Some(Opcode::Select) if is_generic(value) => 1..3,
+        Some(Opcode::Phi) if is_generic(value) => 0..value.operand_count(),
+        _ => 0..0,
+    };
+    indices.map(move |index| value.operand(index))
+}
+
+fn is_spaceless_constant(value: Value) -> bool {
+    value.is_constant() && {
+        let start = value.without_offsets();
+        !start.is_variable() && start.opcode() != Some(Opcode::AddrSpaceCast)
+    }
+}
+
+fn loads_pointer_from_slot(instruction: Value) -> bool {
+    if instruction.opcode() != Some(Opcode::Load) || !instruction.ty().holds_pointer() {
+        return false;
+    }
+    let mut start = instruction.operand(0).without_offsets();
+    while start.opcode() == Some(Opcode::AddrSpaceCast) {
+        start = start.operand(0).without_offsets();
+    }
+    start.opcode() == Some(Opcode::Alloca)
+}
