@@ -2,7 +2,7 @@
 //! a later pass removes.
 
 use crate::compiler::target::Space;
-use crate::llvm::{Module, Opcode, Value};
+use crate::llvm::{Module, Opcode, Predicate, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
@@ -11,7 +11,8 @@ pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
         module.run_passes("sroa<preserve-cfg>", Some(function), None)?;
     }
     let instructions = function.instructions();
-    let mut uses = Vec::new();
+    let mut uses = null_arms(&instructions);
+    uses.extend(compared_windows(&instructions));
     uses.extend(spaceless_arms(&instructions));
 
     let (builder, mut hidden) = (module.builder(), FxHashMap::default());
@@ -48,6 +49,45 @@ fn spaceless_arms(instructions: &[Value]) -> Vec<Use> {
     }
     let uses = derived.iter().flat_map(|&user| sources(user).map(move |source| (user, source)));
     uses.filter(|(user, source)| spaceless.contains(source) && !spaceless.contains(user)).collect()
+}
+
+/// LLVM would convert null to the space of the other arm and back, which does not give null.
+fn null_arms(instructions: &[Value]) -> Vec<Use> {
+    let choices = instructions
+        .iter()
+        .filter(|value| matches!(value.opcode(), Some(Opcode::Select | Opcode::Phi)));
+    let uses = choices.flat_map(|&user| sources(user).map(move |source| (user, source)));
+    uses.filter(|&(_, source)| is_spaceless_constant(source) && !source.is_undefined()).collect()
+}
+
+/// LLVM would compare offsets into shared or constant memory. There an object may lie at 0, which
+/// is what null converts to, and below which an unsigned offset wraps round.
+fn compared_windows(instructions: &[Value]) -> Vec<Use> {
+    let depends_on_place = |compare: &Value| {
+        compare.opcode() == Some(Opcode::ICmp)
+            && is_generic(compare.operand(0))
+            && (!matches!(compare.predicate(), Predicate::LLVMIntEQ | Predicate::LLVMIntNE)
+                || compare.operands().any(is_spaceless_constant))
+    };
+    let leaves_window = |address: Value| {
+        let start = if address.is_constant() { address.without_offsets() } else { address };
+        start.opcode() == Some(Opcode::AddrSpaceCast) && {
+            let from = start.operand(0).ty().scalar().address_space();
+            from != Some(Space::Global.number()) && from != Some(Space::Local.number())
+        }
+    };
+    let compares = instructions.iter().copied().filter(depends_on_place);
+    let mut pending: Vec<_> =
+        compares.flat_map(|user| user.operands().map(move |side| (user, side))).collect();
+    let (mut uses, mut seen) = (Vec::new(), FxHashSet::default());
+    while let Some((user, address)) = pending.pop() {
+        if leaves_window(address) {
+            uses.push((user, address));
+        } else if address.is_instruction() && seen.insert(address) {
+            pending.extend(sources(address).map(|source| (address, source)));
+        }
+    }
+    uses
 }
 
 fn is_generic(value: Value) -> bool {

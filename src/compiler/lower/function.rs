@@ -183,15 +183,26 @@ impl<'a> Lowering<'a> {
         let builder = self.builder.before(instruction);
         let [left, right] =
             [0, 1].map(|side| self.address(id, self.plan.steps[step].operands[side]));
-        let in_param_space = left.ty() == self.pointer_type(Space::Param)
-            && instruction.operand(0).ty() != left.ty();
+        let moved_to =
+            left.ty().address_space().filter(|_| instruction.operand(0).ty() != left.ty());
+        let moved_to = moved_to.and_then(Space::from_number);
+        // An object may start at offset 0, and a pointer may step below it. Such an offset is
+        // negative, and in a window only its low 32 bits are sure.
+        let in_window = matches!(moved_to, Some(Space::Shared | Space::Const));
+        let [left, right] = [left, right].map(|pointer| {
+            if in_window { builder.ptr_to_int(pointer, self.module.int_type(32)) } else { pointer }
+        });
         let new = match *op {
+            ir::Op::Distance if in_window => {
+                builder.resize(builder.sub(left, right), instruction.ty(), true)
+            }
             ir::Op::Distance => builder.sub(
                 builder.ptr_to_int(left, instruction.ty()),
                 builder.ptr_to_int(right, instruction.ty()),
             ),
-            // A parameter may start at offset 0, below which an unsigned address wraps round.
-            ir::Op::Compare(Relation::Below { or_equal, swapped, .. }) if in_param_space => {
+            ir::Op::Compare(Relation::Below { or_equal, swapped, .. })
+                if in_window || moved_to == Some(Space::Param) =>
+            {
                 let (low, high) = if swapped { (right, left) } else { (left, right) };
                 builder.compare(
                     if or_equal { Predicate::LLVMIntSLE } else { Predicate::LLVMIntSLT },
@@ -199,6 +210,7 @@ impl<'a> Lowering<'a> {
                     high,
                 )
             }
+            _ if in_window => builder.compare(instruction.predicate(), left, right),
             _ => {
                 return (0..)
                     .zip([left, right])
