@@ -76,6 +76,7 @@ impl<'a> Lowering<'a> {
             }
             first += sites.len();
         }
+        self.freeze_copied_fields();
         for (at, _) in self.function.calls() {
             let target = self.plan.redirection(at);
             self.call(at, target.and_then(|id| Some((id, functions[id]?))));

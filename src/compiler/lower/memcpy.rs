@@ -3,7 +3,7 @@
 use super::function::Lowering;
 use crate::base::bytes::power_of_two_in;
 use crate::compiler::{
-    analysis::{Passing, SiteId, is_multiple},
+    analysis::{Passing, Site, SiteId, is_multiple},
     edit::copy::{self, End},
     ir::{self, Transfer, ValueId},
     plan::{SitePlan, StepId},
@@ -34,6 +34,37 @@ impl Lowering<'_> {
         if steps != [None; 2] {
             self.build_transfer(at, transfer, steps, instruction);
             self.to_erase.push((instruction, None));
+        }
+    }
+
+    /// A memcpy moves each byte on its own, but a word that spans two fields is poison if either
+    /// is. So where written private memory is copied by words, nothing stores poison there.
+    pub fn freeze_copied_fields(&self) {
+        let (facts, values) = (self.facts, &self.function.values);
+        let copies_written_bytes = |(id, site): (SiteId, &Site)| {
+            let effects = &facts.storage.effects[id];
+            matches!(values[site.at].op, ir::Op::Copy(_))
+                && site.reads
+                && (!effects.pristine
+                    || (facts.origins.of(site.pointer).on_stack && !effects.all_launched))
+                && facts.sites_at(site.at).any(|end| self.touches_argument(end))
+        };
+        if !facts.sites.iter().enumerate().any(copies_written_bytes) {
+            return;
+        }
+        for (id, site) in facts.sites.iter().enumerate().filter(|(_, site)| site.operand == 1) {
+            let is_private = facts.origins.of(site.pointer).on_stack || self.touches_argument(id);
+            if let ir::Op::Store(_) = values[site.at].op
+                && is_private
+                && let stored = values[site.at].args[0]
+                && !matches!(
+                    values[stored].op,
+                    ir::Op::Int(_) | ir::Op::Zero | ir::Op::Param | ir::Op::Load(_)
+                )
+            {
+                let store = self.value(site.at);
+                store.set_operand(0, self.builder.before(store).freeze(store.operand(0)));
+            }
         }
     }
 

@@ -101,6 +101,7 @@ fn gather_by_words(module: &Module, kernel: Value) {
                 .is_some_and(|bytes| (4..=LARGEST).contains(&bytes) && bytes % 4 == 0)
             && root(call.operand(1)).is_argument()
             && root(call.operand(0)).opcode() == Some(Opcode::Alloca)
+            && is_only_read(root(call.operand(1)))
     };
     if !kernel
         .entry_block()
@@ -134,6 +135,22 @@ fn gather_by_words(module: &Module, kernel: Value) {
         builder.store(words, call.operand(0), align(0));
         call.erase();
     }
+}
+
+/// A word that spans two fields is poison if either is, so only unwritten bytes move by words.
+fn is_only_read(pointer: Value) -> bool {
+    let mut pending = vec![pointer];
+    while let Some(pointer) = pending.pop() {
+        for user in pointer.users() {
+            match user.opcode() {
+                Some(Opcode::Gep) => pending.push(user),
+                Some(Opcode::Load) => {}
+                _ if is_memcpy(user) && user.operand(0) != pointer => {}
+                _ => return false,
+            }
+        }
+    }
+    true
 }
 
 /// Whether it is an alloca that is only read and written at fixed offsets.
