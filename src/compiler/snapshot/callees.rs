@@ -61,7 +61,12 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
     let used_as_data = Operand { captured: true, ..Operand::default() };
     let gives_pointer = call.ty().address_space().is_some();
     match name.as_str() {
-        "vprintf" | "__assertfail" | "__nvvm_reflect" | "free" => (quiet, all(Operand::default())),
+        "vprintf" | "__assertfail" | "__nvvm_reflect" => (quiet, all(Operand::default())),
+        // It hands the memory to the next `malloc`, in any thread.
+        "free" => (
+            Effects { synchronises: true, ..quiet },
+            all(Operand { written: true, ..Operand::default() }),
+        ),
         "malloc" => (Effects { allocates: true, ..quiet }, all(Operand::default())),
         "llvm.nvvm.griddepcontrol.wait" => (Effects { waits: true, ..quiet }, Vec::new()),
         // libdevice writes results such as `sincos`'s through its pointers, and keeps none.
