@@ -5,7 +5,7 @@
 pub(crate) struct Effects {
     /// Anything at all.
     pub unknown: bool,
-    /// Makes the writes of other agents visible.
+    /// Takes memory over from another agent, or hands it to one.
     pub synchronises: bool,
     /// Waits for an earlier grid.
     pub waits: bool,

@@ -180,7 +180,7 @@ pub(crate) struct Access {
     pub align: u64,
     pub volatile: bool,
     pub atomic: bool,
-    /// Whether it can make another agent's writes visible.
+    /// Whether it can take memory over from another agent, or hand it to one.
     pub synchronises: bool,
     /// A load with `!invariant.load`.
     pub invariant: bool,

@@ -17,7 +17,6 @@ const HARMLESS: &[&str] = &[
     "cp.async.wait",
     "elect",
     "exit",
-    "griddepcontrol.launch",
     "nanosleep",
     "pm.event",
     "prefetch",
@@ -31,8 +30,14 @@ const HARMLESS: &[&str] = &[
     "txq",
     "wgmma",
 ];
-const SYNCHRONISING: &[&str] =
-    &["barrier.cluster", "cp.async.mbarrier", "fence", "mbarrier", "membar"];
+const SYNCHRONISING: &[&str] = &[
+    "barrier.cluster",
+    "cp.async.mbarrier",
+    "fence",
+    "griddepcontrol.launch",
+    "mbarrier",
+    "membar",
+];
 const BLIND_WRITERS: &[&str] = &[
     "cp.async.bulk.shared.cta.to.global",
     "cp.async.bulk.tensor.reduce",
@@ -98,7 +103,7 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
                 unknown: memory.writes_other || (foreign && memory.writes_arguments),
                 loads: memory.reads,
                 synchronises: foreign
-                    && memory.reads
+                    && memory.touches_any
                     && !callee.has_attribute(Place::Function, "nosync"),
                 // Code from elsewhere has variables of its own, in any space.
                 makes_non_global_address: if foreign {
@@ -122,6 +127,8 @@ fn is_libdevice_maths(name: &str) -> bool {
 }
 
 struct Memory {
+    /// Memory that the module cannot reach counts too.
+    touches_any: bool,
     reads: bool,
     writes_arguments: bool,
     writes_other: bool,
@@ -142,6 +149,7 @@ fn memory(call: Value) -> Memory {
     };
     let bits = holders(call).map(bits).fold(u64::MAX, |all, bits| all & bits);
     Memory {
+        touches_any: bits != 0,
         reads: (bits >> ARGUMENTS | bits >> OTHER) & 1 != 0,
         writes_arguments: bits >> ARGUMENTS & 2 != 0,
         writes_other: bits >> OTHER & 2 != 0,

@@ -17,7 +17,7 @@ const LOADS: &[&str] = &[
     "txq",
 ];
 const STORES: &[&str] = &["atom", "red", "st", "stmatrix"];
-const SYNCHRONISING: &[&str] = &["acq_rel", "acquire", "mmio", "volatile"];
+const SYNCHRONISING: &[&str] = &["acq_rel", "acquire", "mmio", "release", "volatile"];
 
 /// The effects of `template`, and of each of its `count` arguments.
 pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effects, Vec<Operand>) {
@@ -45,20 +45,21 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
         data.extend(operand_numbers(&rest));
         stores |= !text.contains(".reg")
             && operands.split_once(',').is_some_and(|(result, _)| !result.contains(['$', '[']));
+        effects.synchronises |= has(SYNCHRONISING);
         match parts[0] {
             "call" | "alloca" | "stacksave" => return (Effects { waits, ..unknown.0 }, unknown.1),
             // A mnemonic that an operand completes could be anything.
             _ if mnemonic.contains('$') && !addresses.is_empty() || parts[0].contains('$') => {
                 effects.unknown = true
             }
-            "fence" | "membar" | "mbarrier" => effects.synchronises = true,
+            "fence" | "griddepcontrol" | "membar" | "mbarrier" => effects.synchronises = true,
             "barrier" => effects.synchronises |= has(&["cluster"]),
             "cvta" => effects.makes_non_global_address |= !has(&["to", "global"]),
             _ if addresses.is_empty() => {}
             "tcgen05" => stores = true,
             root if LOADS.contains(&root) || has(&["load", "prefetch"]) => {
                 effects.loads = true;
-                effects.synchronises |= has(SYNCHRONISING) || has(&["relaxed"]);
+                effects.synchronises |= has(&["relaxed"]);
             }
             root if STORES.contains(&root)
                 || root == "wmma"
@@ -66,7 +67,6 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             {
                 stores = true;
                 effects.loads |= root == "atom";
-                effects.synchronises |= has(SYNCHRONISING);
                 if space != Some("shared") {
                     let base = addresses[0].split('+').next().unwrap_or("");
                     let numbers: Vec<_> = operand_numbers(base).collect();

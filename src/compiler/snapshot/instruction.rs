@@ -162,12 +162,9 @@ impl Reader<'_> {
         let load = instruction.opcode() == Some(Opcode::Load);
         let (ordering, volatile) = (instruction.ordering(), instruction.is_volatile());
         let atomic = ordering != LLVMAtomicOrderingNotAtomic;
-        let acquires = !matches!(
+        let orders_others = !matches!(
             ordering,
-            LLVMAtomicOrderingNotAtomic
-                | LLVMAtomicOrderingUnordered
-                | LLVMAtomicOrderingMonotonic
-                | LLVMAtomicOrderingRelease
+            LLVMAtomicOrderingNotAtomic | LLVMAtomicOrderingUnordered | LLVMAtomicOrderingMonotonic
         );
         let scopes = instruction
             .metadata(self.context.alias_scope)
@@ -177,7 +174,7 @@ impl Reader<'_> {
             align: instruction.alignment(),
             volatile,
             atomic,
-            synchronises: volatile || acquires || (atomic && load),
+            synchronises: volatile || orders_others || (atomic && load),
             invariant: load && instruction.metadata(self.context.invariant_load).is_some(),
             scoped_read_only: scopes.is_some_and(|list| {
                 list.operands().all(|scope| !self.written_scopes.contains(&scope))

@@ -29,7 +29,7 @@ pub(crate) struct Knowledge {
 pub(crate) enum Cause {
     /// A write that may touch the same memory.
     Write(Location),
-    /// An acquire, a fence or a volatile access.
+    /// An acquire, a release, a fence or a volatile access.
     Synchronisation(Location),
     GridWait(Location),
     UnknownCode(Location),
