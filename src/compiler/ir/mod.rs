@@ -126,6 +126,11 @@ pub(crate) enum Op {
     /// `[base, run-time indices...]`
     Gep(Box<Gep>),
     SpaceCast,
+    /// The same of a vector of pointers, with the types of its elements.
+    CastLanes {
+        from: Ty,
+        to: Ty,
+    },
     BitCast,
     PtrToInt,
     IntToPtr,

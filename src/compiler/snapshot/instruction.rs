@@ -86,6 +86,9 @@ impl Reader<'_> {
             }
             Opcode::Gep if scalar => self.gep(value, &mut operands),
             Opcode::AddrSpaceCast if scalar => Op::SpaceCast,
+            Opcode::AddrSpaceCast => {
+                Op::CastLanes { from: ty(operands[0].ty().scalar()), to: ty(value.ty().scalar()) }
+            }
             Opcode::BitCast => Op::BitCast,
             Opcode::PtrToInt if is_half_of_distance(value) => Op::Marker,
             Opcode::Sub if operands.iter().all(|&half| is_half_of_distance(half)) => {

@@ -82,6 +82,9 @@ impl KernelAnalysis<'_> {
             Op::SpaceCast if value.ty == Ty::Pointer(Space::Generic) => {
                 operand(0).clone().made_generic(type_of(0))
             }
+            &Op::CastLanes { from, to: Ty::Pointer(Space::Generic) } => {
+                self.memory.scramble(&operand(0).clone().made_generic(from))
+            }
             Op::SpaceCast | Op::Freeze => operand(0).clone(),
             Op::Select => joined(&value.args[1..]),
             Op::Phi(_) => joined(&value.args),
