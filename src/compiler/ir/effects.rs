@@ -17,6 +17,8 @@ pub(crate) struct Effects {
     pub stores: bool,
     /// Turns an offset into a generic address that is not global.
     pub makes_non_global_address: bool,
+    /// Takes a generic address to be local.
+    pub casts_to_local: bool,
     /// Returns fresh global memory.
     pub allocates: bool,
 }
@@ -30,6 +32,7 @@ impl Effects {
         loads: true,
         stores: true,
         makes_non_global_address: false,
+        casts_to_local: false,
         allocates: false,
     };
 }

@@ -54,7 +54,10 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             }
             "fence" | "griddepcontrol" | "membar" | "mbarrier" => effects.synchronises = true,
             "barrier" => effects.synchronises |= has(&["cluster"]),
-            "cvta" => effects.makes_non_global_address |= !has(&["to", "global"]),
+            "cvta" => {
+                effects.makes_non_global_address |= !has(&["to", "global"]);
+                effects.casts_to_local |= has(&["to"]) && has(&["local"]);
+            }
             _ if addresses.is_empty() => {}
             "tcgen05" => stores = true,
             root if LOADS.contains(&root) || has(&["load", "prefetch"]) => {

@@ -31,6 +31,8 @@ pub(super) struct Context<'a> {
     pub sites: &'a [Site],
     pub origins: &'a Origins,
     pub has_cvta_param: bool,
+    /// Whether code in the module may take a kept address to be local, which a parameter's is not.
+    pub casts_to_local: bool,
 }
 
 impl Context<'_> {

@@ -64,9 +64,11 @@ pub(crate) fn function_facts(
     };
     let mut found = IndexVec::from_vec(program.functions.raw.par_iter().map(local).collect());
     let usage = summary::summarise(program, &mut found);
+    let casts_to_local = (program.functions.iter().zip(&found))
+        .any(|(function, (_, origins))| summary::casts_to_local(function, origins));
     let facts = (found.raw, usage.raw, &program.functions.raw).into_par_iter().map(
         |((sites, origins), usage, function)| {
-            let storage = Storage::new(function, &sites, &origins, target);
+            let storage = Storage::new(function, &sites, &origins, target, casts_to_local);
             FunctionFacts { origins, sites, usage, storage }
         },
     );

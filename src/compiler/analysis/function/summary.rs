@@ -3,7 +3,7 @@
 use super::origin::Origins;
 use crate::compiler::{
     analysis::{Site, SiteKind},
-    ir::{Callee, Function, FunctionId, Op, Program},
+    ir::{Callee, Function, FunctionId, Op, Program, Ty},
     target::{Space, Target},
 };
 use index_vec::{IndexVec, index_vec};
@@ -74,6 +74,20 @@ pub(super) fn summarise(
         }
     }
     usage
+}
+
+/// Whether the function takes an address to be local that need not be one of its own slots'.
+pub(super) fn casts_to_local(function: &Function, origins: &Origins) -> bool {
+    let local = Ty::Pointer(Space::Local);
+    function.values.iter().any(|value| match &value.op {
+        Op::SpaceCast if value.ty == local => {
+            let origin = origins.of(value.args[0]);
+            origin.other || origin.roots.iter().any(|root| root.0 < function.params.len())
+        }
+        &Op::CastLanes { to, .. } => to == local,
+        Op::Call(call) => matches!(call.callee, Callee::Opaque(effects) if effects.casts_to_local),
+        _ => false,
+    })
 }
 
 /// The functions that may reach a grid wait, and all that those may call. Unknown code may wait.

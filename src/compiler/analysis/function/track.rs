@@ -34,6 +34,7 @@ impl Storage {
         sites: &[Site],
         origins: &Origins,
         target: &Target,
+        casts_to_local: bool,
     ) -> Self {
         let untouched = SiteEffects {
             accesses: SmallVec::new(),
@@ -46,7 +47,13 @@ impl Storage {
         };
         let mut storage = Self::default();
         storage.effects = vec![untouched; sites.len()];
-        let context = Context { function, sites, origins, has_cvta_param: target.has_cvta_param() };
+        let context = Context {
+            function,
+            sites,
+            origins,
+            has_cvta_param: target.has_cvta_param(),
+            casts_to_local,
+        };
         let mut seen = vec![false; sites.len()];
         for (object, events) in trackable_objects(&context) {
             let mirror = (object.kind == ObjectKind::Slot)
@@ -103,7 +110,10 @@ impl Storage {
         let readonly =
             context.function.params.get(object.value).is_some_and(|param| param.readonly);
         if object.kind == ObjectKind::GridConstant
-            || (readonly && object.captured_at.is_some() && context.has_cvta_param)
+            || (readonly
+                && object.captured_at.is_some()
+                && context.has_cvta_param
+                && !context.casts_to_local)
         {
             self.add(Object { kind: ObjectKind::GridConstant, ..object });
             return true;
