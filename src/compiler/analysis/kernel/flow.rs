@@ -120,7 +120,9 @@ impl KernelAnalysis<'_> {
                 let mut moved = address.clone().moved_by(Offsets::ANY);
                 let taints = self.memory.scramble(step).taints();
                 // The step may lead to another object, but to another window only if it holds one.
-                let lost = taints != 0 || address.has(NULL);
+                let unseen = self.numbers_may_hold_addresses
+                    && !holds_no_address(function, value.args[usize::from(first)], DEEPEST_SUM);
+                let lost = taints != 0 || unseen || address.has(NULL);
                 if address.is_empty() {
                     return moved;
                 }
@@ -282,6 +284,21 @@ fn comes_from_pointer(function: &Function, at: ValueId, depth: u32) -> bool {
         Op::Arith { op: Arith::Sub, .. } => operand(0) && !operand(1),
         Op::Arith { op: Arith::And, .. } => {
             matches!(function.values[value.args[1]].op, Op::Int(-4096..0)) && operand(0)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a number is made of nothing that could carry the distance to another window.
+fn holds_no_address(function: &Function, at: ValueId, depth: u32) -> bool {
+    let value = &function.values[at];
+    let is_small = |&mask: &ValueId| matches!(function.values[mask].op, Op::Int(0..4096));
+    match value.op {
+        Op::Int(_) | Op::Register { .. } | Op::Compare(_) => true,
+        Op::Param => function.kernel,
+        Op::Arith { op: Arith::And, .. } if value.args.iter().any(is_small) => true,
+        Op::Arith { .. } | Op::Select if depth > 0 => {
+            value.args.iter().all(|&operand| holds_no_address(function, operand, depth - 1))
         }
         _ => false,
     }

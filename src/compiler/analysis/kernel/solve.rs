@@ -49,6 +49,8 @@ pub(super) struct KernelAnalysis<'a> {
     pub memory: Memory,
     /// Whether the root is a kernel whose callees are followed. Otherwise they are unknown code.
     pub follows_calls: bool,
+    /// Whether a number with no taint may still have been computed from an address that is not global.
+    pub numbers_may_hold_addresses: bool,
     by_function: FxHashMap<FunctionId, Vec<usize>>,
     /// By variable, or `None` for all the rest, and by whether they are constant.
     pub variables: FxHashMap<(Option<usize>, bool), TargetId>,
@@ -76,6 +78,7 @@ impl<'a> KernelAnalysis<'a> {
             contexts: Vec::new(),
             memory: Memory::new(root),
             follows_calls: function.kernel,
+            numbers_may_hold_addresses: !function.kernel,
             by_function: FxHashMap::default(),
             variables: FxHashMap::default(),
             depth: 0,
