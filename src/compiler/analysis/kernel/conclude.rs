@@ -73,7 +73,8 @@ pub(crate) fn all(
     });
     let run = |leak_elsewhere: bool| -> (Vec<_>, Vec<_>) {
         let root = |id: FunctionId| {
-            let analysis = KernelAnalysis::solve(program, function_facts, target, assume, id);
+            let analysis =
+                KernelAnalysis::solve(program, function_facts, target, assume, id, leak_elsewhere);
 
             (
                 Hazards::new(&analysis, leak_elsewhere).conclusions(),

@@ -68,6 +68,7 @@ impl<'a> KernelAnalysis<'a> {
         target: &'a Target,
         assume: Assumptions,
         root: FunctionId,
+        leak_elsewhere: bool,
     ) -> Self {
         let function = &program.functions[root];
         let mut analysis = Self {
@@ -94,7 +95,15 @@ impl<'a> KernelAnalysis<'a> {
                 analysis.run(context);
                 analysis.patient = true;
             }
-            let Some(context) = analysis.waiting.pop_first() else { return analysis };
+            let Some(context) = analysis.waiting.pop_first() else {
+                // Taints do not come back out of the heap, so after a leak any number may have one.
+                let leaks = leak_elsewhere || analysis.memory.leaked != 0;
+                if !leaks || std::mem::replace(&mut analysis.numbers_may_hold_addresses, true) {
+                    return analysis;
+                }
+                analysis.memory.stale.extend(0..analysis.contexts.len());
+                continue;
+            };
             analysis.memory.stale.insert(context);
             analysis.patient = false;
         }
@@ -343,6 +352,8 @@ impl<'a> KernelAnalysis<'a> {
                 self.memory.escape(argument);
             }
         }
+        // Unknown code has addresses of its own to leave in the heap.
+        self.memory.leaked |= if effects.unknown { TAINTED } else { 0 };
         if effects.makes_non_global_address && (writes || effects.stores) {
             self.memory.escape(&computed);
         }
