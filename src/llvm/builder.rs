@@ -90,6 +90,12 @@ impl Builder {
         slot
     }
 
+    pub fn array_alloca(&self, ty: Type, count: Value, align: u64) -> Value {
+        let slot = Value::known(ffi!(LLVMBuildArrayAlloca(self.0, ty.0, count.raw(), UNNAMED)));
+        slot.set_alignment(align);
+        slot
+    }
+
     pub fn load(&self, ty: Type, address: Value, align: u64) -> Value {
         let load = Value::known(ffi!(LLVMBuildLoad2(self.0, ty.0, address.raw(), UNNAMED)));
         load.set_alignment(align);

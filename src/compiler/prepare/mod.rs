@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod control_flow;
+mod local_slots;
 mod split_slots;
 
 pub(crate) use split_slots::split_slots;
@@ -20,6 +21,7 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
     for function in definitions() {
         control_flow::drop_dead_blocks(module, function)?;
         control_flow::settle_calls(module, function)?;
+        local_slots::make_generic(module, function);
     }
     scoped_atomics::open(module);
     for function in definitions().filter(optimised) {
