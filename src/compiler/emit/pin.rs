@@ -32,6 +32,7 @@ pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), Str
         if folds_casts {
             inference::guard(module, function)?;
         }
+        pinner.wide_loads(function);
     }
     Ok(())
 }
@@ -101,6 +102,28 @@ impl Pinner<'_> {
             !call.operand(3).is_zero(),
         );
         call.erase();
+    }
+
+    /// LLVM turns a wide load that only a store uses into a forward loop over bytes at the store,
+    /// though the source may overlap, or have changed by then.
+    fn wide_loads(&self, function: Value) {
+        const NARROWEST_LOOP: u64 = 128;
+        let is_wide = |load: &Value| {
+            load.opcode() == Some(Opcode::Load)
+                && self.module.layout().store_size(load.ty()) >= NARROWEST_LOOP
+        };
+        let takes_member = |user: &Value| {
+            matches!(user.opcode(), Some(Opcode::ExtractElement | Opcode::ExtractValue))
+        };
+        for load in function.instructions().into_iter().filter(is_wide) {
+            let mut users = load.users();
+            users.retain(|user| !takes_member(user));
+            let Some(next) = load.next().filter(|_| !users.is_empty()) else { continue };
+            // With this, LLVM would drop the freeze.
+            load.set_metadata(self.module.metadata_kind("noundef"), None);
+            let frozen = self.builder.before(next).freeze(load);
+            users.into_iter().for_each(|user| user.replace_operand(load, frozen));
+        }
     }
 
     fn kernel(&self, kernel: Value, by_grid_constant: bool) {

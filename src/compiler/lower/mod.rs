@@ -4,6 +4,7 @@ mod atomic;
 mod expect;
 mod function;
 mod homes;
+mod huge_values;
 mod load;
 mod memcpy;
 mod pointer;
@@ -70,6 +71,7 @@ pub(crate) fn module(
         let Some(plan) = plans.get(id) else { continue };
         function::Lowering::new(module, program, module_facts, version, plan, handles, annotate)
             .run(&functions);
+        huge_values::keep_in_slots(module, function);
         expectations.push(expect::of(
             module,
             function,
