@@ -30,7 +30,8 @@ pub(super) fn of(
     version: &Version,
 ) -> Expectation {
     let invariant = module.metadata_kind("invariant.load");
-    let is_in = |value: Value, space: Space| value.ty().address_space() == Some(space.number());
+    let is_in =
+        |value: Value, space: Space| value.ty().scalar().address_space() == Some(space.number());
     let has_byval = |holder: Value, count: u32| {
         (0..count).any(|index| holder.has_attribute(Place::Parameter(index), "byval"))
     };

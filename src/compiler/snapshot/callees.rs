@@ -160,7 +160,7 @@ fn operand_by_attributes(call: Value, index: u32) -> Operand {
     let attribute =
         |name| holders(call).find_map(|holder| holder.attribute(Place::Parameter(index), name));
     let memory = memory(call);
-    let pointer = call.operand(index).ty().address_space().is_some();
+    let pointer = call.operand(index).ty().scalar().address_space().is_some();
     // LLVM says that `mapa` captures nothing, yet its result comes from its operand.
     let derives_result = call.ty().address_space().is_some() && !memory.reads;
     let captured =
