@@ -97,6 +97,16 @@ impl Module {
         Value::known(ffi!(LLVMAddFunction(self.raw, c_string(name).as_ptr(), signature.0)))
     }
 
+    /// Adds a variable that passes see, and the printer leaves out.
+    pub fn add_unprinted_constant(&self, name: &str, value: Value, address_space: u32) {
+        let name = c_string(name);
+        let variable =
+            ffi!(LLVMAddGlobalInAddressSpace(self.raw, value.ty().0, name.as_ptr(), address_space));
+        ffi!(LLVMSetInitializer(variable, value.raw_as(Kind::Constant)));
+        ffi!(LLVMSetSection(variable, c"llvm.metadata".as_ptr()));
+        Value::known(variable).make_internal();
+    }
+
     /// Declares the intrinsic `name`, which LLVM must know, for the given overloaded types.
     pub fn intrinsic(&self, name: &str, overloads: &[Type]) -> Value {
         let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));

@@ -7,7 +7,7 @@ use crate::compiler::{
     lower::READS_ENTRY_PARAMS,
     target::{Space, Target},
 };
-use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
+use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Type, TypeKind, Value};
 
 pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), String> {
     let pinner = Pinner { module, builder: module.builder() };
@@ -127,6 +127,7 @@ impl Pinner<'_> {
     }
 
     fn kernel(&self, kernel: Value, by_grid_constant: bool) {
+        self.keep_layout(kernel);
         let parameters = kernel.parameters();
         let is_byval = |index: u32| kernel.has_attribute(Place::Parameter(index), "byval");
         if (0..parameters.len() as u32).any(is_byval) {
@@ -153,6 +154,20 @@ impl Pinner<'_> {
             } else {
                 self.address_by_name(kernel, index, parameter);
             }
+        }
+    }
+
+    /// LLVM aligns the aggregates of an internal function to 16, unless its address is taken. A
+    /// kernel's are laid out by the host, so a variable that is never printed takes that address.
+    fn keep_layout(&self, kernel: Value) {
+        let is_bytes = |(index, parameter): (u32, Value)| {
+            kernel.has_attribute(Place::Parameter(index), "byval")
+                || parameter.ty().member_count() > 0
+        };
+        if matches!(kernel.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage)
+            && (0..).zip(kernel.parameters()).any(is_bytes)
+        {
+            self.module.add_unprinted_constant("nvvm.launched", kernel, Space::Global.number());
         }
     }
 
