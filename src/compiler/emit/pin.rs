@@ -1,6 +1,6 @@
 //! Keeps the back end from undoing the plan. It lowers arguments and infers spaces after us.
 
-use super::inference;
+use super::{inference, scan};
 use crate::base::bytes::power_of_two_in;
 use crate::compiler::{
     edit::{copy, scoped_atomics},
@@ -29,6 +29,7 @@ pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), Str
             function.remove_attribute(Place::Function, READS_ENTRY_PARAMS);
             pinner.instructions(function);
         }
+        pinner.short_arguments(function);
         if folds_casts {
             inference::guard(module, function)?;
         }
@@ -184,26 +185,8 @@ impl Pinner<'_> {
 
     /// Takes a parameter's address from its symbol, so that LLVM sees no use and makes no copy.
     fn address_by_name(&self, kernel: Value, index: u32, parameter: Value) {
-        // LLVM spells other bytes of an internal name this way, and refuses them in any other.
-        let spell = |c: char| match c {
-            '$' => "$$".into(),
-            _ if c.is_ascii_alphanumeric() || c == '_' => c.to_string(),
-            _ => "_$$_".into(),
-        };
-        if kernel.name().is_empty() {
-            kernel.set_name("__unnamed_kernel");
-        }
         let (bits, register) = self.register(Space::Param);
-        let template = format!(
-            "mov.b{bits} $0, {}_param_{index};",
-            kernel
-                .name()
-                .trim_start_matches('\u{1}')
-                .bytes()
-                .map(char::from)
-                .map(spell)
-                .collect::<String>()
-        );
+        let template = format!("mov.b{bits} $0, {};", parameter_symbol(kernel, index));
         let address = |before: Value| {
             let ty = self.module.pointer_type(Space::Param.number());
             self.builder.before(before).memoryless_asm(
@@ -220,6 +203,32 @@ impl Pinner<'_> {
         for cast in parameter.users().into_iter().filter(|&user| in_param_space(user)) {
             cast.replace_uses_with(address(cast));
             cast.erase();
+        }
+    }
+
+    /// With 32-bit local pointers, LLVM 22 dies as it takes the address of a device function's
+    /// by-value parameter. That address is local.
+    fn short_arguments(&self, function: Value) {
+        let ((bits, register), (local_bits, _)) =
+            (self.register(Space::Generic), self.register(Space::Local));
+        if function.is_kernel() || local_bits == bits {
+            return;
+        }
+        for (index, parameter) in (0..).zip(function.parameters()) {
+            if function.has_attribute(Place::Parameter(index), "byval") && parameter.is_used() {
+                let builder = self.builder.before(function.entry_block().first_after_phis());
+                let template = format!("mov.b{bits} $0, {};", parameter_symbol(function, index));
+                let offset = builder.memoryless_asm(
+                    self.module.int_type(bits),
+                    &template,
+                    &format!("={register}"),
+                    &[],
+                    false,
+                );
+                let local =
+                    builder.int_to_ptr(offset, self.module.pointer_type(Space::Local.number()));
+                parameter.replace_uses_with(builder.space_cast(local, parameter.ty()));
+            }
         }
     }
 
@@ -346,4 +355,16 @@ fn direct_uses(parameter: Value) -> Vec<Option<Opcode>> {
         }
     }
     uses
+}
+
+/// As inline asm names it.
+fn parameter_symbol(function: Value, index: u32) -> String {
+    if function.name().is_empty() {
+        function.set_name(if function.is_kernel() {
+            "__unnamed_kernel"
+        } else {
+            "__unnamed_function"
+        });
+    }
+    format!("{}_param_{index}", scan::spelling(&function.name()).replace('$', "$$"))
 }
