@@ -125,10 +125,20 @@ impl<'a> Planner<'a> {
     }
 
     fn saturated(&self, id: VersionId) -> Saturated {
-        let make = || {
+        let attempt = |rules: &RuleSet| {
             let mut terms = debug_span!("lift").in_scope(|| lift(self.input(id)));
-            let saturation =
-                debug_span!("saturate").in_scope(|| saturate(&mut terms.graph, self.rules));
+            let saturation = debug_span!("saturate").in_scope(|| saturate(&mut terms.graph, rules));
+            (terms, saturation)
+        };
+        let make = || {
+            let (mut terms, mut saturation) = attempt(self.rules);
+            // A rule that runs away starves the others. The shipped ones stop only on a huge function.
+            while let Some(&worst) = saturation.over_budget.first()
+                && !self.rules.rules[worst].is_shipped()
+            {
+                saturation.muted.push(worst);
+                (terms, saturation) = attempt(&self.rules.muting(&saturation.muted));
+            }
             (Arc::new(terms), Arc::new(saturation))
         };
         self.graphs.map_or_else(make, |graphs| graphs.0[id].get_or_init(make).clone())

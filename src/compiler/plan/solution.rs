@@ -22,6 +22,7 @@ impl Solution<'_> {
     /// Saturates again, and keeps a log. That is deterministic, so the ids are those of `terms`.
     /// There are no attempts if the planner threw the saturated graph away.
     pub fn replay(&self, rules: &RuleSet) -> (Log, Saturation) {
+        let rules = &rules.muting(&self.saturation.muted);
         let (mut log, saturation) = Log::record(&mut lift(self.input).graph, rules);
         if self.saturation.abandoned {
             log.attempts.clear();

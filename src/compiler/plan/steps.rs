@@ -28,6 +28,7 @@ pub(crate) struct Plan {
     /// The calls of definitions, in order.
     pub calls: Vec<PlannedCall>,
     pub over_budget: Vec<usize>,
+    pub muted: Vec<usize>,
     pub ill_sorted: Vec<usize>,
     pub abandoned: bool,
 }
@@ -179,6 +180,7 @@ impl Solution<'_> {
             sites,
             calls: self.input.function.callees().map(call).collect(),
             over_budget: self.saturation.over_budget.clone(),
+            muted: self.saturation.muted.clone(),
             ill_sorted: self.saturation.ill_sorted.clone(),
             abandoned: self.saturation.abandoned,
         }

@@ -25,6 +25,13 @@ pub(crate) fn warnings(
     for (id, plan) in plans.iter() {
         let version = &module_facts.versions[id];
         let function = &program.functions[version.function];
+        if !plan.muted.is_empty() {
+            warn(format!(
+                "in `{}`, rules kept growing the e-graph and were stopped: {}; the plan is made without them",
+                function.name,
+                names(&plan.muted)
+            ));
+        }
         if !plan.over_budget.is_empty() {
             warn(format!(
                 "in `{}`, rules kept growing the e-graph and were stopped: {}; the plan is right but may not be the cheapest",

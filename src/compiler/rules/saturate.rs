@@ -39,8 +39,10 @@ pub(crate) struct Derivation {
 pub(crate) struct Saturation {
     /// By node; `None` for one that was lifted.
     pub derivations: Vec<Option<Derivation>>,
-    /// The rules that added the most, if the budget ran out.
+    /// The rules that added the most, the worst first, if the budget ran out.
     pub over_budget: Vec<usize>,
+    /// The rules that were left out, since they used up the budget of an earlier try.
+    pub muted: Vec<usize>,
     /// The rules whose right side did not fit the sorts of a match.
     pub ill_sorted: Vec<usize>,
     /// Whether the result held no plan, and was thrown away.
@@ -88,7 +90,9 @@ pub(crate) fn saturate(graph: &mut Graph, rules: &RuleSet) -> Saturation {
 
 fn run(graph: &mut Graph, rules: &RuleSet, log: Option<&mut Log>) -> Saturation {
     let mut by_op: FxHashMap<Op, Vec<_>> = FxHashMap::default();
-    for (index, rule) in rules.rules.iter().enumerate() {
+    for (index, rule) in
+        rules.rules.iter().enumerate().filter(|(index, _)| !rules.muted.contains(index))
+    {
         for (number, rewrite) in rule.rewrites.iter().enumerate() {
             if let Pattern::Node { op, .. } = rewrite.left {
                 let prunes =
@@ -109,7 +113,11 @@ fn run(graph: &mut Graph, rules: &RuleSet, log: Option<&mut Log>) -> Saturation 
         by_op: &by_op,
         graph,
         log,
-        outcome: Saturation { derivations: vec![None; size], ..Saturation::default() },
+        outcome: Saturation {
+            derivations: vec![None; size],
+            muted: rules.muted.clone(),
+            ..Saturation::default()
+        },
         queued: Vec::new(),
         pointers: VecDeque::new(),
         effects: Vec::new(),
@@ -139,6 +147,7 @@ fn run(graph: &mut Graph, rules: &RuleSet, log: Option<&mut Log>) -> Saturation 
         }
         let most = added.iter().copied().max().unwrap_or(0);
         run.outcome.over_budget = (0..added.len()).filter(|&rule| added[rule] * 8 > most).collect();
+        run.outcome.over_budget.sort_by_key(|&rule| std::cmp::Reverse(added[rule]));
     }
     run.outcome
 }

@@ -13,6 +13,8 @@ pub(crate) struct RuleSet {
     /// Whether each load and store demands a global and a shared address, whatever `:try` says.
     /// Such demands mostly go unanswered, unless a rule that answers them is wrong.
     pub demand_widely: bool,
+    /// The rules that saturation skips, by index. The others keep theirs.
+    pub muted: Vec<usize>,
     disabled: Vec<String>,
 }
 
@@ -48,6 +50,10 @@ impl RuleSet {
         let mut rest = self.clone();
         rest.rules.retain(|rule| !names.contains(&rule.name));
         rest
+    }
+
+    pub fn muting(&self, muted: &[usize]) -> Self {
+        Self { muted: muted.into(), ..self.clone() }
     }
 
     /// The error suggests a name.
