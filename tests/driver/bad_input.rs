@@ -40,6 +40,26 @@ fn an_intrinsic_from_a_newer_llvm() {
 }
 
 #[test]
+fn signatures_and_calls_that_ptx_lacks() {
+    for (ir, cause) in [
+        (
+            "define ptx_kernel void @k(i32 %n, ptr byval({}) %a) { ret void }",
+            "kernel `k` takes an empty value as parameter 1",
+        ),
+        ("define ptx_kernel void @k([0 x i32] %a) { ret void }", "takes an empty value"),
+        ("define {} @f() { ret {} poison }", "function `f` returns an empty value"),
+        ("define void @f(ptr %g) { call void %g(ptr byval({}) %g) \n ret void }", "argument 0"),
+        ("define void @f(ptr %g) { %r = call {} %g() \n ret void }", "an empty result"),
+        (
+            "declare ptx_kernel void @k() \n define void @f() { call void @k() \n ret void }",
+            "calls the kernel `k`",
+        ),
+    ] {
+        refuses(ir, &[], &["in.ll", cause]);
+    }
+}
+
+#[test]
 fn ir_that_does_not_verify() {
     let ir = "define i32 @loops() { %x = add i32 %x, 1 \n ret i32 %x }";
     refuses(ir, &[], &["in.ll", "function `loops`", "%x = add"]);

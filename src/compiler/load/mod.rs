@@ -3,6 +3,7 @@
 mod choose;
 mod limits;
 mod link;
+mod signatures;
 mod source;
 mod verify;
 
@@ -62,6 +63,7 @@ pub(crate) fn load(Input { source, libraries, options }: &Input) -> Result<Parse
 
     check_intrinsics(&module).map_err(in_file)?;
     limits::check_sizes(&module).map_err(in_file)?;
+    signatures::check(&module).map_err(in_file)?;
     let needed = limits::ptx_for_parameters(&module, &target, options.ptx).map_err(in_file)?;
     if needed > target.ptx {
         target.ptx = needed;

@@ -1,0 +1,52 @@
+//! Refuses the signatures and calls for which LLVM prints PTX that ptxas will not take.
+
+use crate::llvm::{Layout, Module, Opcode, Place, Type, Value};
+
+pub(super) fn check(module: &Module) -> Result<(), String> {
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        check_function(module.layout(), function).map_err(|cause| {
+            let kind = if function.is_kernel() { "kernel" } else { "function" };
+            format!("{kind} `{}` {cause}", function.name())
+        })?;
+    }
+    Ok(())
+}
+
+fn check_function(layout: Layout, function: Value) -> Result<(), String> {
+    let is_empty = |ty: Type| ty.is_aggregate() && ty.is_sized() && layout.size(ty) == 0;
+    let first_empty = |holders: &[Value], values: Vec<Value>| {
+        (0..).zip(values).position(|(index, value)| {
+            let byval =
+                holders.iter().find_map(|it| it.attribute(Place::Parameter(index), "byval"));
+            is_empty(byval.map_or(value.ty(), |byval| byval.ty()))
+        })
+    };
+    let refuse = |what: String| Err(format!("{what}; PTX has no parameter or result of 0 bytes"));
+    if let Some(index) = first_empty(&[function], function.parameters()) {
+        return refuse(format!("takes an empty value as parameter {index}"));
+    }
+    if is_empty(function.value_type().return_type()) {
+        return refuse("returns an empty value".into());
+    }
+    let is_call = |call: &Value| matches!(call.opcode(), Some(Opcode::Call | Opcode::Invoke));
+    for call in function.instructions().into_iter().filter(is_call) {
+        let callee = call.callee();
+        if callee.is_inline_asm() || callee.name().starts_with("llvm.") {
+            continue;
+        }
+        if callee.is_function() && callee.is_kernel() {
+            return Err(format!(
+                "calls the kernel `{}`; PTX can only launch a kernel",
+                callee.name()
+            ));
+        }
+        let holders = [call, if callee.is_function() { callee } else { call }];
+        if let Some(index) = first_empty(&holders, call.arguments()) {
+            return refuse(format!("passes an empty value as argument {index} of a call"));
+        }
+        if is_empty(call.ty()) {
+            return refuse("takes an empty result from a call".into());
+        }
+    }
+    Ok(())
+}
