@@ -25,7 +25,7 @@ use crate::compiler::{
     settings::Settings,
     snapshot::{self, Handles},
 };
-use crate::llvm::{self, Machine, Module, Stage};
+use crate::llvm::{self, Machine, Module, Original, Stage};
 use index_vec::IndexVec;
 use std::{
     cell::RefCell,
@@ -111,7 +111,7 @@ impl Loaded {
 
     /// Prints the module as it is, as `llc` would.
     pub fn emit_stock(self, emit: Emit) -> Result<Output, Error> {
-        let output = self.stage("print", || self.print(emit))?;
+        let output = self.stage("print", || self.print(emit, None))?;
         Ok(Output { timings: self.timings.take(), ..output })
     }
 
@@ -155,9 +155,23 @@ impl Loaded {
         if changed { read() } else { (program, handles, facts) }
     }
 
+    /// Prints a module that we changed. If LLVM fails on that alone, the fault is ours.
+    fn print_changed(&self, emit: Emit) -> Result<Output, Error> {
+        let input = self.input.clone();
+        let original: Original = Arc::new(move || {
+            Self::read(input.clone(), RuleSet::default())
+                .and_then(|stock| stock.emit_stock(emit))
+                .is_ok()
+        });
+        self.print(emit, Some(original.clone())).map_err(|error| match error {
+            Error::Input(message) if original() => Error::Internal(message),
+            error => error,
+        })
+    }
+
     /// The back end spoils the module for further use.
-    fn print(&self, emit: Emit) -> Result<Output, Error> {
-        let _stage = Stage::Print.enter(&self.name);
+    fn print(&self, emit: Emit, original: Option<Original>) -> Result<Output, Error> {
+        let _stage = Stage::Print.enter(&self.name).with_original(original);
         let mut warnings = self.warnings.clone();
         let bytes = match emit {
             Emit::LlvmIr => self.module.to_text().into_bytes(),
@@ -301,9 +315,10 @@ impl Lowered {
         let invalid = |cause| lowered.internal(&format!("the lowered IR is invalid: {cause}"));
         module.verify().map_err(invalid)?;
         if emit != Emit::Ptx {
-            return lowered.print(emit);
+            return lowered.print_changed(emit);
         }
-        let (output, surveys) = emit::survey::around(module, expectations, || lowered.print(emit));
+        let (output, surveys) =
+            emit::survey::around(module, expectations, || lowered.print_changed(emit));
         let mut output = output?;
 
         let _span = info_span!("audit").entered();

@@ -1,5 +1,6 @@
 //! The stages together, through the types of the pipeline.
 
+use crate::base::Error;
 use crate::compiler::{
     cost::Key,
     extract::cheapest,
@@ -78,4 +79,26 @@ fn one_analysis_gives_the_ptx_of_separate_compilations() {
     });
     assert!(cheap != dear, "the costs should choose different plans");
     assert!(Arc::ptr_eq(&first, &second), "it saturated twice");
+}
+
+#[test]
+fn a_death_of_llvm_is_our_fault_unless_stock_dies_too() {
+    const WAIT: &str = "llvm.nvvm.griddepcontrol.wait";
+    let compile_with_wait = |body: String| {
+        let work = move || {
+            let ir = format!("define ptx_kernel void @k() {{ {body} \n ret void }}");
+            let options = Options { arch: Some("sm_80".into()), ..Options::default() };
+            let analysed =
+                Session::new(Source::new("k.ll", ir.into())?, options)?.load()?.analyse()?;
+            let plans = analysed.plan()?;
+            let lowered = analysed.lower(&plans, Annotate::No);
+            let module = lowered.module();
+            let last = module.function("k").unwrap().entry_block().terminator();
+            module.builder().before(last).call(module.intrinsic(WAIT, &[]), &[]);
+            lowered.emit(Emit::Ptx)
+        };
+        crate::llvm::survive_fatal_errors(work).unwrap_err()
+    };
+    assert!(matches!(compile_with_wait(String::new()), Error::Internal(_)));
+    assert!(matches!(compile_with_wait(format!("call void @{WAIT}()")), Error::Input(_)));
 }

@@ -19,7 +19,8 @@ use std::{
 /// The work runs on a thread of its own, with a large stack. LLVM cannot recover from what it
 /// calls a fatal error, such as an intrinsic that the GPU lacks, and would end the process. Here
 /// that thread is put to sleep for good, its memory is leaked, and the call returns
-/// [`Error::Input`]. To that end the first call installs LLVM's process-wide fatal error handler.
+/// [`Error::Input`], or [`Error::Internal`] if LLVM can compile the module as it was given.
+/// To that end the first call installs LLVM's process-wide fatal error handler.
 ///
 /// The library installs no signal handlers, so a crash inside LLVM still ends the process. Run the
 /// `ptxsat` program on input that you do not trust.

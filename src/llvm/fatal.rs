@@ -1,6 +1,7 @@
 //! Turns LLVM's deaths into messages: fatal errors, signals and stack overflows.
 
 use super::{Module, Value, borrowed_text, crash_notes, ffi};
+use crate::base::Error;
 use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
 use std::{
     cell::RefCell,
@@ -8,7 +9,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     ptr::null_mut,
     sync::{
-        Once,
+        Arc, Once,
         atomic::{AtomicBool, Ordering},
         mpsc,
     },
@@ -31,9 +32,14 @@ struct Activity {
     file: String,
     /// Taken in advance, as a dying LLVM cannot be asked.
     function_names: Vec<(Value, String)>,
+    /// Where the module being printed is one that we changed.
+    original: Option<Original>,
 }
 
-type Reporter = Box<dyn Fn(String)>;
+/// Has LLVM print the module as the user gave it, and tells whether that worked.
+pub(crate) type Original = Arc<dyn Fn() -> bool + Send + Sync>;
+
+type Reporter = Box<dyn Fn(Error)>;
 
 thread_local! {
     static ACTIVITY: RefCell<Option<Activity>> = const { RefCell::new(None) };
@@ -48,8 +54,21 @@ pub(crate) struct StageGuard(Option<Activity>);
 impl Stage {
     #[must_use]
     pub fn enter(self, file: &str) -> StageGuard {
-        let activity = Activity { stage: self, file: file.into(), function_names: Vec::new() };
+        let activity =
+            Activity { stage: self, file: file.into(), function_names: Vec::new(), original: None };
         StageGuard(ACTIVITY.replace(Some(activity)))
+    }
+}
+
+impl StageGuard {
+    /// A death in this stage is then our fault, unless `original` fails too.
+    pub fn with_original(self, original: Option<Original>) -> Self {
+        ACTIVITY.with_borrow_mut(|activity| {
+            if let Some(activity) = activity {
+                activity.original = original;
+            }
+        });
+        self
     }
 }
 
@@ -75,7 +94,7 @@ pub(super) fn remember_functions(module: &Module) {
 /// so that thread then sleeps for good, and the error is returned.
 pub(crate) fn survive_fatal_errors<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, String> {
+) -> Result<T, Error> {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| ffi!(LLVMInstallFatalErrorHandler(Some(on_fatal_error))));
     let (sender, receiver) = mpsc::channel();
@@ -94,6 +113,10 @@ pub(crate) fn survive_fatal_errors<T: Send + 'static>(
 /// on the input, and 1 if our stages did.
 pub(crate) fn exit_on_death() {
     EXIT_ON_DEATH.store(true, Ordering::Relaxed);
+    catch_signals();
+}
+
+fn catch_signals() {
     for signal in
         [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP]
     {
@@ -102,7 +125,7 @@ pub(crate) fn exit_on_death() {
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             action.sa_sigaction = on_signal as extern "C" fn(c_int) as usize;
-            action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND;
+            action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
             libc::sigaction(signal, &action, null_mut());
         }
     }
@@ -113,13 +136,13 @@ extern "C" fn on_fatal_error(reason: *const c_char) {
     if EXIT_ON_DEATH.load(Ordering::Relaxed) {
         exit_with(reason.trim_end());
     }
-    let mut message = String::new();
-    describe(reason.trim_end(), |part| message.push_str(part));
+    let (mut message, ours) = (String::new(), original_compiles());
+    describe(reason.trim_end(), ours, |part| message.push_str(part));
     let Some(report) = REPORTER.take() else {
         // Some other user of LLVM in this process: do as LLVM would, which exits next.
         return eprintln!("LLVM ERROR: {reason}");
     };
-    report(message);
+    report(if ours { Error::Internal(message) } else { Error::Input(message) });
     loop {
         thread::park();
     }
@@ -134,38 +157,59 @@ extern "C" fn on_signal(signal: c_int) {
     })
 }
 
-/// Allocates nothing and takes no lock, so that a signal handler can call it.
+/// Tries the user's own module on a fresh thread. Should LLVM die there too, that death is the one
+/// that a program reports.
+fn original_compiles() -> bool {
+    const MOST_SECONDS: u32 = 600;
+    let original =
+        ACTIVITY.try_with(|activity| activity.try_borrow().ok()?.as_ref()?.original.clone());
+    let Ok(Some(original)) = original else { return false };
+    if EXIT_ON_DEATH.load(Ordering::Relaxed) {
+        catch_signals();
+        // A crash inside the allocator may have left it locked.
+        ffi!(libc::alarm(MOST_SECONDS));
+    }
+    survive_fatal_errors(move || original()) == Ok(true)
+}
+
+/// Writing the message allocates nothing and takes no lock, so that a signal handler can do it.
 fn exit_with(reason: &str) -> ! {
     let write = |part: &str| {
         ffi!(libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len()));
     };
-    write("error: ");
-    let input_at_fault = describe(reason, write);
-    write("\n");
+    let ours = original_compiles();
+    write(if ours { "error: internal error: " } else { "error: " });
+    let input_at_fault = describe(reason, ours, write);
+    write(if ours {
+        "\nThis is a fault in ptxsat or in a rule; --stock avoids it.\n"
+    } else {
+        "\n"
+    });
     ffi!(libc::_exit(if input_at_fault { 2 } else { 1 }))
 }
 
 /// Gives `write` the parts of the message, and returns whether the input is to blame.
-fn describe(reason: &str, mut write: impl FnMut(&str)) -> bool {
+fn describe(reason: &str, ours: bool, mut write: impl FnMut(&str)) -> bool {
     let described = ACTIVITY.try_with(|activity| {
         let activity = activity.try_borrow().ok()?;
-        let Activity { stage, file, function_names } = activity.as_ref()?;
+        let Activity { stage, file, function_names, .. } = activity.as_ref()?;
         write(file);
         write(match stage {
             Stage::Read => ": LLVM cannot read this module",
             Stage::Optimise => ": internal error while optimising",
+            Stage::Print if ours => ": LLVM cannot compile the lowered module",
             Stage::Print => ": LLVM cannot compile this module",
         });
         let current = crash_notes::function_being_compiled();
         if let Some((_, name)) = function_names.iter().find(|(known, _)| Some(*known) == current) {
             [", in function `", name, "`"].into_iter().for_each(&mut write);
         }
-        Some(*stage != Stage::Optimise)
+        Some(*stage != Stage::Optimise && !ours)
     });
     let input_at_fault = described.ok().flatten();
     write(if input_at_fault.is_some() { ": " } else { "internal error: " });
     write(reason);
-    if reason.starts_with("Cannot select") {
+    if reason.starts_with("Cannot select") && !ours {
         write("\nThe GPU or the PTX version may lack this operation; see --arch and --ptx.");
     }
     input_at_fault == Some(true)

@@ -27,7 +27,7 @@ mod value;
 pub(crate) use attribute::Place;
 pub(crate) use builder::Builder;
 pub(crate) use diagnostics::take_diagnostics;
-pub(crate) use fatal::{Stage, exit_on_death, survive_fatal_errors};
+pub(crate) use fatal::{Original, Stage, exit_on_death, survive_fatal_errors};
 pub(crate) use instruction::{Opcode, Ordering, Predicate, RmwOp};
 pub(crate) use library::Library;
 pub(crate) use machine::Machine;

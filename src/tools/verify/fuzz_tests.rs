@@ -148,7 +148,7 @@ fn compile(rules: &RuleSet, seed: u64) -> Result<(), String> {
 
         loaded.compile(Emit::Ptx)
     };
-    match llvm::survive_fatal_errors(work)? {
+    match llvm::survive_fatal_errors(work).map_err(|error| error.to_string())? {
         Err(error) if !error.to_string().contains("is unsafe") => Err(error.to_string()),
         _ => Ok(()),
     }
