@@ -1,10 +1,11 @@
 //! The flags of every command that reads a module.
 
+use super::output::refuse_to_overwrite;
 use crate::base::Error;
 use crate::compiler::{
     load::Source,
     options::{Assumption, Options},
-    session::Session,
+    session::{Session, rule_files},
 };
 use clap::ArgAction;
 use std::{
@@ -84,6 +85,13 @@ impl CommonArgs {
     /// Sets up logging and threads, and reads the input and the files that the flags name.
     pub fn session(&self) -> Result<Session, Error> {
         self.session_with(self.options()?)
+    }
+
+    /// Refuses an output that is one of the files that the flags name.
+    pub fn protect_inputs(&self, output: &Path) -> Result<(), String> {
+        let rules = self.rules.iter().flat_map(|path| rule_files(path).unwrap_or_default());
+        let others = [&self.input].into_iter().chain(&self.link).chain(&self.cost).cloned();
+        others.chain(rules).try_for_each(|input| refuse_to_overwrite(&input, output))
     }
 
     pub fn session_with(&self, options: Options) -> Result<Session, Error> {

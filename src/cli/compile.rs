@@ -31,6 +31,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     if args.emit == Emit::LlvmBc && args.output.as_os_str() == "-" && io::stdout().is_terminal() {
         return Err(Error::Input("bitcode is not for a terminal; name a file with -o".into()));
     }
+    args.common.protect_inputs(&args.output)?;
     let start = Instant::now();
     let session =
         args.common.session_with(Options { emit: args.emit, ..args.common.options()? })?;

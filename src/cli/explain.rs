@@ -42,6 +42,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     {
         return Err(Error::Input("--why-not and --steps need --format text, json or html".into()));
     }
+    args.common.protect_inputs(&args.output)?;
     let request = Request {
         format: args.format,
         kernels: &args.kernel,

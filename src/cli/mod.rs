@@ -14,7 +14,7 @@ mod rules;
 mod status;
 
 pub(crate) use args::CommonArgs;
-pub(crate) use output::{print, warn, write_output};
+pub(crate) use output::{print, refuse_to_overwrite, warn, write_output};
 pub(crate) use status::Status;
 
 use crate::base::Error;

@@ -4,7 +4,7 @@ use crate::base::Error;
 use std::{
     fs::{self, File, Permissions},
     io::{self, ErrorKind, Write},
-    os::unix::fs::PermissionsExt,
+    os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
@@ -15,6 +15,22 @@ pub(crate) fn print(text: &str) -> Result<(), Error> {
 
 pub(crate) fn warn(message: &str) {
     let _ = writeln!(io::stderr(), "warning: {message}");
+}
+
+/// Refuses an output that is the file `input`, under any name. `-` is standard input or output.
+pub(crate) fn refuse_to_overwrite(input: &Path, output: &Path) -> Result<(), String> {
+    let identity = |path: &Path| {
+        let facts = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+        Some((facts.dev(), facts.ino()))
+    };
+    let input = if input == Path::new("-") { Path::new("/dev/stdin") } else { input };
+    if output != Path::new("-") && identity(input).is_some_and(|it| Some(it) == identity(output)) {
+        return Err(format!(
+            "the output would overwrite {}; give -o another file",
+            input.display()
+        ));
+    }
+    Ok(())
 }
 
 /// Writes a file atomically, or standard output for `-`.

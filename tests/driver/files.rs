@@ -46,6 +46,29 @@ fn any_spelling_of_rules_and_costs_is_read() {
 }
 
 #[test]
+fn no_input_is_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let (kernel, library) =
+        (write(&folder, "k.ll", KERNEL), write(&folder, "library.ll", "; none"));
+    let (rules, costs) = (write(&folder, "my.rules", ";; none"), write(&folder, "my.toml", ""));
+    let (soft, hard) = (format!("{kernel}.soft"), format!("{kernel}.hard"));
+    symlink(&kernel, &soft).unwrap();
+    fs::hard_link(&kernel, &hard).unwrap();
+    let all_rules = folder.path().to_str().unwrap();
+    let inputs = [&kernel, "--link", &library, "--rules", all_rules, "--cost", &costs];
+    for output in [&kernel, &soft, &hard, &library, &rules, &costs] {
+        for subcommand in [&[][..], &["explain"]] {
+            let before = fs::read(output).unwrap();
+            let arguments = [subcommand, &inputs, &["-o", output]].concat();
+            ptxsat(&arguments, "").fails(2, &["would overwrite"]);
+            assert_eq!(fs::read(output).unwrap(), before);
+        }
+    }
+    let piped = command().args(["-o", &kernel]).stdin(File::open(&kernel).unwrap()).output();
+    assert_eq!(piped.unwrap().status.code(), Some(2));
+}
+
+#[test]
 fn writes_to_devices() {
     let clean = ptxsat(&[], KERNEL).success();
     assert_eq!(ptxsat(&["-o", "-"], KERNEL).success(), clean);

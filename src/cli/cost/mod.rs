@@ -12,7 +12,6 @@ use crate::tools::tune::{
     probes,
 };
 use std::{
-    fs,
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -99,9 +98,6 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
 fn read_measurements(path: &Path, output: &Path) -> Result<(String, String), String> {
     let path = if path.is_dir() { &path.join(tune::format::measurements::FILE_NAME) } else { path };
     let (name, text) = (path.display().to_string(), read_text(path)?);
-    if fs::canonicalize(path).is_ok_and(|path| fs::canonicalize(output).is_ok_and(|it| it == path))
-    {
-        return Err(format!("the profile would overwrite {name}; give -o another file"));
-    }
+    super::refuse_to_overwrite(path, output)?;
     Ok((name, text))
 }
