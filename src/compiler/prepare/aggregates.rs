@@ -21,7 +21,15 @@ pub(super) fn pass_in_place(module: &Module, kernel: Value) -> Value {
                 && layout.size(ty) > 16
                 && parameter.users().into_iter().any(is_plain_store)
         };
-        (ty.is_aggregate() || spilled_vector()) && layout.size(ty) > 0 && parameter.is_used()
+        // In a parameter each lane has bytes of its own, while in memory such lanes are packed.
+        let is_packed = |ty: Type| {
+            ty.kind() == TypeKind::Vector
+                && layout.bits(ty.scalar()) != 8 * layout.size(ty.scalar())
+        };
+        (ty.is_aggregate() || spilled_vector())
+            && layout.size(ty) > 0
+            && parameter.is_used()
+            && !ty.contains(&is_packed)
     };
     let is_called = kernel
         .users()
