@@ -62,6 +62,8 @@ impl<'a> Found<'a> {
         for instruction in printed.instructions().filter(|instruction| !instruction.in_inline_asm) {
             let base = || instruction.address_base().unwrap_or_default();
             let first = match instruction.access() {
+                // Instruction selection spills a vector to its frame in order to index it.
+                Some(Access { space: Space::Generic, .. }) if base() == "%SP" => continue,
                 Some(Access { space: Space::Generic, .. }) => &mut found.generic_access,
                 Some(Access { noncoherent: true, .. }) => &mut found.noncoherent_load,
                 Some(Access { space: Space::Global, writes: false, .. }) => {

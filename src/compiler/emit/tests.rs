@@ -60,6 +60,12 @@ fn warns_of_a_generic_access_even_in_a_renamed_function() {
 }
 
 #[test]
+fn a_generic_store_to_the_frame_is_llvms_own() {
+    let ir = "define void @f(ptr %p) { store i32 0, ptr %p \n ret void }";
+    assert_eq!(audit_edited(ir, nothing(), |ptx| ptx.replace("[%rd1]", "[%SP+8]")), Ok(vec![]));
+}
+
+#[test]
 fn warns_of_an_added_conversion() {
     let ir = r#"declare void @g(ptr)
         define ptx_kernel void @f(ptr byval(i32) "nvvm.grid_constant" %s) {
