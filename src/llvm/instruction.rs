@@ -66,6 +66,11 @@ impl Value {
         }
     }
 
+    /// Whether it is one of the floating-point operations and casts that [`Opcode`] calls `Other`.
+    pub fn is_float_arithmetic(self) -> bool {
+        matches!(ffi!(instruction_opcode(self.raw())), 9 | 11 | 13 | 16 | 35..=38 | 66)
+    }
+
     pub fn block(self) -> Block {
         Block(ffi!(LLVMGetInstructionParent(self.raw_as(Kind::Instruction))))
     }
@@ -183,6 +188,17 @@ impl Value {
 
     pub fn arguments(self) -> Vec<Value> {
         self.operands().take(self.argument_count() as usize).collect()
+    }
+
+    /// The arguments, then the operands of any bundles, then the blocks of a `callbr`.
+    pub fn operands_before_callee(self) -> Vec<Value> {
+        self.operands().take(self.operand_count() as usize - 1).collect()
+    }
+
+    /// Whether an operand bundle hands the callee an address that no argument shows.
+    pub fn bundles_pointer(self) -> bool {
+        (self.argument_count()..self.operand_count() - 1)
+            .any(|index| self.operand(index).ty().holds_pointer())
     }
 
     pub fn is_must_tail(self) -> bool {

@@ -57,7 +57,9 @@ impl Module {
     /// The words of all the module's asm, which can name a symbol without LLVM seeing a use.
     pub fn words_in_assembly(&self) -> FxHashSet<String> {
         let instructions = self.functions().into_iter().flat_map(Value::instructions);
-        let calls = instructions.filter(|instruction| instruction.opcode() == Some(Opcode::Call));
+        let calls = instructions.filter(|instruction| {
+            matches!(instruction.opcode(), Some(Opcode::Call | Opcode::Invoke))
+        });
         let templates = calls.filter_map(|call| Some(call.callee().as_inline_asm()?.0));
         let words = |text: String| {
             text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '$'))

@@ -175,8 +175,10 @@ pub(crate) enum Op {
     Return,
     /// A two-way branch, taken to the first successor if `[condition]` holds.
     Branch,
-    /// Anything else, with all its operands.
+    /// Anything else that touches no memory, with all its operands.
     Other,
+    /// An instruction that may do all that unknown code may, such as `va_arg`.
+    Unknown,
 }
 
 #[derive(Clone, Copy)]
@@ -244,7 +246,7 @@ pub(crate) enum Arith {
 
 pub(crate) struct Call {
     pub callee: Callee,
-    /// One for each argument.
+    /// One for each argument, and for each operand of a bundle that holds a pointer.
     pub operands: Vec<Operand>,
     /// Whether it can be rebuilt as a call of another function.
     pub redirectable: bool,

@@ -223,7 +223,7 @@ impl<'a> Lowering<'a> {
 
     fn call(&mut self, at: ValueId, target: Option<(VersionId, Value)>) {
         let call = self.value(at);
-        let mut arguments = call.arguments();
+        let mut arguments = call.operands_before_callee();
         for id in self.facts.sites_at(at) {
             let SitePlan::Step(step) = self.plan.sites[id] else { continue };
             let (step, operand) = (&self.plan.steps[step], self.facts.sites[id].operand);

@@ -41,6 +41,7 @@ impl Context {
             && call.called_type() == callee.value_type()
             && !call.called_type().is_variadic()
             && !callee.is_kernel()
+            && !call.bundles_pointer()
             && (0..call.argument_count()).all(|index| {
                 byval(call, index).is_none_or(|size| Some(size) == byval(callee, index))
             });

@@ -7,8 +7,8 @@ use super::{
 };
 use crate::compiler::{
     ir::{
-        Access, Arith, BlockId, Call, Callee, Gep, Op, Operand, Relation, Transfer, Ty, Value,
-        ValueId,
+        Access, Arith, BlockId, Call, Callee, Effects, Gep, Op, Operand, Relation, Transfer, Ty,
+        Value, ValueId,
     },
     target::Space,
 };
@@ -135,6 +135,7 @@ impl Reader<'_> {
                 operands.truncate(1);
                 Op::Other
             }
+            opcode if !is_harmless(value, opcode) => Op::Unknown,
             _ if !scalar => Op::Other,
             Opcode::Add => wrapping(Arith::Add),
             Opcode::Sub => wrapping(Arith::Sub),
@@ -218,6 +219,14 @@ impl Reader<'_> {
     fn call(&self, call: llvm::Value, operands: &mut Operands) -> Op {
         let callee = call.callee();
         let count = call.argument_count();
+        if call.bundles_pointer() && callee.name() != "llvm.assume" {
+            operands.pop();
+            return Op::Call(Box::new(Call {
+                callee: Callee::Opaque(Effects::UNKNOWN),
+                operands: vec![Operand::EXPOSED; operands.len()],
+                redirectable: false,
+            }));
+        }
         operands.truncate(count as usize);
         let align = |holder: llvm::Value, index| {
             holder.attribute(Place::Parameter(index), "align").map(|align| align.number())
@@ -311,6 +320,20 @@ impl Reader<'_> {
             operands: uses,
             redirectable: call.operand_count() == count + 1 && !call.is_must_tail(),
         }))
+    }
+}
+
+/// Whether an operation that has no [`Op`] of its own leaves memory alone.
+fn is_harmless(value: llvm::Value, opcode: Opcode) -> bool {
+    use Opcode::*;
+    match opcode {
+        Add | Sub | Mul | UDiv | SDiv | URem | SRem | FRem | Shl | LShr | AShr | And | Or | Xor => {
+            true
+        }
+        Trunc | ZExt | SExt | FloatToUnsigned | FloatToSigned | FCmp | Unreachable => true,
+        // Of vectors.
+        Gep | PtrToInt | IntToPtr => true,
+        _ => !value.is_instruction() || value.is_float_arithmetic(),
     }
 }
 

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::compiler::{
     analysis::{FunctionFacts, SiteId, SiteKind, assumptions::Assumptions, function::summary},
-    ir::{Callee, FunctionId, Op, Program, Ty, ValueId},
+    ir::{Callee, Effects, FunctionId, Op, Program, Ty, ValueId},
     target::{Space, Target},
 };
 use index_vec::IndexVec;
@@ -168,27 +168,19 @@ impl<'a> Hazards<'a> {
                     Op::Fence => _ = hazards.disturbed.get_or_insert(Cause::Synchronisation(here)),
                     Op::Call(call) => {
                         let Callee::Opaque(effects) = call.callee else { continue };
-                        let unknown = effects.unknown.then_some(Cause::UnknownCode(here));
-                        let hidden_wait = unknown.filter(|_| analysis.target.has_grid_waits());
-                        let blind = effects.writes_blindly.then_some(Cause::Write(here));
-                        hazards.never_invariant = hazards
-                            .never_invariant
-                            .or(effects.waits.then_some(Cause::GridWait(here)))
-                            .or(hidden_wait);
-                        hazards.disturbed = hazards
-                            .disturbed
-                            .or(unknown)
-                            .or(effects.synchronises.then_some(Cause::Synchronisation(here)));
-                        hazards.wild_write = hazards.wild_write.or(unknown).or(blind);
-                        hazards.anonymous_write = hazards.anonymous_write.or(blind);
-                        hazards.calls_unknown_code |= effects.unknown;
-                        hazards.loaded_unknown = hazards.loaded_unknown.or(unknown);
+                        hazards.run(effects, here);
                         for (index, operand) in call.operands.iter().enumerate() {
                             if operand.written || (effects.synchronises && !operand.captured) {
                                 hazards.write(address(index), Cause::Write(here));
                             }
                         }
                     }
+                    Op::Unknown => {
+                        hazards.run(Effects::UNKNOWN, here);
+                        (0..value.args.len())
+                            .for_each(|index| hazards.write(address(index), Cause::Write(here)));
+                    }
+                    // What the snapshot cannot vouch for is `Unknown`.
                     _ => {}
                 }
             }
@@ -198,6 +190,22 @@ impl<'a> Hazards<'a> {
             .or(analysis.memory.first_leak.map(Cause::Leak))
             .or(leak_elsewhere.then_some(Cause::LeakElsewhere));
         hazards
+    }
+
+    fn run(&mut self, effects: Effects, here: Location) {
+        let unknown = effects.unknown.then_some(Cause::UnknownCode(here));
+        let hidden_wait = unknown.filter(|_| self.analysis.target.has_grid_waits());
+        let blind = effects.writes_blindly.then_some(Cause::Write(here));
+        self.never_invariant =
+            self.never_invariant.or(effects.waits.then_some(Cause::GridWait(here))).or(hidden_wait);
+        self.disturbed = self
+            .disturbed
+            .or(unknown)
+            .or(effects.synchronises.then_some(Cause::Synchronisation(here)));
+        self.wild_write = self.wild_write.or(unknown).or(blind);
+        self.anonymous_write = self.anonymous_write.or(blind);
+        self.calls_unknown_code |= effects.unknown;
+        self.loaded_unknown = self.loaded_unknown.or(unknown);
     }
 
     fn write(&mut self, (address, ty): (&Provenance, Ty), cause: Cause) {

@@ -204,7 +204,21 @@ impl KernelAnalysis<'_> {
                 }
                 return Provenance::default();
             }
-            _ => {
+            Op::Unknown => {
+                let operands: Vec<_> = value.args.iter().map(|&arg| values[arg].clone()).collect();
+                self.run_unknown_code(&operands, value.ty)
+            }
+            // A number computed from all of the operands.
+            Op::Gep(_)
+            | Op::BitCast
+            | Op::Lane
+            | Op::PtrToInt
+            | Op::IntToPtr
+            | Op::Distance
+            | Op::Arith { .. }
+            | Op::CastLanes { .. }
+            | Op::Group
+            | Op::Other => {
                 let mut result = Provenance::of(PLAIN);
                 for &operand in &value.args {
                     result.flags |= self.memory.scramble(&values[operand]).flags;

@@ -225,14 +225,7 @@ impl<'a> KernelAnalysis<'a> {
             .collect();
         let id = match call.callee {
             Callee::Defined(id) if self.follows_calls => id,
-            Callee::Defined(_) => {
-                return self.call_opaque(
-                    &arguments,
-                    Effects::UNKNOWN,
-                    &vec![Operand::EXPOSED; arguments.len()],
-                    value.ty,
-                );
-            }
+            Callee::Defined(_) => return self.run_unknown_code(&arguments, value.ty),
             Callee::Opaque(effects) => {
                 return self.call_opaque(&arguments, effects, &call.operands, value.ty);
             }
@@ -320,6 +313,15 @@ impl<'a> KernelAnalysis<'a> {
             })
             .or_else(|| existing.get(2 * MOST_CONTEXTS - 1).copied());
         reused.unwrap_or_else(|| self.add_context(id, key, Some(caller)))
+    }
+
+    pub fn run_unknown_code(&mut self, arguments: &[Provenance], result: Ty) -> Provenance {
+        self.call_opaque(
+            arguments,
+            Effects::UNKNOWN,
+            &vec![Operand::EXPOSED; arguments.len()],
+            result,
+        )
     }
 
     fn call_opaque(
