@@ -48,6 +48,40 @@ const BLIND_WRITERS: &[&str] = &[
     "tensormap",
 ];
 
+/// NVVM intrinsics that touch no more memory than their attributes say, and order none.
+const AS_DECLARED: &[&str] = &[
+    "atomic.",
+    "clusterlaunchcontrol.",
+    "compiler.",
+    "cp.async.bulk.global.to.shared",
+    "cp.async.bulk.shared.cta.to.cluster",
+    "cp.async.bulk.tensor.g2s",
+    "cp.async.ca.",
+    "cp.async.cg.",
+    "ldmatrix.",
+    "ldu.",
+    "match.",
+    "mma.",
+    "redux.",
+    "shfl.",
+    "st.bulk",
+    "stmatrix.",
+    "vote.",
+    "wmma.",
+];
+
+/// How the names of libdevice's functions go on after `__nv_`. CUDA's headers also give that prefix
+/// to atomics, barriers and address conversions.
+const LIBDEVICE: &str = "\
+    abs acos asin atan brev byte_perm cbrt ceil clz copysign cos cyl_bessel dadd ddiv dmul \
+    double drcp dsqrt dsub erf exp fabs fadd fast_ fdim fdiv ffs finite float floor fma fmin \
+    fmod fmul frcp frexp frsqrt fsqrt fsub hadd half2float hiloint2 hypot ilogb int2 int_as \
+    isfinite isinf isnan j0 j1 jn ldexp lgamma ll2 llabs llmax llmin llrint llround log \
+    longlong_as max min modf mul24 mul64hi mulhi nan nearbyint nextafter norm popc pow rcbrt \
+    rcp64h remainder remquo rhadd rhypot rint rnorm round rsqrt sad saturate scalbn signbit sin \
+    sqrt tan tgamma trunc uhadd uint2 uint_as ull2 ullmax ullmin umax umin umul urhadd usad y0 \
+    y1 yn";
+
 /// The effects of a call that is neither inline asm nor of a definition that we can rely on.
 pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
     let callee = call.callee();
@@ -64,7 +98,7 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
     };
     let quiet = Effects::default();
     let used_as_data = Operand { captured: true, ..Operand::default() };
-    let gives_pointer = call.ty().address_space().is_some();
+    let gives_pointer = call.ty().holds_pointer();
     match name.as_str() {
         "vprintf" | "__assertfail" | "__nvvm_reflect" => (quiet, all(Operand::default())),
         // It hands the memory to the next `malloc`, in any thread.
@@ -94,11 +128,15 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
             (Effects { synchronises: true, ..quiet }, by_attributes())
         }
         _ if nvvm_among(HARMLESS) => (quiet, all(used_as_data)),
+        // LLVM models a barrier or a wait as an access to memory that the module cannot reach.
+        _ if nvvm_among(&[""]) && !nvvm_among(AS_DECLARED) && memory(call).touches_any => {
+            (Effects::UNKNOWN, all(Operand::EXPOSED))
+        }
         _ => {
             let memory = memory(call);
             let foreign = !name.starts_with("llvm.");
             let takes_pointer =
-                call.arguments().iter().any(|argument| argument.ty().address_space().is_some());
+                call.arguments().iter().any(|argument| argument.ty().holds_pointer());
             let effects = Effects {
                 unknown: memory.writes_other || (foreign && memory.writes_arguments),
                 loads: memory.reads,
@@ -118,12 +156,9 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
     }
 }
 
-/// CUDA's headers also name atomics, barriers and address conversions `__nv_...`.
 fn is_libdevice_maths(name: &str) -> bool {
-    name.starts_with("__nv_")
-        && !["_impl", "atomic", "barrier", "cluster", "cvta", "fence", "memcpy", "malloc"]
-            .iter()
-            .any(|word| name.contains(word))
+    name.strip_prefix("__nv_")
+        .is_some_and(|rest| LIBDEVICE.split(' ').any(|start| rest.starts_with(start)))
 }
 
 struct Memory {
@@ -162,7 +197,7 @@ fn operand_by_attributes(call: Value, index: u32) -> Operand {
     let memory = memory(call);
     let pointer = call.operand(index).ty().scalar().address_space().is_some();
     // LLVM says that `mapa` captures nothing, yet its result comes from its operand.
-    let derives_result = call.ty().address_space().is_some() && !memory.reads;
+    let derives_result = call.ty().holds_pointer() && !memory.reads;
     let captured =
         derives_result || attribute("captures").is_none_or(|captures| captures.number() != 0);
     Operand {

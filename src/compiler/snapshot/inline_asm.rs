@@ -1,33 +1,19 @@
 //! What inline PTX may do, read from its text. What is not understood is unknown code.
 
+use super::mnemonics::{BLIND_WRITERS, DECLARATIONS, LOADS, REGISTERS_ONLY, STORES, among};
 use crate::compiler::ir::{Effects, Operand};
 
-const LOADS: &[&str] = &[
-    "applypriority",
-    "createpolicy",
-    "ld",
-    "ldmatrix",
-    "ldu",
-    "prefetch",
-    "prefetchu",
-    "suld",
-    "suq",
-    "tex",
-    "tld4",
-    "txq",
-];
-const STORES: &[&str] = &["atom", "red", "st", "stmatrix"];
 const SYNCHRONISING: &[&str] = &["acq_rel", "acquire", "mmio", "release", "volatile"];
 
 /// The effects of `template`, and of each of its `count` arguments.
 pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effects, Vec<Operand>) {
-    let unknown = (Effects::UNKNOWN, vec![Operand::EXPOSED; count]);
     let text = without_comments(template);
-    let waits = text.contains("griddepcontrol.wait");
-    let Some(arguments) = argument_numbers(constraints, count) else {
-        return (Effects { waits, ..unknown.0 }, unknown.1);
-    };
-    let mut effects = Effects { waits, ..Effects::default() };
+    let waits = text.contains("griddepcontrol.wait") || text.contains("griddepcontrol.$");
+    let casts_to_local = text.contains("cvta.to.local");
+    let unknown =
+        (Effects { waits, casts_to_local, ..Effects::UNKNOWN }, vec![Operand::EXPOSED; count]);
+    let Some(arguments) = argument_numbers(constraints, count) else { return unknown };
+    let mut effects = Effects { waits, casts_to_local, ..Effects::default() };
     // By operand number: whether it is used as data, and as the address of a write.
     let (mut data, mut written) = (Vec::new(), Vec::new());
     // A register that outlives the asm can hand a value to other asm, as memory can.
@@ -47,24 +33,24 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             && operands.split_once(',').is_some_and(|(result, _)| !result.contains(['$', '[']));
         effects.synchronises |= has(SYNCHRONISING);
         match parts[0] {
-            "call" | "alloca" | "stacksave" => return (Effects { waits, ..unknown.0 }, unknown.1),
             // A mnemonic that an operand completes could be anything.
             _ if mnemonic.contains('$') && !addresses.is_empty() || parts[0].contains('$') => {
                 effects.unknown = true
             }
             "fence" | "griddepcontrol" | "membar" | "mbarrier" => effects.synchronises = true,
             "barrier" => effects.synchronises |= has(&["cluster"]),
-            "cvta" => {
-                effects.makes_non_global_address |= !has(&["to", "global"]);
-                effects.casts_to_local |= has(&["to"]) && has(&["local"]);
-            }
-            _ if addresses.is_empty() => {}
+            "cvta" => effects.makes_non_global_address |= !has(&["to", "global"]),
+            "" if among(DECLARATIONS, parts[1]) => {}
+            root if addresses.is_empty() && among(REGISTERS_ONLY, root) => {}
+            _ if addresses.is_empty() => return unknown,
             "tcgen05" => stores = true,
-            root if LOADS.contains(&root) || has(&["load", "prefetch"]) => {
+            root if among(LOADS, root)
+                || (["cp", "wmma"].contains(&root) && has(&["load", "prefetch"])) =>
+            {
                 effects.loads = true;
                 effects.synchronises |= has(&["relaxed"]);
             }
-            root if STORES.contains(&root)
+            root if among(STORES, root)
                 || root == "wmma"
                 || (root == "cp" && space == Some("shared")) =>
             {
@@ -78,10 +64,11 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
                     written.extend(numbers);
                 }
             }
-            _ => {
+            root if among(BLIND_WRITERS, root) => {
                 stores = true;
                 effects.writes_blindly = true;
             }
+            _ => return unknown,
         }
     }
     // An operand that is computed with, or is an output, may hold another's address by then.
@@ -94,11 +81,11 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
         written.iter().any(|number| !arguments.iter().any(|numbers| numbers.contains(number)));
     effects.stores = stores;
     let operand = |numbers: &[usize; 2]| {
-        let among = |list: &[usize]| numbers.iter().any(|number| list.contains(number));
-        let captured = among(&data) || numbers[0] != numbers[1] || effects.unknown;
+        let is_in = |list: &[usize]| numbers.iter().any(|number| list.contains(number));
+        let captured = is_in(&data) || numbers[0] != numbers[1] || effects.unknown;
         Operand {
             byval: None,
-            written: any_address || among(&written),
+            written: any_address || is_in(&written),
             captured,
             stored: captured && (stores || effects.unknown),
         }
@@ -221,6 +208,18 @@ mod tests {
         ] {
             let (effects, operands) = analyse(text, "l", 1);
             assert!(effects.writes_blindly && operands[0].written, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_unlisted_instruction_is_unknown_code() {
+        for text in ["future;", "future.b32 [$0], 1;", "future.load [$0];", "stackrestore.u64 $0;"]
+        {
+            let (effects, operands) = analyse(text, "l", 1);
+            assert!(effects.unknown && operands[0].written, "{text}");
+        }
+        for text in [".shared .b32 tile[4];", "cp.async.wait_all;", "bar.sync 1, 64;"] {
+            assert!(!analyse(text, "", 0).0.unknown, "{text}");
         }
     }
 
