@@ -59,8 +59,10 @@ impl Type {
             if test(ty) {
                 return true;
             }
-            let distinct =
-                ty.member_count().min(if ty.kind() == TypeKind::Struct { u64::MAX } else { 1 });
+            let distinct = match ty.kind() {
+                TypeKind::Array | TypeKind::Vector => 1,
+                _ => ty.member_count(),
+            };
             pending
                 .extend((0..distinct).map(|index| ty.member(index)).filter(|&ty| seen.insert(ty)));
         }

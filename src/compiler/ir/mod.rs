@@ -33,7 +33,7 @@ pub(crate) struct Program {
     pub variables: Vec<Variable>,
     /// The size of a generic pointer.
     pub pointer_bytes: u64,
-    /// Whether a variable's initializer holds an address that is not global.
+    /// Whether a variable's initializer, here or in another module, may hold an address that is not global.
     pub data_holds_non_global_address: bool,
 }
 

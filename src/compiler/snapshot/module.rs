@@ -5,7 +5,7 @@ use crate::compiler::{
     ir::{Callee, Function, FunctionId, Program, Variable},
     target::Space,
 };
-use crate::llvm::{self, Module};
+use crate::llvm::{self, Layout, Linkage, Module, Type, TypeKind};
 use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;
@@ -44,7 +44,10 @@ pub(crate) fn read(module: &Module, level: u8) -> (Program, IndexVec<FunctionId,
             .map(|variable| Variable { constant: variable.is_constant_variable() })
             .collect(),
         pointer_bytes: context.layout.pointer_bytes(0).into(),
-        data_holds_non_global_address: data_holds_non_global_address(&variables),
+        data_holds_non_global_address: data_holds_non_global_address(&variables)
+            || variables
+                .iter()
+                .any(|&variable| may_get_address_from_elsewhere(context.layout, variable)),
     };
     (program, handles)
 }
@@ -64,4 +67,25 @@ fn data_holds_non_global_address(variables: &[llvm::Value]) -> bool {
         }
     }
     false
+}
+
+/// Whether another module may initialise a variable, with the address of a constant for all we know.
+fn may_get_address_from_elsewhere(layout: Layout, variable: llvm::Value) -> bool {
+    use Linkage::*;
+    let (ty, word_bytes) = (variable.value_type(), layout.pointer_bytes(0));
+    let is_replaceable = variable.is_declaration()
+        || matches!(
+            variable.linkage(),
+            LLVMWeakAnyLinkage | LLVMLinkOnceAnyLinkage | LLVMCommonLinkage
+        );
+    // Some front ends declare all data as bytes.
+    let may_be_address = |ty: Type| match ty.kind() {
+        TypeKind::Int(bits) => bits == 8 || bits >= 8 * word_bytes,
+        kind => matches!(kind, TypeKind::Pointer(_)),
+    };
+    is_replaceable
+        && variable.is_used()
+        && variable.ty().address_space() != Some(Space::Shared.number())
+        && (!ty.is_sized()
+            || (!(1..word_bytes.into()).contains(&layout.size(ty)) && ty.contains(&may_be_address)))
 }
