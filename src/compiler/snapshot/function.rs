@@ -2,6 +2,7 @@
 
 use super::{
     context::{Context, Handles},
+    inline_asm,
     instruction::{Reader, ty},
 };
 use crate::compiler::{
@@ -89,11 +90,8 @@ impl Context {
             address_taken: !function.users().into_iter().all(called_only),
             // A parameter-space pointer of its own could not be told from one that we lend it.
             clonable: !values.iter().any(|value| value.ty == Ty::Pointer(Space::Param))
-                && !reader
-                    .handles
-                    .values
-                    .iter()
-                    .any(|value| value.opcode() == Some(Opcode::Call) && value.is_must_tail()),
+                && !function.has_attribute(Place::Function, "noduplicate")
+                && !reader.handles.values.iter().copied().any(forbids_copies),
             params,
             parameter_bytes: parameter_bytes(self.layout, function),
             values,
@@ -146,6 +144,22 @@ pub(crate) fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
     }
     order.reverse();
     order
+}
+
+/// Whether an instruction would mean something else in a copy of its function.
+fn forbids_copies(value: llvm::Value) -> bool {
+    if !matches!(value.opcode(), Some(Opcode::Call | Opcode::Invoke)) {
+        return false;
+    }
+    let (callee, is_unique) = (value.callee(), |holder: llvm::Value| {
+        holder.has_attribute(Place::Function, "noduplicate")
+    });
+    value.is_must_tail()
+        || is_unique(value)
+        || (callee.is_function() && is_unique(callee))
+        || callee
+            .as_inline_asm()
+            .is_some_and(|(template, _)| inline_asm::belongs_to_function(&template))
 }
 
 fn is_cold(instruction: llvm::Value) -> bool {

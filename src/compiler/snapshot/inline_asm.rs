@@ -93,6 +93,15 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
     (effects, arguments.iter().map(operand).collect())
 }
 
+/// Whether it names a parameter of its function, or declares memory that all calls of that share.
+pub(super) fn belongs_to_function(template: &str) -> bool {
+    let declares = |(mnemonic, _): (&str, &str)| {
+        [".const", ".global", ".shared"].iter().any(|space| mnemonic.starts_with(space))
+    };
+    template.contains("_param_")
+        || without_comments(template).split(';').filter_map(instruction).any(declares)
+}
+
 /// For each argument, its number in the template and that of the output that it is tied to.
 fn argument_numbers(constraints: &str, count: usize) -> Option<Vec<[usize; 2]>> {
     if constraints.contains('*')
