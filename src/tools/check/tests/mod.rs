@@ -80,7 +80,7 @@ fn print(lowered: &str, settings: &Settings) -> PrintedPlan {
     };
     let Parsed { module, machine, target, .. } = load::load(&input).unwrap();
     let blame = Blame::new(&module);
-    emit::pin(&module, &target, 0);
+    emit::pin(&module, &target, 0).unwrap();
     PrintedPlan { number: 0, ptx: machine.print(&module), blame }
 }
 
