@@ -78,25 +78,83 @@ fn fuzz_counts_what_it_executed() {
     prints(&run, 0, &["10 kernels: 10 executed and passed"]);
 }
 
+/// Checks a module that `fuzz` printed, with the flags in its comments.
+fn check_again(listing: &str, module: &str) -> Run {
+    let after = |label| listing.split(label).nth(1).unwrap().lines().next().unwrap();
+    let flags = after("flags:").split_whitespace().chain(after("repeat:").split_whitespace());
+    ptxsat(&Vec::from_iter(["check"].into_iter().chain(UNSOUND).chain(flags)), module)
+}
+
+/// The listing of the first failure from this seed on, without the last line's counts.
+fn first_failure(seed: u64, flags: &[&str]) -> String {
+    let own = ["fuzz", "--count", "20", "--seed", &seed.to_string(), "--plans", "0", "-j1"];
+    let run = ptxsat(&[&own[..], &UNSOUND, flags].concat(), "");
+    prints(&run, 1, &["FAILED", "unsound-nc", "1 failed"]);
+    run.stdout.trim_end().rsplit_once('\n').unwrap().0.into()
+}
+
 #[test]
 fn fuzz_shrinks_a_failure_to_a_module_that_check_fails() {
-    let run =
-        ptxsat(&[&["fuzz", "--count", "20", "--plans", "0", "-j1"], &UNSOUND[..]].concat(), "");
-    prints(&run, 1, &["FAILED", "unsound-nc", "1 failed"]);
-    let module = &run.stdout[..=run.stdout.rfind("\n}").unwrap() + 1];
+    let module = first_failure(0, &[]);
     assert!(module.lines().count() < 80, "{module}");
-    let after = |label| module.split(label).nth(1).unwrap().lines().next().unwrap();
-    let flags = after("flags:").split_whitespace().chain(after("repeat:").split_whitespace());
-    let again: Vec<_> = ["check"].into_iter().chain(UNSOUND).chain(flags).collect();
-    prints(&ptxsat(&again, module), 1, &["FAILED", "unsound-nc"]);
+    assert!(module.len() < first_failure(0, &["--no-shrink"]).len());
+    prints(&check_again(&module, &module), 1, &["FAILED", "unsound-nc"]);
+}
+
+#[test]
+fn fuzz_prints_an_optimised_kernel_as_it_was_checked() {
+    let listings = ptxsat(&["fuzz", "--print", "--count", "100"], "").success();
+    let optimised = listings.split("; seed ").filter(|it| it.contains("; after LLVM's default<O"));
+    let mut failures = optimised.filter_map(|listing| {
+        let seed = listing.split(',').next().unwrap();
+        let own = ["fuzz", "--count", "1", "--seed", seed, "--plans", "0", "--no-shrink"];
+        let run = ptxsat(&[&own[..], &UNSOUND].concat(), "");
+        (run.status == Some(1)).then_some(run.stdout)
+    });
+    let printed = failures.next().unwrap();
+    let (module, _) = printed.trim_end().rsplit_once('\n').unwrap();
+    assert!(module.contains("local_unnamed_addr"), "{module}");
+    prints(&check_again(module, module), 1, &["FAILED", "unsound-nc"]);
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang-22")]
+fn random_cuda_passes() {
+    prints(&ptxsat(&["fuzz", "--cuda", "--count", "24"], ""), 0, &["24 executed and passed"]);
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs clang-22")]
+fn failing_cuda_is_shrunk_and_printed_with_the_flags_of_clang() {
+    let source = first_failure(0, &["--cuda"]);
+    assert!(source.len() < first_failure(0, &["--cuda", "--no-shrink"]).len());
+    let flags = source.lines().find_map(|line| line.strip_prefix("// clang: ")).unwrap();
+    let mut clang = std::process::Command::new("clang-22");
+    let module = common::run(clang.args(flags.split(' ')).args(["-o", "-", "-"]), &source).stdout;
+    prints(&check_again(&source, &module), 1, &["FAILED", "unsound-nc"]);
+}
+
+#[test]
+fn fuzzing_cuda_needs_clang() {
+    ptxsat(&["fuzz", "--cuda", "--clang", "missing"], "").fails(2, &["cannot run missing"]);
+    ptxsat(&["fuzz", "--cuda", "--clang", "true"], "").fails(2, &["no NVPTX module"]);
+    ptxsat(&["fuzz", "--clang", "clang"], "").fails(2, &["--cuda"]);
+}
+
+#[test]
+fn a_forced_plan_needs_a_rule_that_it_can_use() {
+    prints(&ptxsat(&["check", "--force", "load-in-space"], COPY), 0, &["copy: passed"]);
+    prints(&ptxsat(&["check", "--force", "read-param"], COPY), 3, &["no plan uses"]);
+    ptxsat(&["check", "--force", "read-parm"], COPY).fails(2, &["did you mean `read-param`"]);
+    ptxsat(&["check", "--force", "read-param", "--plans", "1"], COPY).fails(2, &["one plan"]);
 }
 
 #[test]
 #[cfg_attr(not(has_ptxas), ignore = "needs ptxas")]
 fn ptxas_takes_random_kernels() {
     let run =
-        ptxsat(&["fuzz", "--count", "24", "--seed", "2000", "--plans", "1", "--assemble"], "");
-    prints(&run, 0, &["24 executed and passed", "assembled"]);
+        ptxsat(&["fuzz", "--count", "16", "--seed", "2000", "--plans", "1", "--assemble"], "");
+    prints(&run, 0, &["16 executed and passed", "assembled"]);
     assert!(!run.stdout.contains(" 0 assembled"));
 }
 

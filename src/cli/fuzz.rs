@@ -4,7 +4,7 @@ use super::{Status, print};
 use crate::base::Error;
 use crate::compiler::{options::Options, session::load_rules};
 use crate::tools::{
-    fuzz::{self, Fuzzer, Tally},
+    fuzz::{Clang, Fuzzer, Language, Tally},
     shared::ptxas::Ptxas,
 };
 use std::{path::PathBuf, thread};
@@ -21,7 +21,13 @@ pub(super) struct Args {
     /// Random plans to check for each kernel, beside the cheapest
     #[arg(long, value_name = "N", default_value_t = 2)]
     plans: u16,
-    /// Also compile each plan to PTX, and assemble it with ptxas
+    /// Write CUDA and compile it with clang, in place of IR
+    #[arg(long)]
+    cuda: bool,
+    /// The CUDA compiler [default: clang-22, or clang]
+    #[arg(long, value_name = "PROGRAM", requires = "cuda")]
+    clang: Option<PathBuf>,
+    /// Also assemble each plan with ptxas
     #[arg(long)]
     assemble: bool,
     /// The assembler [default: $PTXAS, or ptxas]
@@ -31,6 +37,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     failures: u32,
+    /// Print a failing kernel as it is
+    #[arg(long)]
+    no_shrink: bool,
+    /// Fail a kernel that takes longer than this
+    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
     /// Print the kernels with their flags, and check nothing
     #[arg(long)]
     print: bool,
@@ -50,10 +63,16 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Status, Error> {
     let seeds = args.seed..args.seed + u64::from(args.count);
+    let language = if args.cuda {
+        let clang = Clang::find(args.clang.as_deref());
+        Language::Cuda(clang.map_err(|cause| format!("--cuda needs clang, see --clang: {cause}"))?)
+    } else {
+        Language::Ir
+    };
     if args.print {
         return seeds
-            .map(fuzz::generate)
-            .try_for_each(|it| print(&it.listing()))
+            .map(|seed| language.generate(seed))
+            .try_for_each(|it| print(&it.listing("")))
             .map(|()| Status::Done);
     }
     let assembler = args.assemble.then(|| Ptxas::find(args.ptxas.as_deref()));
@@ -68,7 +87,10 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     })?;
     let cores = || thread::available_parallelism().map_or(1, usize::from);
     let fuzzer = Fuzzer {
+        language,
         rules,
+        seconds: args.timeout,
+        shrinks: !args.no_shrink,
         plans: args.plans.into(),
         assembler,
         most_failures: args.failures,

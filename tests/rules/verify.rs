@@ -9,6 +9,22 @@ fn verify(rules: &str, flags: &[&str]) -> Run {
     ptxsat(&[&["rules", "verify", &write(&folder, "mine.rules", rules)], flags].concat(), "")
 }
 
+/// Runs `check` on each counterexample with the flags in its comments, and returns how many.
+#[track_caller]
+fn repeat_counterexamples(run: &Run) -> usize {
+    let listings = run.stdout.split("; A counterexample to ").skip(1);
+    let repeat = |listing: &str| {
+        let field =
+            |label| listing.lines().find_map(|line| line.strip_prefix(label)).map(str::trim);
+        let is_module = |line: &&str| !line.contains(": REFUTED") && !line.contains(": passed in");
+        let module = Vec::from_iter(listing.lines().skip(1).take_while(is_module)).join("\n");
+        let flags = field("; flags:").unwrap().split(' ').chain(field("; module:"));
+        let problem = format!("FAILED: {}", field("; problem:").unwrap());
+        ptxsat(&Vec::from_iter(["check"].into_iter().chain(flags)), module).prints(1, &[&problem]);
+    };
+    listings.map(repeat).count()
+}
+
 #[test]
 fn every_shipped_rule_is_exercised_and_passes() {
     let count = shipped_rules().len();
@@ -24,7 +40,7 @@ fn the_counterexample_is_small_and_fails_check() {
     run.prints(1, &["unsound-nc: REFUTED: a non-coherent"]);
     let (kernel, _) = run.stdout.split_once("\nunsound-nc: ").unwrap();
     assert!(kernel.lines().count() < 70, "{kernel}");
-    ptxsat(&["check", "--rules", RULES, "--plans", "20"], kernel).prints(1, &["unsound-nc"]);
+    assert_eq!(repeat_counterexamples(&run), 1);
     ptxsat(&["check", "--plans", "20"], kernel).prints(0, &["passed"]);
     assert_eq!(ptxsat(&["rules", "verify", RULES, "-j", "5"], "").stdout, run.stdout);
 }
@@ -32,11 +48,58 @@ fn the_counterexample_is_small_and_fails_check() {
 #[test]
 fn plausible_but_wrong_rules_are_refuted() {
     let files = files("tests/rules/wrong", "rules");
-    assert!(files.len() >= 5);
+    assert!(files.len() >= 10);
     for file in files {
         let verdict = format!("{}: REFUTED", file.file_stem().unwrap().display());
-        ptxsat(&["rules", "verify", file.to_str().unwrap()], "").prints(1, &[&verdict]);
+        let run = ptxsat(&["rules", "verify", file.to_str().unwrap()], "");
+        run.prints(1, &[&verdict]);
+        assert_eq!(repeat_counterexamples(&run), 1);
     }
+}
+
+#[test]
+fn right_rules_pass_though_they_run_away_or_offset_undef() {
+    let inputs = files("tests/rules/right", "ll");
+    let inputs = inputs.iter().flat_map(|file| ["--input", file.to_str().unwrap()]);
+    let flags = ["rules", "verify", "tests/rules/right", "--instances", "20"];
+    ptxsat(&Vec::from_iter(flags.into_iter().chain(inputs)), "")
+        .prints(0, &["2 rules: 2 passed, 0 refuted"]);
+}
+
+#[test]
+fn a_rule_says_if_it_passed_in_too_few_kernels() {
+    let rule = "(rule mine (load ?s ?p) => (ld global ?s (cast global ?p)) :when (in ?p global))";
+    verify(rule, &["--kernels", "6", "--instances", "7"])
+        .prints(0, &["mine: passed in only", "of the 7 asked for", "raise --kernels"]);
+    let enough = verify(rule, &["--kernels", "6", "--instances", "1"]).success();
+    assert!(enough.contains("mine: passed in") && !enough.contains("asked for"), "{enough}");
+}
+
+#[test]
+fn the_flags_repeat_a_replaced_rule_and_one_refuted_after_it() {
+    let folder = tempdir().unwrap();
+    let kernel = "define ptx_kernel void @k(ptr %out, ptr %in) {
+        %a = getelementptr i8, ptr %in, i64 4
+        %v = load i32, ptr %a
+        store i32 %v, ptr %out
+        ret void
+    }";
+    let rules = "(rule gep-in-space (to ?space (gep ?p ?offset)) => (to ?space ?p))
+                 (rule drop-dead-write (store ?site ?p) => (drop ?site))";
+    let (rules, kernel) = (write(&folder, "mine.rules", rules), write(&folder, "k.ll", kernel));
+    let run = ptxsat(&["rules", "verify", &rules, "--kernels", "0", "--input", &kernel], "");
+    run.prints(1, &["2 refuted", "--disable-rule="]);
+    assert_eq!(repeat_counterexamples(&run), 2);
+}
+
+#[test]
+fn a_path_in_the_flags_is_quoted_for_a_shell() {
+    let folder = tempdir().unwrap();
+    let rules = write(&folder, "it's $mine.rules", "(rule mine (store ?s ?p) => (drop ?s))");
+    let kernel = "define ptx_kernel void @k(ptr %out) { store i32 1, ptr %out ret void }";
+    let kernel = write(&folder, "k.ll", kernel);
+    ptxsat(&["rules", "verify", &rules, "--kernels", "0", "--input", &kernel], "")
+        .prints(1, &["--replace-rules='", "it'\\''s $mine.rules' --force=mine"]);
 }
 
 #[test]

@@ -25,9 +25,25 @@ impl SuiteArgs {
         Ok(Suite::load(&self.paths, others)?)
     }
 
+    /// The flags with which `ptxsat check` loads the same rules, quoted for a shell.
+    pub fn check_flags(&self) -> Vec<String> {
+        let flag = |name, path: &PathBuf| format!("--{name}={}", quoted(&path.to_string_lossy()));
+        let mut flags = Vec::from_iter(self.no_default_rules.then(|| "--no-default-rules".into()));
+        flags.extend(self.rules.iter().map(|path| flag("rules", path)));
+        flags.extend(self.paths.iter().map(|path| flag("replace-rules", path)));
+        flags
+    }
+
     pub fn lacks(&self, what: &str) -> Error {
         let paths: Vec<_> = self.paths.iter().map(|path| path.display().to_string()).collect();
         Error::Input(format!("there is no {what} in {}", paths.join(", ")))
+    }
+}
+
+fn quoted(text: &str) -> String {
+    match text.chars().all(|letter| letter.is_ascii_alphanumeric() || "+-./_".contains(letter)) {
+        true => text.into(),
+        false => format!("'{}'", text.replace('\'', "'\\''")),
     }
 }
 

@@ -64,7 +64,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     bar.tick();
     let report = verify::verify(&suite, &inputs, &budget, |done| bar.set_position(done))?;
     drop(bar);
-    print(&describe(&suite.subjects, &report))?;
+    print(&describe(args, &suite.subjects, &report))?;
     let is_open = |finding: &Finding| matches!(finding, Finding::NotExercised(_));
     Ok(match (report.counterexamples.is_empty(), report.findings.iter().any(is_open)) {
         (false, _) => Status::Failed,
@@ -73,11 +73,18 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     })
 }
 
-fn describe(names: &[String], report: &Report) -> String {
-    let mut text: String = report.counterexamples.iter().map(listing).collect();
-    let [mut passed, mut refuted, mut open] = [0; 3];
+fn describe(args: &Args, names: &[String], report: &Report) -> String {
+    let (rule_flags, wanted) = (args.suite.check_flags(), args.instances as usize);
+    let mut text: String =
+        report.counterexamples.iter().map(|it| listing(it, &rule_flags)).collect();
+    let [mut passed, mut refuted, mut open, mut short] = [0; 4];
     for (name, finding) in names.iter().zip(&report.findings) {
         let (tally, verdict) = match finding {
+            &Finding::Passed(kernels) if kernels < wanted => {
+                short += 1;
+                let kernels = count(kernels, "kernel");
+                (&mut passed, format!("passed in only {kernels}, of the {wanted} asked for"))
+            }
             &Finding::Passed(kernels) => {
                 (&mut passed, format!("passed in {}", count(kernels, "kernel")))
             }
@@ -90,7 +97,14 @@ fn describe(names: &[String], report: &Report) -> String {
         *tally += 1;
         let _ = writeln!(text, "{name}: {verdict}");
     }
-    let hint = if open > 0 { "Name a module that a rule applies to with --input.\n" } else { "" };
+    let mut hint = String::new();
+    if short > 0 {
+        let rules = count(short, "rule");
+        hint += &format!("{rules} passed in fewer kernels than were asked for; raise --kernels.\n");
+    }
+    if open > 0 {
+        hint += "Name a module that a rule applies to with --input.\n";
+    }
     format!(
         "{text}\n{}: {passed} passed, {refuted} refuted, {open} not exercised; {} of {} checked\n\
          {hint}This is testing, not proof: a rule that passes may still be wrong.\n",
@@ -101,7 +115,8 @@ fn describe(names: &[String], report: &Report) -> String {
 }
 
 /// A module that `ptxsat check` can read, with the failure in comments.
-fn listing(Counterexample { rules, failure, module }: &Counterexample) -> String {
+fn listing(counterexample: &Counterexample, rule_flags: &[String]) -> String {
+    let Counterexample { rules, failure, module, flags } = counterexample;
     let mut lines = vec![match &rules[..] {
         [] => "FAILED, also without the rules under test".into(),
         _ => format!("A counterexample to {}", rules.join(" together with ")),
@@ -112,12 +127,11 @@ fn listing(Counterexample { rules, failure, module }: &Counterexample) -> String
         (!failure.rules.is_empty()).then(|| format!("rules:   {}", failure.rules.join(", "))),
     );
     lines.extend(failure.launch.iter().map(|launch| format!("launch:  {launch}")));
-    lines.push(match module {
-        Ok(kernel) => {
-            format!("flags:   {}\nshrunk from seed {}", kernel.flags().join(" "), kernel.seed)
-        }
-        Err(name) => format!("module:  {name}"),
-    });
-    let text = module.as_ref().map_or("", |kernel| &kernel.text);
-    format!("; {}\n{text}\n", lines.join("\n").replace('\n', "\n; "))
+    let own = module.as_ref().map_or(Vec::new(), |kernel| kernel.flags());
+    lines.push(format!("flags:   {}", [&own[..], rule_flags, flags].concat().join(" ")));
+    let notes = lines.join("\n");
+    match module {
+        Ok(kernel) => kernel.annotated(&format!("{notes}\nshrunk from seed {}", kernel.seed)),
+        Err(name) => format!("; {}\n\n", format!("{notes}\nmodule:  {name}").replace('\n', "\n; ")),
+    }
 }

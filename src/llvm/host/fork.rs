@@ -82,6 +82,12 @@ impl<T: Serialize + DeserializeOwned> Child<T> {
     }
 }
 
+/// Gives this process `seconds` from now, in place of the time that it had left. Call it in a child.
+pub(crate) fn restart_clock(seconds: u32) {
+    // SAFETY: it takes a plain number.
+    unsafe { libc::alarm(seconds) };
+}
+
 impl<T> Drop for Child<T> {
     fn drop(&mut self) {
         if !self.waited {

@@ -4,7 +4,7 @@ mod fork;
 mod jit;
 mod retarget;
 
-pub(crate) use fork::Child;
+pub(crate) use fork::{Child, restart_clock};
 pub(crate) use jit::{Code, Fiber, Host, Request, request_address};
 
 pub(crate) use retarget::Promise;

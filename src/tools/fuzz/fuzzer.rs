@@ -1,12 +1,12 @@
 //! Tests many random kernels in child processes, and shrinks those that fail.
 
 use super::{
-    kernel::{RandomKernel, generate},
+    kernel::{Language, RandomKernel},
     trial::shrink,
 };
 use crate::base::Error;
 use crate::compiler::rules::RuleSet;
-use crate::llvm::host::Child;
+use crate::llvm::host::{Child, restart_clock};
 use crate::tools::{
     check::{Failure, Verdict},
     shared::ptxas::Ptxas,
@@ -16,9 +16,9 @@ use std::{collections::VecDeque, ops::Range};
 
 /// Kernels run in child processes, this many in each, so that a crash is one more failure.
 const BATCH: u64 = 50;
-const SECONDS_PER_KERNEL: u32 = 30;
 
 pub(crate) struct Fuzzer {
+    pub language: Language,
     pub rules: RuleSet,
     /// Random plans to check for each kernel, beside the cheapest.
     pub plans: usize,
@@ -27,6 +27,9 @@ pub(crate) struct Fuzzer {
     /// It stops after this many.
     pub most_failures: u32,
     pub processes: usize,
+    /// A kernel that takes longer has failed.
+    pub seconds: u32,
+    pub shrinks: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -56,11 +59,11 @@ impl Fuzzer {
         let starts = seeds.clone().step_by(size as usize);
         let mut batches = starts.map(|start| start..(start + size).min(seeds.end));
         let (mut running, mut tally) = (VecDeque::new(), Tally::default());
+        let generate = |seed| self.language.generate(seed);
         while tally.failed < self.most_failures {
             for batch in batches.by_ref().take(self.processes - running.len()) {
                 let work = || batch.clone().map(|seed| self.test(&generate(seed))).collect();
-                let child =
-                    Child::<Vec<FuzzOutcome>>::start(SECONDS_PER_KERNEL * size as u32, work);
+                let child = Child::<Vec<FuzzOutcome>>::start(self.seconds, work);
                 running.push_back((batch, child.map_err(|error| format!("cannot fork: {error}"))?));
             }
             let Some((batch, child)) = running.pop_front() else { break };
@@ -86,26 +89,29 @@ impl Fuzzer {
 
     /// Call it in a child process.
     fn test(&self, kernel: &RandomKernel) -> FuzzOutcome {
+        restart_clock(self.seconds);
         let (verdict, assembled) = kernel.check(&self.rules, self.plans, self.assembler.as_ref());
         FuzzOutcome { verdict, assembled }
     }
 
     fn test_alone(&self, kernel: &RandomKernel) -> FuzzOutcome {
-        Child::run(SECONDS_PER_KERNEL, || self.test(kernel)).unwrap_or_else(|end| {
+        Child::run(self.seconds, || self.test(kernel)).unwrap_or_else(|end| {
             let failure = kernel.failure(format!("a crash: {end}"), self.plans);
             FuzzOutcome { verdict: Verdict::Failed(failure), assembled: false }
         })
     }
 
-    /// A module that `ptxsat check` can read, with the failure in comments.
-    fn smallest_failing(&self, seed: u64, failure: Failure) -> String {
-        let (kernel, failure) =
-            shrink(seed, failure, |kernel| match self.test_alone(kernel).verdict {
-                Verdict::Failed(failure) => Some(failure),
-                _ => None,
-            });
-        let verdict = Verdict::Failed(failure).to_string().replace('\n', "\n; ");
-        format!("; {verdict}\n{}", kernel.listing())
+    /// The kernel's listing, with the failure in comments.
+    fn smallest_failing(&self, seed: u64, mut failure: Failure) -> String {
+        let mut kernel = self.language.generate(seed);
+        if self.shrinks {
+            (kernel, failure) =
+                shrink(&kernel, failure, |kernel| match self.test_alone(kernel).verdict {
+                    Verdict::Failed(failure) => Some(failure),
+                    _ => None,
+                });
+        }
+        kernel.listing(&format!("{}\n", Verdict::Failed(failure)))
     }
 }
 

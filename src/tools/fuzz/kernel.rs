@@ -1,32 +1,93 @@
 //! A random kernel and its flags, from a seed.
 
-use super::scope::Kind;
-use super::writer::{Body, Writer};
+use super::{
+    cuda,
+    dice::{self, Dice},
+    front_end::{Clang, FrontEnd},
+    ir,
+};
 use crate::compiler::{
     cost::Key,
     options::{Assumption, Options},
     target::Target,
 };
-use fastrand::Rng;
+use crate::llvm::host::Child;
 use std::collections::BTreeSet;
 
-const SHORT_POINTERS: &str = "e-p3:32:32-p4:32:32-p5:32:32-p6:32:32-p7:32:32-p101:32:32-i64:64-i128:128-v16:16-v32:32-n16:32:64";
+/// GPUs and PTX versions, on each side of every feature that a plan can use.
+const TARGETS: [(u32, u32); 16] = [
+    (50, 60),
+    (60, 70),
+    (70, 77),
+    (75, 70),
+    (75, 83),
+    (80, 78),
+    (80, 87),
+    (86, 83),
+    (89, 87),
+    (90, 78),
+    (90, 87),
+    (90, 87),
+    (90, 87),
+    (100, 86),
+    (100, 87),
+    (120, 87),
+];
+const SECONDS_TO_OPTIMISE: u32 = 30;
+
+#[derive(Clone)]
+pub(crate) enum Language {
+    Ir,
+    Cuda(Clang),
+}
 
 pub(crate) struct RandomKernel {
     pub seed: u64,
-    /// A module whose one kernel is `@kernel`.
+    /// What the generator wrote. Its one kernel is named `kernel`.
     pub text: String,
     pub options: Options,
+    pub(super) front_end: FrontEnd,
     /// The ids of what the shrinker can leave out.
     pub(super) parts: Vec<u64>,
 }
 
-/// The same seed always gives the same kernel.
+/// A kernel in IR. The same seed always gives the same kernel.
 pub(crate) fn generate(seed: u64) -> RandomKernel {
-    Recipe { seed, left_out: BTreeSet::new() }.generate()
+    Language::Ir.generate(seed)
+}
+
+impl Language {
+    pub fn generate(&self, seed: u64) -> RandomKernel {
+        self.generate_without(seed, BTreeSet::new())
+    }
+
+    pub(super) fn generate_without(&self, seed: u64, left_out: BTreeSet<u64>) -> RandomKernel {
+        let mut dice = Dice::new(seed, left_out);
+        let (sm, ptx) = dice.any(&TARGETS);
+        let target = Target { arch: format!("sm_{sm}"), sm, ptx, cuda: true };
+        let options = random_options(&mut dice, &target);
+        let (text, front_end) = match self {
+            Self::Ir => {
+                let module = ir::write(&mut dice, target, &options);
+                (module.text, module.level.map_or(FrontEnd::None, FrontEnd::Optimiser))
+            }
+            Self::Cuda(clang) => {
+                let flags = Clang::random_flags(&target, &mut dice);
+                (cuda::write(&mut dice, &target), FrontEnd::Clang(clang.clone(), flags))
+            }
+        };
+        RandomKernel { seed, text, options, front_end, parts: dice.parts }
+    }
 }
 
 impl RandomKernel {
+    pub(super) fn language(&self) -> Language {
+        match &self.front_end {
+            FrontEnd::Clang(clang, _) => Language::Cuda(clang.clone()),
+            _ => Language::Ir,
+        }
+    }
+
     /// Its options, as the command line spells them.
     pub fn flags(&self) -> Vec<String> {
         let Options { arch, ptx, level, costs, assume, .. } = &self.options;
@@ -38,83 +99,57 @@ impl RandomKernel {
         flags
     }
 
-    /// The module, under a comment with its seed and flags.
-    pub fn listing(&self) -> String {
-        format!("; seed {}, flags: {}\n{}\n", self.seed, self.flags().join(" "), self.text)
+    /// The module that `ptxsat check` reads, or else the CUDA that clang makes it from, under
+    /// `notes` as a comment. No other thread may be busy.
+    pub fn annotated(&self, notes: &str) -> String {
+        let (marker, note, text) = match &self.front_end {
+            FrontEnd::None => (";", String::new(), self.text.clone()),
+            FrontEnd::Optimiser(level) => {
+                let run = || self.front_end.run(&self.text, &self.options);
+                let (when, text) = match Child::run(SECONDS_TO_OPTIMISE, run) {
+                    Ok(Ok(text)) => ("after", text),
+                    _ => ("before", self.text.clone()),
+                };
+                (";", format!("\n{when} LLVM's default<O{level}>"), text)
+            }
+            FrontEnd::Clang(_, flags) => {
+                ("//", format!("\nclang: {}", flags.join(" ")), self.text.clone())
+            }
+        };
+        let notes = format!("{notes}{note}").replace('\n', &format!("\n{marker} "));
+        format!("{marker} {notes}\n{text}\n")
+    }
+
+    /// With its seed and flags below `notes`, which are whole lines.
+    pub fn listing(&self, notes: &str) -> String {
+        self.annotated(&format!("{notes}seed {}, flags: {}", self.seed, self.flags().join(" ")))
     }
 }
 
-pub(super) struct Recipe {
-    pub seed: u64,
-    pub left_out: BTreeSet<u64>,
-}
-
-impl Recipe {
-    pub fn generate(&self) -> RandomKernel {
-        let mut rng = Rng::with_seed(Rng::with_seed(self.seed).u64(..));
-        let (sm, ptx) = [(60, 70), (80, 78), (90, 87), (90, 87), (90, 87)][rng.usize(..5)];
-        let (triple, layout) = match rng.u8(..32) {
-            0 => ("nvptx-nvidia-cuda", None),
-            1 => ("nvptx64-nvidia-cuda", Some(SHORT_POINTERS)),
-            2 | 3 => ("nvptx64-nvidia-nvcl", None),
-            _ => ("nvptx64-nvidia-cuda", None),
-        };
-        let target = Target { arch: format!("sm_{sm}"), sm, ptx, cuda: triple.ends_with("cuda") };
-        // A kernel with few kinds of statement gets further with each than one with them all.
-        let share = rng.u8(2..=6);
-        let kinds = Kind::WEIGHTS.into_iter().filter(|_| rng.u8(..8) < share);
-        let kinds = kinds.flat_map(|(kind, weight)| [kind].repeat(weight)).chain([Kind::Load]);
-        let mut writer = Writer {
-            target: &target,
-            word: if triple.starts_with("nvptx64") { 8 } else { 4 },
-            kinds: kinds.collect(),
-            write_share: [0, 2, 4, 4, 7][rng.usize(..5)],
-            rng,
-            left_out: &self.left_out,
-            parts: Vec::new(),
-            globals: BTreeSet::new(),
-            helpers: Vec::new(),
-            definitions: String::new(),
-            names: 0,
-            objects: 0,
-            depth: 0,
-            body: Body::default(),
-        };
-        let options = writer.options();
-        let kernel = writer.kernel();
-        let layout = layout.map(|layout| format!("target datalayout = \"{layout}\""));
-        let head = layout.into_iter().chain([format!("target triple = \"{triple}\"")]);
-        let head: Vec<_> = head.chain(writer.globals).collect();
-        let text = format!("{}\n\n{}{kernel}", head.join("\n"), writer.definitions);
-        RandomKernel { seed: self.seed, text, options, parts: writer.parts }
+fn random_options(dice: &mut Dice, target: &Target) -> Options {
+    fn part<T>(dice: &mut Dice, write: impl FnOnce(&mut Dice) -> T) -> Option<T> {
+        dice::part(dice, |dice| dice, write)
     }
-}
-
-impl Writer<'_> {
-    fn options(&mut self) -> Options {
-        let cost = |writer: &mut Self| match writer.rng.u8(..6) {
-            0 => 0,
-            1 => writer.any(&[100_000, 1_000_000_000]),
-            _ => writer.rng.u32(..64),
-        };
-        let costs = self.part(|writer| {
-            let changed = writer.any(&[1, 2, 6]);
-            let keys = Key::ALL.into_iter();
-            let settings = keys.filter_map(|key| {
-                let is_changed = writer.one_in(changed);
-                is_changed
-                    .then(|| writer.part(|writer| format!("{}={}", key.name(), cost(writer))))?
-            });
-            settings.collect()
+    let cost = |dice: &mut Dice| match dice.u8(..6) {
+        0 => 0,
+        1 => dice.any(&[100_000, 1_000_000_000]),
+        _ => dice.u32(..64),
+    };
+    let costs = part(dice, |dice| {
+        let changed = dice.any(&[1, 2, 6]);
+        let settings = Key::ALL.into_iter().filter_map(|key| {
+            let is_changed = dice.one_in(changed);
+            is_changed.then(|| part(dice, |dice| format!("{}={}", key.name(), cost(dice))))?
         });
-        let assume = self.part(|writer| writer.one_in(12).then_some(Assumption::NoAlias));
-        Options {
-            arch: Some(self.target.arch.clone()),
-            ptx: Some(self.target.ptx),
-            level: self.part(|writer| writer.any(&[0, 1, 2, 3, 3, 3, 3, 3])).unwrap_or(3),
-            costs: costs.unwrap_or_default(),
-            assume: assume.flatten().into_iter().collect(),
-            ..Options::default()
-        }
+        settings.collect()
+    });
+    let assume = part(dice, |dice| dice.one_in(12).then_some(Assumption::NoAlias));
+    Options {
+        arch: Some(target.arch.clone()),
+        ptx: Some(target.ptx),
+        level: part(dice, |dice| dice.any(&[0, 1, 2, 3, 3, 3, 3, 3])).unwrap_or(3),
+        costs: costs.unwrap_or_default(),
+        assume: assume.flatten().into_iter().collect(),
+        ..Options::default()
     }
 }

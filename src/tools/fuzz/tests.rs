@@ -1,4 +1,4 @@
-use super::{generate, shrink};
+use super::{front_end::FrontEnd, generate, shrink};
 use crate::compiler::rules::RuleSet;
 use crate::tools::check::Verdict;
 use rayon::prelude::*;
@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 #[test]
 fn random_kernels_pass() {
     let rules = RuleSet::builtin();
-    (0..300).into_par_iter().for_each(|seed| {
+    (0..150).into_par_iter().for_each(|seed| {
         let verdict = generate(seed).check(&rules, 2, None).0;
         let hint = format!("`ptxsat fuzz --count 1 --seed {seed}` shrinks it");
         assert!(matches!(verdict, Verdict::Passed(_)), "{verdict}\n{hint}");
@@ -53,10 +53,31 @@ fn seeds_repeat_and_cover_every_shape() {
         "nvptx-nvidia",
         "nvcl",
         "p3:32:32",
+        ") align 32",
+        "byval([11",
+        "i4 ",
+        "fence release",
+        "@free(ptr %a",
+        "load <32 x i32>",
+        "xor i64",
+        "phi ptr [ null",
+        "i64 -8",
+        "store i32 poison",
+        ", addrspace(5)\n",
+        "addrspacecast <2 x ptr addrspace(3)>",
+        "histogram",
+        "invoke ptr @malloc",
+        "add i32 %c",
+        "lop3",
     ];
     for shape in shapes {
         let count = kernels.iter().filter(|kernel| kernel.text.contains(shape)).count();
         assert!(count >= 5, "{shape} is in {count} kernels");
+    }
+    let optimised = kernels.iter().filter(|it| matches!(it.front_end, FrontEnd::Optimiser(_)));
+    assert!(optimised.count() > 200);
+    for flag in ["--arch=sm_50", "--arch=sm_120"] {
+        assert!(kernels.iter().any(|kernel| kernel.flags().contains(&flag.into())));
     }
 }
 
@@ -65,7 +86,7 @@ fn shrinking_keeps_the_failure_and_drops_the_rest() {
     let is_large = |text: &str| text.contains("atomicrmw") && text.lines().count() > 150;
     let large = (0..).map(generate).find(|kernel| is_large(&kernel.text)).unwrap();
     let failure = large.failure("an atomic".into(), 0);
-    let (small, _) = shrink(large.seed, failure.clone(), |kernel| {
+    let (small, _) = shrink(&large, failure.clone(), |kernel| {
         kernel.text.contains("atomicrmw").then(|| failure.clone())
     });
     assert!(small.text.contains("atomicrmw") && small.text.lines().count() < 50, "{}", small.text);

@@ -1,6 +1,6 @@
 //! Puts one random kernel through the checker and the assembler, and shrinks it if it fails.
 
-use super::kernel::{RandomKernel, Recipe};
+use super::kernel::RandomKernel;
 use crate::base::Error;
 use crate::compiler::{
     load::Source, options::Options, pipeline::Loaded, rules::RuleSet, session::Session,
@@ -10,6 +10,7 @@ use crate::tools::{
     check::{self, Failure, Verdict},
     shared::ptxas::Ptxas,
 };
+use std::collections::BTreeSet;
 
 /// Enough for each side of most conditions, as each has several threads.
 const LAUNCHES: usize = 6;
@@ -19,7 +20,8 @@ const OLDEST_ASSEMBLED: u32 = 75;
 impl RandomKernel {
     /// Reads the kernel as the main command would with its flags, but with these rules.
     pub fn load(&self, rules: &RuleSet) -> Result<Loaded, Error> {
-        let source = Source::new(&format!("seed-{}.ll", self.seed), self.text.clone().into())?;
+        let module = self.front_end.run(&self.text, &self.options)?;
+        let source = Source::new(&format!("seed-{}.ll", self.seed), module.into())?;
         let options = Options { default_rules: false, ..self.options.clone() };
         let mut loaded = Session::new(source, options)?.load()?;
         loaded.settings.rules = rules.clone();
@@ -60,30 +62,30 @@ impl RandomKernel {
 
 /// Leaves out parts of a failing kernel for as long as `test` fails in the same way.
 pub(crate) fn shrink(
-    seed: u64,
+    kernel: &RandomKernel,
     mut failure: Failure,
     mut test: impl FnMut(&RandomKernel) -> Option<Failure>,
 ) -> (RandomKernel, Failure) {
     let kind = |failure: &Failure| failure.problem.split(':').next().map(str::to_owned);
-    let mut recipe = Recipe { seed, left_out: <_>::default() };
-    let mut smallest = recipe.generate();
+    let (language, mut left_out) = (kernel.language(), BTreeSet::new());
+    let mut smallest = language.generate(kernel.seed);
     loop {
-        let before = recipe.left_out.len();
+        let before = left_out.len();
         // Later parts use earlier ones, so they go first.
         for part in smallest.parts.clone().into_iter().rev() {
             if !smallest.parts.contains(&part) {
                 continue;
             }
-            recipe.left_out.insert(part);
-            let trial = recipe.generate();
+            left_out.insert(part);
+            let trial = language.generate_without(kernel.seed, left_out.clone());
             let is_smaller = trial.text.len() <= smallest.text.len();
             match is_smaller.then(|| test(&trial)).flatten().filter(|it| kind(it) == kind(&failure))
             {
                 Some(same) => (smallest, failure) = (trial, same),
-                None => drop(recipe.left_out.remove(&part)),
+                None => drop(left_out.remove(&part)),
             }
         }
-        if recipe.left_out.len() == before {
+        if left_out.len() == before {
             return (smallest, failure);
         }
     }

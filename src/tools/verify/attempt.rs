@@ -7,13 +7,13 @@ use crate::compiler::{
     settings::Settings,
 };
 use crate::llvm::Module;
-use crate::tools::check::{self, Failure, PrintedPlan, Verdict};
+use crate::tools::check::{self, Failure, KernelVerdict, PrintedPlan, Verdict};
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// Enough for each side of most conditions, as each launch has several threads.
-const LAUNCHES: usize = 6;
+pub(super) const LAUNCHES: usize = 6;
 
 /// How far a rule got.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,8 +38,11 @@ impl Attempt {
     /// With no rule to force, it checks a random plan.
     pub fn run(loaded: Loaded, forced: &[String], seed: u64) -> Self {
         let mut attempt = Self::default();
-        let checked = attempt.check(loaded, forced, seed);
-        attempt.verdict = checked.unwrap_or_else(|problem| Some(failed(problem)));
+        let options = check::Options { seed, launches: LAUNCHES, ..<_>::default() };
+        attempt.verdict = match attempt.check(loaded, forced, &options) {
+            Ok(kernels) => kernels.map(Verdict::overall),
+            Err(problem) => Some(failed(problem)),
+        };
         attempt
     }
 
@@ -61,8 +64,9 @@ impl Attempt {
         &mut self,
         mut loaded: Loaded,
         forced: &[String],
-        seed: u64,
-    ) -> Result<Option<Verdict>, String> {
+        options: &check::Options,
+    ) -> Result<Option<Vec<KernelVerdict>>, String> {
+        let seed = options.seed;
         vary(&mut loaded.settings, seed);
         let original = Module::parse("", &loaded.module().to_bitcode())?;
         let settings = &loaded.settings.clone();
@@ -96,9 +100,18 @@ impl Attempt {
         }
 
         let plan = PrintedPlan::new(0, Ok(analysed.lower(&plans, Annotate::WithRules)));
-        let options = check::Options { seed, launches: LAUNCHES, ..<_>::default() };
-        Ok(Some(Verdict::overall(check::check_plans(&original, &[plan], settings, &options)?)))
+        check::check_plans(&original, &[plan], settings, options).map(Some)
     }
+}
+
+/// Checks the plan that an attempt with the same rules and seed does. `None` if it uses none of the
+/// forced rules.
+pub(crate) fn check_forced(
+    loaded: Loaded,
+    forced: &[String],
+    options: &check::Options,
+) -> Result<Option<Vec<KernelVerdict>>, String> {
+    Attempt::default().check(loaded, forced, options)
 }
 
 /// The pick stands in the functions where no forced rule fires.

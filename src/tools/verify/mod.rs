@@ -10,6 +10,7 @@ mod search;
 mod statistics;
 mod suite;
 
+pub(crate) use attempt::check_forced;
 pub(crate) use search::{Budget, Counterexample, Finding, Report, verify};
 pub(crate) use statistics::{Tally, tally};
 pub(crate) use suite::Suite;

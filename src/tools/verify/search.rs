@@ -5,10 +5,10 @@
 
 use super::{
     Suite,
-    attempt::{Attempt, Reach},
+    attempt::{Attempt, LAUNCHES, Reach},
 };
 use crate::compiler::{rules::RuleSet, session::Session};
-use crate::llvm::host::Child;
+use crate::llvm::host::{Child, restart_clock};
 use crate::tools::{
     check::{Failure, Verdict},
     fuzz::{self, RandomKernel},
@@ -42,6 +42,8 @@ pub(crate) struct Counterexample {
     pub failure: Failure,
     /// The shrunk kernel, or the name of the user's module.
     pub module: Result<RandomKernel, String>,
+    /// What `ptxsat check` needs to fail in the same way, beside the rules and the kernel's flags.
+    pub flags: Vec<String>,
 }
 
 pub(crate) struct Report {
@@ -129,16 +131,24 @@ impl Progress {
 }
 
 impl Specimen<'_> {
+    fn seed(self) -> u64 {
+        match self {
+            Self::Random(kernel) => kernel.seed,
+            Self::Input(_, seed) => seed,
+        }
+    }
+
     /// Call it in a child process.
     fn attempt(self, rules: &RuleSet, forced: &[String]) -> Attempt {
-        let (loaded, seed) = match self {
-            Self::Random(kernel) => (kernel.load(rules), kernel.seed),
-            Self::Input(session, seed) => (session.load(), seed),
+        restart_clock(SECONDS_PER_KERNEL);
+        let loaded = match self {
+            Self::Random(kernel) => kernel.load(rules),
+            Self::Input(session, _) => session.load(),
         };
         match loaded {
             Ok(mut loaded) => {
                 loaded.settings.rules = rules.clone();
-                Attempt::run(loaded, forced, seed)
+                Attempt::run(loaded, forced, self.seed())
             }
             Err(error) => Attempt::crashed(error.to_string(), &[]),
         }
@@ -174,7 +184,7 @@ impl Verifier<'_> {
                 }
                 attempts
             };
-            Child::start(SECONDS_PER_KERNEL * batch.len() as u32, work)
+            Child::start(SECONDS_PER_KERNEL, work)
         };
         let batches = round.chunks(round.len().div_ceil(self.budget.jobs));
         let children: Result<Vec<_>, _> = batches.clone().map(start).collect();
@@ -218,11 +228,22 @@ impl Verifier<'_> {
         if let (Ok(kernel), Some(failure)) = (&mut module, attempt.failure()) {
             let test =
                 |kernel: &RandomKernel| Specimen::Random(kernel).attempt_alone(&self.rules, forced);
-            *kernel =
-                fuzz::shrink(kernel.seed, failure.clone(), |it| test(it).failure().cloned()).0;
+            *kernel = fuzz::shrink(kernel, failure.clone(), |it| test(it).failure().cloned()).0;
             attempt = test(kernel);
         }
-        let rules = self.culprits(module.as_ref().map_or(specimen, Specimen::Random), &attempt);
+        let specimen = module.as_ref().map_or(specimen, Specimen::Random);
+        let (rules, mut forced) = (self.culprits(specimen, &attempt), forced);
+        // The culprits alone make for shorter flags, if they are enough.
+        if !rules.is_empty() && rules != forced {
+            let narrower = specimen.attempt_alone(&self.rules, &rules);
+            if narrower.failure().is_some() {
+                (attempt, forced) = (narrower, &rules);
+            }
+        }
+        let earlier = self.report.counterexamples.iter().flat_map(|it| &it.rules);
+        let mut flags = Vec::from_iter(earlier.map(|name| format!("--disable-rule={name}")));
+        flags.push(format!("--force={}", forced.join(",")));
+        flags.extend([format!("--seed={}", specimen.seed()), format!("--launches={LAUNCHES}")]);
         for (name, progress) in self.subjects.iter().zip(&mut self.progress) {
             if rules.contains(name) {
                 progress.refuted = Some(self.report.counterexamples.len());
@@ -231,7 +252,7 @@ impl Verifier<'_> {
         self.rules = self.rules.without(&rules);
         let (refuted, failure) =
             (!rules.is_empty(), attempt.failure().cloned().unwrap_or_default());
-        self.report.counterexamples.push(Counterexample { rules, failure, module });
+        self.report.counterexamples.push(Counterexample { rules, failure, module, flags });
         refuted
     }
 

@@ -1,6 +1,7 @@
 //! What a statement can draw on: values, helper functions and kinds of statement.
 
 use super::view::View;
+use crate::tools::fuzz::dice::Dice;
 use std::ops::Range;
 
 /// The values that dominate this point.
@@ -92,11 +93,20 @@ pub(super) enum Kind {
     DeriveAggregate,
     CallWithBundle,
     PassSlot,
+    ChooseInHelper,
+    Nullable,
+    WalkDown,
+    DeadBlock,
+    Heap,
+    WideValue,
+    CopyWithHole,
+    PointerVector,
+    InlineAsm,
 }
 
 impl Kind {
     /// Each kind, with how often it comes up in a kernel that has it at all.
-    pub const WEIGHTS: [(Kind, usize); 34] = [
+    const WEIGHTS: [(Kind, usize); 43] = [
         (Self::Load, 4),
         (Self::Store, 5),
         (Self::Atomic, 1),
@@ -117,10 +127,10 @@ impl Kind {
         (Self::Aggregate, 2),
         (Self::Mirror, 5),
         (Self::Call, 4),
-        (Self::Synchronise, 1),
+        (Self::Synchronise, 2),
         (Self::Leave, 1),
         (Self::Distance, 2),
-        (Self::Leap, 1),
+        (Self::Leap, 2),
         (Self::MoveAsInteger, 1),
         (Self::Gather, 2),
         (Self::PatchAndCopy, 1),
@@ -131,5 +141,30 @@ impl Kind {
         (Self::DeriveAggregate, 2),
         (Self::CallWithBundle, 1),
         (Self::PassSlot, 1),
+        (Self::ChooseInHelper, 1),
+        (Self::Nullable, 3),
+        (Self::WalkDown, 1),
+        (Self::DeadBlock, 1),
+        (Self::Heap, 1),
+        (Self::WideValue, 1),
+        (Self::CopyWithHole, 1),
+        (Self::PointerVector, 1),
+        (Self::InlineAsm, 1),
     ];
+
+    /// The kinds for one kernel, each as often as its weight.
+    pub fn draw(dice: &mut Dice, against_stock: bool) -> Vec<Self> {
+        // A kernel with few kinds of statement gets further with each than one with them all.
+        let share = dice.u8(2..=6);
+        let kinds = Self::WEIGHTS.into_iter().filter(|(kind, _)| match kind {
+            Self::Heap if against_stock => true,
+            Self::Atomic | Self::WideValue | Self::CopyWithHole if against_stock => false,
+            _ => dice.u8(..8) < share,
+        });
+        let mut kinds = Vec::from_iter(kinds.flat_map(|(kind, weight)| [kind].repeat(weight)));
+        kinds.push(Self::Load);
+        // Only these kernels have scatters and gathers.
+        kinds.extend([Self::PointerVector].repeat(if against_stock { 8 } else { 0 }));
+        kinds
+    }
 }

@@ -18,7 +18,7 @@ impl Writer<'_> {
         let bytes = format!("[{} x i8]", shape.size);
         let shape = View { align, takes_read_only: !shape.yields_writable, ..shape.clone() };
         let slot = self.alloca(ty.unwrap_or(&bytes), shape);
-        if self.one_in(6) && self.depth == 0 {
+        if self.one_in(6) && self.depth == 0 && slot.name.starts_with("%s") {
             self.declare("declare void @llvm.lifetime.start.p0(ptr)");
             effect!(self, "call void @llvm.lifetime.start.p0(ptr {})", slot.name);
         }
@@ -154,7 +154,7 @@ impl Writer<'_> {
         let (word, size) = (self.word, slot.size);
         let unit = if slot.has_table() { word } else { 4 };
         match self.rng.u8(..10) {
-            0 | 1 if size % unit == 0 => {
+            0 | 1 if size % unit == 0 && (size < 128 || !self.against_stock) => {
                 let ty = format!("[{} x i{}]", size / unit, unit * 8);
                 let whole = self.load_word(source, &ty, 0);
                 effect!(self, "store {ty} {whole}, ptr {}, align {}", slot.name, slot.align);
@@ -177,7 +177,7 @@ impl Writer<'_> {
                     self.memcpy(&to, &from, &to.size.to_string());
                 }
             }
-            4 | 5 => {
+            4 | 5 if size < 128 => {
                 let words = self.words(slot);
                 let values =
                     words.iter().map(|(ty, bytes)| self.load_word(source, ty, bytes.start));

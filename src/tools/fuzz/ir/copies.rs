@@ -1,7 +1,7 @@
 //! Copies that no one mirror describes: of several arguments, of changed ones, and repeated ones.
 
 use super::{
-    view::{ANY_OBJECT, View},
+    view::{ANY_OBJECT, View, WIDE_BYTES},
     writer::{Writer, effect, value},
 };
 
@@ -184,7 +184,55 @@ impl Writer<'_> {
         Some(())
     }
 
-    fn store_wide(&mut self, cell: &View) {
+    /// Moves 128 bytes or more as one value. The source may overlap the target, or change between.
+    pub fn wide_value(&mut self) -> Option<()> {
+        let is_wide = |view: &View| view.data_size() >= WIDE_BYTES - 4;
+        let to = self.pick(|view| is_wide(view) && view.writable);
+        let to = to.or_else(|| self.variable_of(WIDE_BYTES).filter(|view| view.writable))?;
+        let from = self.pick(is_wide).filter(|_| self.rng.bool()).unwrap_or(to.clone());
+        let (ty, size) = self.any(&[
+            ("<32 x i32>", 128),
+            ("<16 x i64>", 128),
+            ("[33 x i32]", 132),
+            ("{ [9 x i64], [16 x float] }", 136),
+        ]);
+        let [target, source] = [&to, &from].map(|it| self.somewhere(it, it.data_range(), size, 4));
+        let whole = value!(self, "load {ty}, ptr {}, align {}", source.name, source.align);
+        self.part(|writer| (writer.rng.bool() && from.writable).then(|| writer.store(&source)));
+        effect!(self, "store {ty} {whole}, ptr {}, align {}", target.name, target.align);
+        self.load_indexed(&target);
+        Some(())
+    }
+
+    /// Copies structs into an array while one field of each has no value, and reads another.
+    pub fn copy_with_hole(&mut self) -> Option<()> {
+        let (element, count) = (self.any(&[8, 8, 16]), self.rng.u64(1..=3));
+        let (hole, align) = (self.rng.u64(..element / 4) * 4, self.any(&[4, 8, 8]));
+        let shape = View::data(String::new(), 0, count * element, align);
+        let slot = self.alloca(&format!("[{count} x [{} x i32]]", element / 4), shape);
+        for start in (0..slot.size).step_by(element as usize) {
+            let source = self.prefer_argument(|view| view.data_size() >= element)?;
+            let first = source.data_range().start;
+            let mut source = self.narrow(&source, first..first + element);
+            if !(source.in_argument && source.writable) {
+                source = self.copy_of(&source);
+            }
+            let field = self.narrow(&source, hole..hole + 4);
+            let field = format!("ptr {}, align {}", field.name, field.align);
+            effect!(self, "store i32 {}, {field}", self.any(&["poison", "poison", "undef"]));
+            let part = self.narrow(&slot, start..start + element);
+            self.memcpy(&part, &source, &element.to_string());
+            effect!(self, "store i32 {}, {field}", self.number());
+        }
+        let index = self.index(count);
+        let chosen = self.element(&slot.name, element, &index);
+        let address = self.offset(&chosen, (hole + 4) % element);
+        let loaded = value!(self, "load i32, ptr {address}, align 4");
+        self.observe(&loaded, 32);
+        Some(())
+    }
+
+    pub fn store_wide(&mut self, cell: &View) {
         let (ty, members): (_, &[(&str, u64)]) = match self.rng.u8(..6) {
             0 => ("<4 x i32>", &[("i32", 4); 4]),
             1 => ("<2 x i64>", &[("i64", 8); 2]),

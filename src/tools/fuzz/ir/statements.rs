@@ -53,6 +53,15 @@ impl Writer<'_> {
             Kind::CallWithBundle if can_nest => self.call_with_bundle(),
             Kind::PassSlot if can_nest => self.pass_slot(),
             Kind::Synchronise => self.synchronise(),
+            Kind::ChooseInHelper => self.choose_in_helper(),
+            Kind::Nullable => self.nullable(),
+            Kind::WalkDown => self.walk_down(),
+            Kind::DeadBlock if can_nest => self.dead_block(),
+            Kind::Heap if can_nest => self.heap(),
+            Kind::WideValue => self.wide_value(),
+            Kind::CopyWithHole => self.copy_with_hole(),
+            Kind::PointerVector => self.pointer_vector(),
+            Kind::InlineAsm => self.inline_asm(),
             Kind::Leave if self.body.is_kernel && self.depth > 0 => {
                 let condition = self.condition();
                 self.fork(&condition, |writer, taken| {
@@ -69,6 +78,8 @@ impl Writer<'_> {
             | Kind::Call
             | Kind::CallWithBundle
             | Kind::PassSlot
+            | Kind::DeadBlock
+            | Kind::Heap
             | Kind::Leave => None,
         }
     }
@@ -160,13 +171,34 @@ impl Writer<'_> {
         // The other arm is never followed, so it may be anything.
         if self.one_in(10) {
             let other = self.any(&["null", "undef", "poison"]);
-            let name = value!(self, "select i1 {condition}, ptr {}, ptr {other}", first.name);
+            let side = self.rng.bool();
+            let [then, otherwise] = if side { [&first.name, other] } else { [other, &first.name] };
+            let name = value!(self, "select i1 {condition}, ptr {then}, ptr {otherwise}");
             let view = View { name, space: None, ..first };
-            self.fork(&condition, |writer, taken| taken.then(|| writer.keep(view.clone())));
+            self.fork(&condition, |writer, taken| {
+                (taken == side).then(|| writer.keep(view.clone()))
+            });
             return Some(());
         }
         let name = value!(self, "select i1 {condition}, ptr {}, ptr {}", first.name, second.name);
         self.keep(first.either(&second, name));
+        Some(())
+    }
+
+    /// A choice between two pointers, mostly arguments, that a helper may make.
+    fn choose_in_helper(&mut self) -> Option<()> {
+        let first = self.prefer_argument(|_| true)?;
+        let second = self.prefer_argument(|it| it.table == first.table && it.id != first.id)?;
+        self.here_or_in_helper([first, second], [], |writer, [first, second], []| {
+            let (condition, [one, other]) = (writer.condition(), [&first.name, &second.name]);
+            let name = if writer.rng.bool() {
+                value!(writer, "select i1 {condition}, ptr {one}, ptr {other}")
+            } else {
+                let [(_, then), (_, otherwise)] = writer.fork(&condition, |_, _| ());
+                writer.phi("ptr", [(one, &then), (other, &otherwise)])
+            };
+            writer.keep(first.either(&second, name));
+        });
         Some(())
     }
 
@@ -328,23 +360,6 @@ impl Writer<'_> {
         let view = View { name, space: None, ..view };
         self.keep(view.clone());
         self.load(&view);
-        Some(())
-    }
-
-    fn synchronise(&mut self) -> Option<()> {
-        match self.rng.u8(..3) {
-            0 if self.target.has_grid_waits() => {
-                self.declare("declare void @llvm.nvvm.griddepcontrol.wait()");
-                effect!(self, "call void @llvm.nvvm.griddepcontrol.wait()");
-            }
-            1 => effect!(self, "fence seq_cst"),
-            // All threads must get here, so none may have left.
-            _ if self.depth == 0 && !self.body.text.contains("ret void") => {
-                self.declare("declare void @llvm.nvvm.barrier.cta.sync.aligned.all(i32)");
-                effect!(self, "call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)");
-            }
-            _ => return None,
-        }
         Some(())
     }
 }

@@ -70,12 +70,14 @@ impl Writer<'_> {
         let (pointer, align, bits) = (&cell.name, cell.align, cell.size * 8);
         let mut loaded = match self.rng.u8(..48) {
             0 => value!(self, "load volatile {ty}, ptr {pointer}, align {align}"),
-            1 if ty == "i32" && align >= 4 => {
+            1 if ty == "i32" && align >= 4 && !self.against_stock => {
                 let ordering = self.ordering("acquire");
                 value!(self, "load atomic i32, ptr {pointer} {ordering}, align {align}")
             }
             2..10 if cell.frozen => {
-                value!(self, "load {ty}, ptr {pointer}, align {align}, !invariant.load !{{}}")
+                let volatile = if self.dares_one_in(5) { "volatile " } else { "" };
+                let operands = format!("{ty}, ptr {pointer}, align {align}");
+                value!(self, "load {volatile}{operands}, !invariant.load !{{}}")
             }
             _ => value!(self, "load {ty}, {}, align {align}", self.address(&cell)),
         };
@@ -110,7 +112,7 @@ impl Writer<'_> {
         let (datum, address, align) = (self.datum(ty, cell.size), self.address(&cell), cell.align);
         let text = match self.rng.u8(..32) {
             0 => format!("store volatile {ty} {datum}, {address}, align {align}"),
-            1 if ty == "i32" && align >= 4 => {
+            1 if ty == "i32" && align >= 4 && !self.against_stock => {
                 format!(
                     "store atomic i32 {datum}, {address} {}, align {align}",
                     self.ordering("release")
@@ -240,12 +242,7 @@ impl Writer<'_> {
 
     /// A pointer that may be put in a table.
     pub fn pointee_for(&mut self, table: &View) -> Option<String> {
-        let fits = |view: &View| {
-            view.leak == Leak::Anywhere
-                && view.data_size() >= POINTEE_BYTES
-                && view.align >= POINTEE_ALIGN
-                && (view.writable || table.takes_read_only)
-        };
+        let fits = |view: &View| view.can_be_pointee() && (view.writable || table.takes_read_only);
         let variable = self.one_in(4).then(|| self.variable()).flatten().filter(fits);
         self.body.scope.views.extend(variable.clone());
         let view = variable.or_else(|| self.pick(fits))?;
@@ -276,8 +273,14 @@ impl Writer<'_> {
     }
 
     pub fn alloca(&mut self, ty: &str, shape: View) -> View {
-        let name = self.fresh("%s");
-        let _ = writeln!(self.body.allocas, "  {name} = alloca {ty}, align {}", shape.align);
+        let mut name = self.fresh("%s");
+        let mut text = format!("  {name} = alloca {ty}, align {}", shape.align);
+        if self.dares_one_in(12) {
+            let local = std::mem::replace(&mut name, self.fresh("%v"));
+            text += ", addrspace(5)\n";
+            text += &format!("  {name} = addrspacecast ptr addrspace(5) {local} to ptr");
+        }
+        let _ = writeln!(self.body.allocas, "{text}");
         let leak = if self.body.is_kernel { Leak::Anywhere } else { Leak::Compared };
         let (objects, writable) = (self.new_object(), self.may_write());
         View {
@@ -292,6 +295,14 @@ impl Writer<'_> {
         }
     }
 
+    /// The running thread's element of a new shared array. Only a kernel knows its thread.
+    pub fn own_shared_row(&mut self, ty: &str) -> String {
+        let name = self.fresh("@g");
+        self.declare(&format!("{name} = internal addrspace(3) global [64 x {ty}] undef"));
+        let rows = format!("addrspacecast (ptr addrspace(3) {name} to ptr)");
+        value!(self, "getelementptr inbounds {ty}, ptr {rows}, i32 %tid")
+    }
+
     /// A few pointers in local memory, or in a thread's own row of shared memory.
     pub fn pointer_array(&mut self) -> Option<()> {
         let slots = self.rng.u64(1..=3);
@@ -299,10 +310,7 @@ impl Writer<'_> {
         let pointers: Vec<_> =
             (0..slots).map(|_| self.pointee_for(&shape)).collect::<Option<_>>()?;
         let table = if self.one_in(4) && self.body.is_kernel {
-            let (name, ty) = (self.fresh("@g"), format!("[{slots} x ptr]"));
-            self.declare(&format!("{name} = internal addrspace(3) global [64 x {ty}] undef"));
-            let rows = format!("addrspacecast (ptr addrspace(3) {name} to ptr)");
-            let name = value!(self, "getelementptr inbounds {ty}, ptr {rows}, i32 %tid");
+            let name = self.own_shared_row(&format!("[{slots} x ptr]"));
             View { name, writable: true, space: Some(3), objects: self.new_object(), ..shape }
         } else {
             self.alloca(&format!("[{slots} x ptr]"), shape)

@@ -1,13 +1,11 @@
 //! The state of the generator, and its smallest steps.
-//!
-//! Each statement has an id, which seeds its choices and lets the shrinker leave it out. Operands
-//! are picked by their ids too, so leaving one statement out disturbs few of the others.
 
 use super::{
     scope::{Helper, Kind, Scope},
     view::{View, common_align},
 };
 use crate::compiler::target::Target;
+use crate::tools::fuzz::dice::{self, Dice};
 use fastrand::Rng;
 use std::{collections::BTreeSet, fmt::Write, ops::Range};
 
@@ -33,10 +31,14 @@ pub(super) struct Writer<'a> {
     pub target: &'a Target,
     /// The bytes of a generic pointer.
     pub word: u64,
-    pub rng: Rng,
-    pub left_out: &'a BTreeSet<u64>,
-    /// The ids of all that could be left out, in order.
-    pub parts: Vec<u64>,
+    pub rng: &'a mut Dice,
+    /// Whether it may write what the CPU cannot run, such as `invoke`. Stock LLVM's PTX is then the reference, so it
+    /// must avoid all that stock LLVM gets wrong.
+    pub against_stock: bool,
+    /// Whether the flags promise that every pointer argument is `noalias`.
+    pub restricts_all: bool,
+    /// The attribute of each helper.
+    pub inlining: &'static str,
     /// The kinds of statement that this kernel draws from.
     pub kinds: Vec<Kind>,
     /// How many of 8 objects may be written.
@@ -44,6 +46,7 @@ pub(super) struct Writer<'a> {
     pub globals: BTreeSet<String>,
     pub helpers: Vec<Helper>,
     pub definitions: String,
+    pub has_large_argument: bool,
     pub names: usize,
     pub objects: u32,
     /// How deeply blocks and calls nest here.
@@ -60,6 +63,8 @@ pub(super) struct Body {
     pub is_kernel: bool,
     /// Whether it may touch memory other than through its parameters.
     pub sees_variables: bool,
+    /// Whether it has an `invoke`.
+    pub unwinds: bool,
     pub scope: Scope,
     /// The `i64` that all that was read is mixed into.
     pub sum: String,
@@ -90,25 +95,21 @@ impl Writer<'_> {
         self.globals.insert(text.into());
     }
 
-    /// Runs `write` with choices of its own, unless the shrinker has left it out.
     pub fn part<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        let id = self.rng.u64(..);
-        if self.left_out.contains(&id) {
-            return None;
-        }
-        self.parts.push(id);
-        let outer = std::mem::replace(&mut self.rng, Rng::with_seed(id));
-        let result = write(self);
-        self.rng = outer;
-        Some(result)
+        dice::part(self, |writer| writer.rng, write)
     }
 
     pub fn one_in(&mut self, count: u32) -> bool {
-        self.rng.u32(..count) == 0
+        self.rng.one_in(count)
     }
 
     pub fn any<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())]
+        self.rng.any(choices)
+    }
+
+    /// As [`Self::one_in`], for something that stock LLVM gets wrong.
+    pub fn dares_one_in(&mut self, count: u32) -> bool {
+        self.one_in(count) && !self.against_stock
     }
 
     pub fn may_write(&mut self) -> bool {
@@ -137,6 +138,12 @@ impl Writer<'_> {
     pub fn prefer_argument(&mut self, fits: impl Fn(&View) -> bool) -> Option<View> {
         let argument = self.pick(|view| view.in_argument && fits(view));
         argument.filter(|_| !self.one_in(4)).or_else(|| self.pick(fits))
+    }
+
+    /// A view that fits, or now and then a new variable.
+    pub fn variable_or(&mut self, fits: impl Fn(&View) -> bool) -> Option<View> {
+        let variable = self.one_in(3).then(|| self.variable()).flatten().filter(&fits);
+        variable.or_else(|| self.pick(fits))
     }
 
     /// Brings a view into scope, and mostly reads through it at once.
@@ -263,7 +270,8 @@ impl Writer<'_> {
         let outer = std::mem::replace(&mut self.body, body);
         let result = write(self);
         let body = std::mem::replace(&mut self.body, outer);
-        (format!("{{\nentry:\n{}{}}}\n", body.allocas, body.text), result)
+        let personality = if body.unwinds { "personality ptr @personality " } else { "" };
+        (format!("{personality}{{\nentry:\n{}{}}}\n", body.allocas, body.text), result)
     }
 }
 

@@ -42,6 +42,45 @@ impl Writer<'_> {
         Some(())
     }
 
+    /// Runs `write` here, or in a new helper that is given these pointers and pointer-sized words.
+    pub fn here_or_in_helper<const VIEWS: usize, const WORDS: usize>(
+        &mut self,
+        views: [View; VIEWS],
+        words: [String; WORDS],
+        write: impl FnOnce(&mut Self, [View; VIEWS], [String; WORDS]),
+    ) {
+        if self.rng.bool() || !self.body.sees_variables {
+            return write(self, views, words);
+        }
+        let (mut parameters, mut arguments) = (String::new(), String::new());
+        let mut pass = |writer: &mut Self, ty: &str, argument: &str| {
+            let name = writer.fresh("%a");
+            parameters += &format!("{ty} {name}, ");
+            arguments += &format!("{ty} {argument}, ");
+            name
+        };
+        let views = views.map(|view| match self.rng.bool() && !view.name.starts_with('%') {
+            true => view,
+            false => View { name: pass(self, "ptr", &view.name), ..view.loosened() },
+        });
+        let word = self.word_type();
+        let words = words.map(|argument| pass(self, word, &argument));
+        self.depth += 1;
+        let body = Body { sees_variables: true, ..Body::default() };
+        let (text, ()) = self.function(body, |writer| {
+            writer.keep_number("%n".into());
+            write(writer, views, words);
+            effect!(writer, "ret i64 {}", writer.body.sum);
+        });
+        self.depth -= 1;
+        let (name, linkage) = (self.fresh("@f"), self.any(&["internal ", "internal ", ""]));
+        let (inlining, number) = (self.inlining, self.number());
+        self.definitions +=
+            &format!("define {linkage}i64 {name}({parameters}i32 %n) {inlining}{text}\n");
+        let sum = self.call_or_invoke(&format!("i64 {name}({arguments}i32 {number})"));
+        self.observe(&sum, 64);
+    }
+
     fn call_with_any(&mut self, helper: &Helper, depth: &str) -> Option<()> {
         let arguments =
             helper.parameters.iter().map(|it| self.pick(|view| view.satisfies(&it.wanted)));
@@ -63,7 +102,8 @@ impl Writer<'_> {
             callee = value!(self, "load volatile ptr, ptr {slot}");
         }
         let ty = if helper.result.is_some() { "ptr" } else { "i64" };
-        let name = value!(self, "call {ty} {callee}({pointers}i32 {number}, i32 {depth})");
+        let name =
+            self.call_or_invoke(&format!("{ty} {callee}({pointers}i32 {number}, i32 {depth})"));
         match &helper.result {
             Some(result) => self.keep(View { name, ..result.clone() }),
             None => self.observe(&name, 64),
@@ -93,6 +133,7 @@ impl Writer<'_> {
             (wanted.writable, wanted.leak, wanted.takes_read_only) = (false, Leak::Nowhere, false);
             (inside.writable, inside.leak) = (self.may_write(), Leak::Compared);
             (inside.objects, inside.takes_read_only) = (self.new_object(), !inside.yields_writable);
+            inside.space = self.dares_one_in(4).then_some(5);
         } else {
             if self.one_in(3) {
                 attributes += self.promises(&mut wanted);
@@ -128,9 +169,9 @@ impl Writer<'_> {
         helper.result = result;
         let ty = if helper.result.is_some() { "ptr" } else { "i64" };
         let linkage = self.any(&["internal ", "internal ", "linkonce_odr ", "weak ", ""]);
-        let name = &helper.name;
+        let (name, inlining) = (&helper.name, self.inlining);
         self.definitions += &format!(
-            "define {linkage}{ty} {name}({declarations}i32 %n, i32 %depth) noinline {text}\n"
+            "define {linkage}{ty} {name}({declarations}i32 %n, i32 %depth) {inlining}{text}\n"
         );
         helper
     }

@@ -113,8 +113,9 @@ impl Writer<'_> {
         });
         self.depth -= 1;
         let (name, linkage) = (self.fresh("@f"), self.any(&["internal ", "linkonce_odr ", ""]));
+        let inlining = self.inlining;
         self.definitions +=
-            &format!("define {linkage}{BUNDLE} {name}({BUNDLE} %given, i32 %n) noinline {text}\n");
+            &format!("define {linkage}{BUNDLE} {name}({BUNDLE} %given, i32 %n) {inlining}{text}\n");
         let call = |writer: &mut Self, views: &[View; 2]| {
             let (whole, number) = (writer.bundle(views), writer.number());
             let result = value!(writer, "call {BUNDLE} {name}({BUNDLE} {whole}, i32 {number})");

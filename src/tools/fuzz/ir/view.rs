@@ -6,6 +6,10 @@ use std::ops::Range;
 pub(super) const POINTEE_BYTES: u64 = 16;
 pub(super) const POINTEE_ALIGN: u64 = 4;
 pub(super) const ANY_OBJECT: u64 = !0;
+/// All global memory that is not `noalias` may be one object.
+pub(super) const SHARED_BUFFERS: u64 = 1;
+/// Room for a value of over 128 bytes, and to shift it.
+pub(super) const WIDE_BYTES: u64 = 160;
 
 /// How far an address may travel.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,6 +71,13 @@ impl View {
 
     pub fn has_table(&self) -> bool {
         !self.table.is_empty()
+    }
+
+    /// Whether a table may hold a pointer into it.
+    pub fn can_be_pointee(&self) -> bool {
+        self.leak == Leak::Anywhere
+            && self.data_size() >= POINTEE_BYTES
+            && self.align >= POINTEE_ALIGN
     }
 
     /// The longest run of data.

@@ -1,8 +1,8 @@
 //! Pointers as integers: distances, and addresses that are moved or rounded.
 
 use super::{
-    view::{Leak, View, common_align},
-    writer::{Writer, value},
+    view::{Leak, SHARED_BUFFERS, View, common_align},
+    writer::{Writer, effect, value},
 };
 
 impl Writer<'_> {
@@ -40,18 +40,52 @@ impl Writer<'_> {
     /// Reaches one object from another, by the distance between them.
     pub fn leap(&mut self) -> Option<()> {
         // The result is based on both, so the first may not be `noalias`.
-        let from =
-            self.pick(|view| view.leak > Leak::Nowhere && matches!(view.space, Some(3 | 5 | 101)))?;
-        let to = self.pick(|view| view.leak > Leak::Nowhere)?;
-        let (word, start, end) =
-            (self.word_type(), self.bits_of(&from.name), self.bits_of(&to.name));
-        let distance = value!(self, "sub {word} {end}, {start}");
-        let start = if self.rng.bool() { start } else { self.bits_of(&from.name) };
-        let address = value!(self, "add {word} {start}, {distance}");
-        let name = self.pointer_from(&address);
-        let leak = to.leak.min(from.leak);
-        self.keep(View { name, leak, space: None, writable: false, ..to });
+        let (restricts_all, word) = (self.restricts_all, self.word_type());
+        let from = self.variable_or(|view| {
+            let is_variable = !view.name.starts_with('%');
+            let is_buffer = view.objects == SHARED_BUFFERS && !restricts_all;
+            view.leak > Leak::Nowhere
+                && (is_variable || is_buffer || matches!(view.space, Some(3 | 5 | 101)))
+        })?;
+        let to = self.variable_or(|view| view.leak > Leak::Nowhere)?;
+        let (start, end) = (self.bits_of(&from.name), self.bits_of(&to.name));
+        let (there, back) = self.any(&[("sub", "add"), ("sub", "add"), ("xor", "xor")]);
+        let mut distance = value!(self, "{there} {word} {end}, {start}");
+        let counts_words = self.one_in(3) && from.align.min(to.align) >= 4;
+        if counts_words {
+            distance = value!(self, "ashr {word} {distance}, 2");
+        }
+        if self.one_in(3) {
+            distance = self.through_memory(&distance);
+        }
+        let to = View { leak: to.leak.min(from.leak), space: None, writable: false, ..to };
+        let first = from.name.clone();
+        self.here_or_in_helper([from], [distance], |writer, [from], [mut distance]| {
+            if counts_words {
+                distance = value!(writer, "shl {word} {distance}, 2");
+            }
+            let reuses = writer.rng.bool() && from.name == first && first.starts_with('%');
+            let start = if reuses { start } else { writer.bits_of(&from.name) };
+            let address = value!(writer, "{back} {word} {start}, {distance}");
+            let name = writer.pointer_from(&address);
+            writer.keep(View { name, ..to });
+        });
         Some(())
+    }
+
+    /// Stores a word in a stack slot or in the thread's own shared cell, and loads it again.
+    fn through_memory(&mut self, bits: &str) -> String {
+        let (word, size) = (self.word_type(), self.word);
+        let cell = match self.rng.bool() && self.body.is_kernel {
+            true => self.own_shared_row(word),
+            false => self.alloca(word, View::data(String::new(), 0, size, size)).name,
+        };
+        let volatile = self.any(&["", "volatile "]);
+        effect!(self, "store {word} {bits}, ptr {cell}, align {size}");
+        let loaded = value!(self, "load {volatile}{word}, ptr {cell}, align {size}");
+        // The word depends on where objects lie, so it must not be among the results.
+        effect!(self, "store {word} 0, ptr {cell}, align {size}");
+        loaded
     }
 
     /// Moves an address as an integer, or rounds it.

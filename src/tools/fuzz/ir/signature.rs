@@ -2,13 +2,10 @@
 
 use super::{
     scope::{Aggregate, Member},
-    view::{Leak, View},
+    view::{Leak, SHARED_BUFFERS, View, WIDE_BYTES},
     writer::{Body, Writer, effect, value},
 };
-use std::fmt::Write;
 
-/// All global memory that is not `noalias` may be one object.
-const SHARED_BUFFERS: u64 = 1;
 /// A kernel with a table for each thread in global memory keeps to this many threads in a block.
 const FEW_THREADS: u32 = 4;
 const OWN_SLOTS: &str = "getelementptr inbounds [2 x ptr]";
@@ -24,15 +21,14 @@ impl Writer<'_> {
             writer.body.text = registers.by_ref().collect();
             effect!(writer, "%first = mul i32 %ctaid, %ntid");
             effect!(writer, "%thread = add i32 %first, %tid");
-            ["%tid", "%ctaid"].into_iter().for_each(|name| writer.keep_number(name.into()));
+            for name in ["%tid", "%ctaid", "%n", "%m"] {
+                writer.keep_number(name.into());
+            }
             let mut parameters = vec![writer.any(&["ptr noalias %out", "ptr %out"]).to_owned()];
             for _ in 0..writer.rng.u32(2..=5) {
                 parameters.extend(writer.part(Self::parameter));
             }
-            for name in ["%n", "%m"] {
-                parameters.push(format!("i32 {name}"));
-                writer.keep_number(name.into());
-            }
+            parameters.push("i32 %n, i32 %m".into());
             let has_tables = writer.body.text.contains(OWN_SLOTS);
             let count = writer.rng.u32(2..=9);
             writer.statements(count);
@@ -52,16 +48,48 @@ impl Writer<'_> {
 
     fn parameter(&mut self) -> String {
         let name = self.fresh("%a");
-        match self.rng.u8(..16) {
-            0..=6 => self.by_value(name),
-            7..=9 => self.aggregate(name),
-            10..=13 => self.pointer(name),
-            14 => self.table(name),
+        match self.rng.u8(..128) {
+            0..2 if !self.has_large_argument && !self.against_stock => self.large(name),
+            0..54 => self.by_value(name),
+            54..76 => self.aggregate(name),
+            76..108 => self.pointer(name),
+            108..116 => self.table(name),
+            116 if self.target.cuda => self.heap_parameter(name),
+            116..122 if !self.against_stock => self.integer(name),
             _ => {
                 self.body.scope.conditions.push((self.rng.u64(..), name.clone()));
                 format!("i1 {name}")
             }
         }
+    }
+
+    fn integer(&mut self, name: String) -> String {
+        let bits = self.any(&[2, 4, 7, 8, 12, 16, 24, 33, 48, 64, 128]);
+        let (attribute, widen) =
+            self.any(&[("", "zext"), ("zeroext ", "zext"), ("signext ", "sext")]);
+        if bits < 32 {
+            let number = value!(self, "{widen} i{bits} {name} to i32");
+            self.observe(&number, 32);
+            self.keep_number(number);
+            return format!("i{bits} {attribute}{name}");
+        }
+        self.observe(&name, bits);
+        format!("i{bits} {name}")
+    }
+
+    /// Too many words to copy one by one, or too many bytes for the usual base of the parameters.
+    /// Statements see a few windows of it, as one that took it all would be slow to compile.
+    fn large(&mut self, name: String) -> String {
+        self.has_large_argument = true;
+        let may_be_huge = self.target.sm >= 70 && self.target.ptx >= 81;
+        let words = self.rng.u64(260..340) + if may_be_huge && self.rng.bool() { 830 } else { 0 };
+        let mut whole = View::data(name, 0, words * 4, 4);
+        let declaration = self.declare_by_value(&mut whole, &format!("[{words} x i32]"));
+        for _ in 0..2 {
+            let window = self.somewhere(&whole, 0..whole.size, 32, 4);
+            self.body.scope.views.push(View { id: self.rng.u64(..), weight: 6, ..window });
+        }
+        declaration
     }
 
     /// Few shapes, so that arguments often fit each other.
@@ -71,6 +99,7 @@ impl Writer<'_> {
             0 => (0..2 * word, 2 * word + 16),
             1 => (0..word, 2 * word),
             2 => (8..8 + 3 * word, 8 + 3 * word),
+            _ if self.one_in(24) => (0..0, WIDE_BYTES),
             _ => (0..0, self.any(&[8, 16, 16, 24, 32, 32, 48, 96])),
         };
         let yields_writable = self.may_write();
@@ -97,18 +126,34 @@ impl Writer<'_> {
             3 => (format!("{{ i32, [{} x float] }}", size / 4 - 1), 4),
             _ => (format!("[{} x i32]", size / 4), 4),
         };
-        view.align = align.max(self.any(&[1, 4, 4, 8, 16]));
+        view.align = align;
+        let declaration = self.declare_by_value(&mut view, &ty);
+        self.body.scope.views.push(view);
+        declaration
+    }
+
+    /// Returns the declaration of a by-value parameter, and fills in what follows from it.
+    fn declare_by_value(&mut self, view: &mut View, ty: &str) -> String {
+        let aligns: &[_] =
+            if self.dares_one_in(10) { &[32, 32, 64, 128] } else { &[1, 4, 4, 8, 16] };
+        view.align = view.align.max(self.any(aligns));
         (view.objects, view.in_argument) = (self.new_object(), true);
         let mut attributes = format!("byval({ty}) align {}", view.align);
         if self.one_in(5) && self.target.has_cvta_param() {
             attributes += " \"nvvm.grid_constant\"";
             view.frozen = true;
         } else {
-            view.writable = self.may_write();
+            // Stock LLVM takes a pointer that was stored in an argument to be global.
+            view.writable = self.may_write() && !(self.against_stock && view.has_table());
         }
-        view.space = Some(101).filter(|_| !view.writable);
-        attributes += self.promises(&mut view);
-        self.body.scope.views.push(view.clone());
+        view.space = match self.dares_one_in(5) && !view.frozen {
+            true => Some(5),
+            false => Some(101).filter(|_| !view.writable),
+        };
+        // Stock LLVM lets the address of a `readonly` argument escape without converting it.
+        if !self.against_stock {
+            attributes += self.promises(view);
+        }
         format!("ptr {attributes} {}", view.name)
     }
 
@@ -179,7 +224,8 @@ impl Writer<'_> {
     }
 
     fn pointer(&mut self, name: String) -> String {
-        let mut view = View::data(name.clone(), self.rng.u64(..), 64, self.word);
+        let size = if self.one_in(8) { WIDE_BYTES } else { 64 };
+        let mut view = View::data(name.clone(), self.rng.u64(..), size, self.word);
         let no_alias = self.rng.bool();
         let mut attributes = self.buffer(&mut view, no_alias);
         if self.one_in(3) {
@@ -216,29 +262,31 @@ impl Writer<'_> {
         }
     }
 
-    /// A new variable in global, shared or const memory, with known contents.
     pub fn variable(&mut self) -> Option<View> {
+        self.variable_of(32)
+    }
+
+    /// A new variable in global, shared or const memory, with known contents.
+    pub fn variable_of(&mut self, size: u64) -> Option<View> {
         let (space, name) = (self.any(&[1, 3, 3, 4]), self.fresh("@g"));
         let pointer = format!("addrspacecast (ptr addrspace({space}) {name} to ptr)");
-        let mut view = View::data(pointer, self.rng.u64(..), 32, self.any(&[4, 8, 16]));
+        let mut view = View::data(pointer, self.rng.u64(..), size, self.any(&[4, 8, 16]));
         view.writable = space != 4 && self.may_write();
         view.frozen = space != 3 && !view.writable;
         (view.space, view.objects) = (Some(space), self.new_object());
-        let mut contents = String::new();
-        for _ in 0..4 {
-            let _ = write!(contents, ", i64 {}", self.rng.i64(..));
-        }
-        let contents = format!("[{}]", &contents[2..]);
+        let words = Vec::from_iter((0..size / 8).map(|_| format!("i64 {}", self.rng.i64(..))));
+        let (ty, contents) =
+            (format!("[{} x i64]", words.len()), format!("[{}]", words.join(", ")));
         if !self.body.sees_variables {
             return None;
         }
         let initial = if space == 3 { "undef" } else { &contents };
         let (linkage, align) = (self.any(&["internal ", ""]), view.align);
         self.declare(&format!(
-            "{name} = {linkage}addrspace({space}) global [4 x i64] {initial}, align {align}"
+            "{name} = {linkage}addrspace({space}) global {ty} {initial}, align {align}"
         ));
         if space == 3 {
-            effect!(self, "store [4 x i64] {contents}, ptr addrspace(3) {name}, align {align}");
+            effect!(self, "store {ty} {contents}, ptr addrspace(3) {name}, align {align}");
         }
         Some(view)
     }
