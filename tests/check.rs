@@ -73,6 +73,26 @@ fn bad_usage_is_refused() {
 }
 
 #[test]
+fn the_cpu_runs_an_invoke_and_a_histogram() {
+    for case in ["invoke-of-a-helper", "write-through-vector-of-pointers"] {
+        let verdict = ptxsat(&["check", &format!("tests/cases/soundness/{case}.ll")], "").success();
+        assert!(verdict.contains("passed") && !verdict.contains("stock"), "{verdict}");
+    }
+}
+
+#[test]
+fn launches_extend_a_narrow_integer_as_its_attribute_says() {
+    let kernel = "define ptx_kernel void @k(ptr %out, i24 zeroext %a, i12 signext %b) {
+        %x = zext i24 %a to i32
+        %y = sext i12 %b to i32
+        %sum = add i32 %x, %y
+        store i32 %sum, ptr %out
+        ret void
+    }";
+    prints(&ptxsat(&["check"], kernel), 0, &["k: passed"]);
+}
+
+#[test]
 fn fuzz_counts_what_it_executed() {
     let run = ptxsat(&["fuzz", "--count", "10", "--seed", "1000"], "");
     prints(&run, 0, &["10 kernels: 10 executed and passed"]);

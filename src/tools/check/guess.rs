@@ -183,7 +183,13 @@ impl<'a> Guesser<'a> {
                 FieldKind::Float => self.float(field.size),
                 FieldKind::Pointer(_) => 0,
             };
-            put(&mut bytes[field.offset..][..field.size], number);
+            match (field.kind, parameter.extends_sign) {
+                (FieldKind::Int(bits @ ..64), Some(signed)) => {
+                    let is_negative = signed && number >> (bits - 1) == 1;
+                    put(&mut bytes, if is_negative { number | !0 << bits } else { number });
+                }
+                _ => put(&mut bytes[field.offset..][..field.size], number),
+            }
         }
         Region::new(RegionKind::Argument, bytes)
     }

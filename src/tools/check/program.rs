@@ -87,6 +87,10 @@ impl<'a> Original<'a> {
     fn for_host(&self, kernel: &str) -> Result<Program, String> {
         let (host, image) = (Host::get()?, self.image(kernel, Role::Original)?);
         let module = Module::parse("", &self.bitcode)?;
+        let bitcode = match simplify(&module)? {
+            true => module.to_bitcode().into(),
+            false => self.bitcode.clone(),
+        };
         module.strip_to_code()?;
         let kernel = module.function(kernel).ok_or("the module has no such kernel")?;
         let done = host.with_layout(|layout| {
@@ -100,7 +104,7 @@ impl<'a> Original<'a> {
             function_names: done.function_names,
         };
         let image = Image { sites: done.sites, symbols: done.symbols, ..image };
-        Ok(Program { image, code: Code::Host(code, self.bitcode.clone()), shows_promises: true })
+        Ok(Program { image, code: Code::Host(code, bitcode), shows_promises: true })
     }
 
     fn for_stock(&self, kernel: &str) -> Result<Program, String> {
@@ -199,6 +203,24 @@ impl Program {
     pub fn describe_fault(&self, Fault { problem, site }: Fault) -> String {
         format!("{problem}, at {}", self.describe(site).unwrap_or("its start".into()))
     }
+}
+
+/// Turns `invoke` into a call, as nothing unwinds on a GPU, and an access through a mask into one
+/// for each lane. Returns whether there was any.
+fn simplify(module: &Module) -> Result<bool, String> {
+    let is_masked = |function: &Value| {
+        let name = function.name();
+        name.starts_with("llvm.masked.") || name.starts_with("llvm.experimental.vector.histogram.")
+    };
+    let functions = module.functions();
+    let mut instructions = functions.iter().flat_map(|function| function.instructions());
+    let has_any = functions.iter().any(is_masked)
+        || instructions.any(|instruction| instruction.opcode() == Some(Opcode::Invoke));
+    if has_any {
+        let passes = "function(lower-invoke,unreachableblockelim,scalarize-masked-mem-intrin)";
+        module.run_passes(passes, None, None)?;
+    }
+    Ok(has_any)
 }
 
 fn dimensions(kernel: Value, attribute: &str) -> Option<[u32; 3]> {

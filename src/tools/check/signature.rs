@@ -12,6 +12,8 @@ pub(super) struct Parameter {
     pub passing: Passing,
     pub fields: Vec<Field>,
     pub promises: Promises,
+    /// Whether the host fills an integer's spare bits with its sign, or with zeros, if it must.
+    pub extends_sign: Option<bool>,
 }
 
 impl Parameter {
@@ -91,6 +93,7 @@ pub(super) fn parameters(
             align,
             passing,
             fields,
+            extends_sign: (has("signext") || has("zeroext")).then(|| has("signext")),
             promises: Promises {
                 no_alias: has("noalias"),
                 read_only: has("readonly") || has("readnone"),

@@ -70,12 +70,12 @@ impl Writer<'_> {
         let (pointer, align, bits) = (&cell.name, cell.align, cell.size * 8);
         let mut loaded = match self.rng.u8(..48) {
             0 => value!(self, "load volatile {ty}, ptr {pointer}, align {align}"),
-            1 if ty == "i32" && align >= 4 && !self.against_stock => {
+            1 if ty == "i32" && align >= 4 => {
                 let ordering = self.ordering("acquire");
                 value!(self, "load atomic i32, ptr {pointer} {ordering}, align {align}")
             }
             2..10 if cell.frozen => {
-                let volatile = if self.dares_one_in(5) { "volatile " } else { "" };
+                let volatile = if self.one_in(5) { "volatile " } else { "" };
                 let operands = format!("{ty}, ptr {pointer}, align {align}");
                 value!(self, "load {volatile}{operands}, !invariant.load !{{}}")
             }
@@ -112,7 +112,7 @@ impl Writer<'_> {
         let (datum, address, align) = (self.datum(ty, cell.size), self.address(&cell), cell.align);
         let text = match self.rng.u8(..32) {
             0 => format!("store volatile {ty} {datum}, {address}, align {align}"),
-            1 if ty == "i32" && align >= 4 && !self.against_stock => {
+            1 if ty == "i32" && align >= 4 => {
                 format!(
                     "store atomic i32 {datum}, {address} {}, align {align}",
                     self.ordering("release")
@@ -275,7 +275,7 @@ impl Writer<'_> {
     pub fn alloca(&mut self, ty: &str, shape: View) -> View {
         let mut name = self.fresh("%s");
         let mut text = format!("  {name} = alloca {ty}, align {}", shape.align);
-        if self.dares_one_in(12) {
+        if self.one_in(12) {
             let local = std::mem::replace(&mut name, self.fresh("%v"));
             text += ", addrspace(5)\n";
             text += &format!("  {name} = addrspacecast ptr addrspace(5) {local} to ptr");

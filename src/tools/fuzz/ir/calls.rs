@@ -133,7 +133,7 @@ impl Writer<'_> {
             (wanted.writable, wanted.leak, wanted.takes_read_only) = (false, Leak::Nowhere, false);
             (inside.writable, inside.leak) = (self.may_write(), Leak::Compared);
             (inside.objects, inside.takes_read_only) = (self.new_object(), !inside.yields_writable);
-            inside.space = self.dares_one_in(4).then_some(5);
+            inside.space = self.one_in(4).then_some(5);
         } else {
             if self.one_in(3) {
                 attributes += self.promises(&mut wanted);

@@ -154,7 +154,7 @@ impl Writer<'_> {
         let (word, size) = (self.word, slot.size);
         let unit = if slot.has_table() { word } else { 4 };
         match self.rng.u8(..10) {
-            0 | 1 if size % unit == 0 && (size < 128 || !self.against_stock) => {
+            0 | 1 if size % unit == 0 => {
                 let ty = format!("[{} x i{}]", size / unit, unit * 8);
                 let whole = self.load_word(source, &ty, 0);
                 effect!(self, "store {ty} {whole}, ptr {}, align {}", slot.name, slot.align);

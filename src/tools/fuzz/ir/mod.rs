@@ -33,23 +33,22 @@ pub(super) struct RandomModule {
 }
 
 pub(super) fn write(dice: &mut Dice, target: Target, options: &Options) -> RandomModule {
-    let against_stock = dice.one_in(12);
     let level = dice::part(dice, |dice| dice, |dice| dice.one_in(4).then(|| dice.u8(1..=3)));
-    let level = level.flatten().filter(|_| !against_stock);
+    let level = level.flatten();
     let may_inline = dice.bool() && level.is_some();
     let (triple, layout) = match dice.u8(..32) {
         0 => ("nvptx-nvidia-cuda", None),
-        1 if !against_stock => ("nvptx64-nvidia-cuda", Some(SHORT_POINTERS)),
+        1 => ("nvptx64-nvidia-cuda", Some(SHORT_POINTERS)),
         2 | 3 => ("nvptx64-nvidia-nvcl", None),
         _ => ("nvptx64-nvidia-cuda", None),
     };
     let mut writer = Writer {
         target: &Target { cuda: triple.ends_with("cuda"), ..target },
         word: if triple.starts_with("nvptx64") { 8 } else { 4 },
-        against_stock,
         restricts_all: options.assume.contains(&Assumption::NoAlias),
+        invokes: dice.one_in(8),
         inlining: if may_inline { "" } else { "noinline " },
-        kinds: Kind::draw(dice, against_stock),
+        kinds: Kind::draw(dice),
         write_share: dice.any(&[0, 2, 4, 4, 7]),
         rng: dice,
         globals: BTreeSet::new(),

@@ -17,7 +17,7 @@ const ARITHMETIC: [&str; 5] = [
 impl Writer<'_> {
     /// `call` is the result's type, the callee and its arguments.
     pub fn call_or_invoke(&mut self, call: &str) -> String {
-        if !self.against_stock || self.rng.bool() {
+        if !self.invokes || self.rng.bool() {
             return value!(self, "call {call}");
         }
         self.declare("declare i32 @personality(...)");
@@ -91,7 +91,7 @@ impl Writer<'_> {
         let pair = format!("<2 x ptr> {}", self.pointer_pair(&view));
         let aligned = pair.replace("> ", "> align 4 ");
         let mask = "<2 x i1> splat (i1 true)";
-        match self.rng.u8(if self.against_stock { 0..5 } else { 3..7 }) {
+        match self.rng.u8(..6) {
             0 if view.writable => {
                 let name = "llvm.masked.scatter.v2i32.v2p0";
                 self.declare(&format!("declare void @{name}(<2 x i32>, <2 x ptr>, <2 x i1>)"));

@@ -148,23 +148,15 @@ impl Kind {
         (Self::Heap, 1),
         (Self::WideValue, 1),
         (Self::CopyWithHole, 1),
-        (Self::PointerVector, 1),
+        (Self::PointerVector, 2),
         (Self::InlineAsm, 1),
     ];
 
     /// The kinds for one kernel, each as often as its weight.
-    pub fn draw(dice: &mut Dice, against_stock: bool) -> Vec<Self> {
+    pub fn draw(dice: &mut Dice) -> Vec<Self> {
         // A kernel with few kinds of statement gets further with each than one with them all.
         let share = dice.u8(2..=6);
-        let kinds = Self::WEIGHTS.into_iter().filter(|(kind, _)| match kind {
-            Self::Heap if against_stock => true,
-            Self::Atomic | Self::WideValue | Self::CopyWithHole if against_stock => false,
-            _ => dice.u8(..8) < share,
-        });
-        let mut kinds = Vec::from_iter(kinds.flat_map(|(kind, weight)| [kind].repeat(weight)));
-        kinds.push(Self::Load);
-        // Only these kernels have scatters and gathers.
-        kinds.extend([Self::PointerVector].repeat(if against_stock { 8 } else { 0 }));
-        kinds
+        let kinds = Self::WEIGHTS.into_iter().filter(|_| dice.u8(..8) < share);
+        kinds.flat_map(|(kind, weight)| [kind].repeat(weight)).chain([Self::Load]).collect()
     }
 }

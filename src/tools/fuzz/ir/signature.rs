@@ -49,13 +49,13 @@ impl Writer<'_> {
     fn parameter(&mut self) -> String {
         let name = self.fresh("%a");
         match self.rng.u8(..128) {
-            0..2 if !self.has_large_argument && !self.against_stock => self.large(name),
+            0..2 if !self.has_large_argument => self.large(name),
             0..54 => self.by_value(name),
             54..76 => self.aggregate(name),
             76..108 => self.pointer(name),
             108..116 => self.table(name),
             116 if self.target.cuda => self.heap_parameter(name),
-            116..122 if !self.against_stock => self.integer(name),
+            117..122 => self.integer(name),
             _ => {
                 self.body.scope.conditions.push((self.rng.u64(..), name.clone()));
                 format!("i1 {name}")
@@ -134,8 +134,7 @@ impl Writer<'_> {
 
     /// Returns the declaration of a by-value parameter, and fills in what follows from it.
     fn declare_by_value(&mut self, view: &mut View, ty: &str) -> String {
-        let aligns: &[_] =
-            if self.dares_one_in(10) { &[32, 32, 64, 128] } else { &[1, 4, 4, 8, 16] };
+        let aligns: &[_] = if self.one_in(10) { &[32, 32, 64, 128] } else { &[1, 4, 4, 8, 16] };
         view.align = view.align.max(self.any(aligns));
         (view.objects, view.in_argument) = (self.new_object(), true);
         let mut attributes = format!("byval({ty}) align {}", view.align);
@@ -143,17 +142,13 @@ impl Writer<'_> {
             attributes += " \"nvvm.grid_constant\"";
             view.frozen = true;
         } else {
-            // Stock LLVM takes a pointer that was stored in an argument to be global.
-            view.writable = self.may_write() && !(self.against_stock && view.has_table());
+            view.writable = self.may_write();
         }
-        view.space = match self.dares_one_in(5) && !view.frozen {
+        view.space = match self.one_in(5) && !view.frozen {
             true => Some(5),
             false => Some(101).filter(|_| !view.writable),
         };
-        // Stock LLVM lets the address of a `readonly` argument escape without converting it.
-        if !self.against_stock {
-            attributes += self.promises(view);
-        }
+        attributes += self.promises(view);
         format!("ptr {attributes} {}", view.name)
     }
 

@@ -32,9 +32,8 @@ pub(super) struct Writer<'a> {
     /// The bytes of a generic pointer.
     pub word: u64,
     pub rng: &'a mut Dice,
-    /// Whether it may write what the CPU cannot run, such as `invoke`. Stock LLVM's PTX is then the reference, so it
-    /// must avoid all that stock LLVM gets wrong.
-    pub against_stock: bool,
+    /// Whether a call may be an `invoke`.
+    pub invokes: bool,
     /// Whether the flags promise that every pointer argument is `noalias`.
     pub restricts_all: bool,
     /// The attribute of each helper.
@@ -105,11 +104,6 @@ impl Writer<'_> {
 
     pub fn any<T: Copy>(&mut self, choices: &[T]) -> T {
         self.rng.any(choices)
-    }
-
-    /// As [`Self::one_in`], for something that stock LLVM gets wrong.
-    pub fn dares_one_in(&mut self, count: u32) -> bool {
-        self.one_in(count) && !self.against_stock
     }
 
     pub fn may_write(&mut self) -> bool {
