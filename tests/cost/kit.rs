@@ -5,9 +5,10 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::common::{Run, assemble, ptxsat};
+use crate::common::{self, Run, assemble, ptxsat};
 
 const TWO_SELECTS: &str = "examples/two-selects.ll";
+const NO_PTXAS: &str = "no-such-ptxas";
 
 struct Kit {
     folder: TempDir,
@@ -16,9 +17,15 @@ struct Kit {
 
 impl Kit {
     fn new(arguments: &[&str], stdin: &str) -> Self {
+        Self::with_ptxas(NO_PTXAS, arguments, stdin)
+    }
+
+    fn with_ptxas(ptxas: &str, arguments: &[&str], stdin: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let first = ["cost", "kit", "--threads", "4096", "-o", folder.path().to_str().unwrap()];
-        Self { run: ptxsat(&[&first, arguments].concat(), stdin), folder }
+        let mut command = common::command();
+        command.env("PTXAS", ptxas).args(first).args(arguments);
+        Self { run: common::run(&mut command, stdin), folder }
     }
 
     fn read(&self, file: &str) -> String {
@@ -122,6 +129,29 @@ fn every_thread_gets_work_and_memory() {
 }
 
 #[test]
+fn a_block_is_halved_to_fit_shared_memory() {
+    let body = "%mine = getelementptr i32, ptr addrspace(3) @tile, i32 %thread
+                store i32 1, ptr addrspace(3) %mine
+                %at = getelementptr i32, ptr %p, i32 %i
+                store i32 %i, ptr %at";
+    let module = kernel("ptr %p", body) + "@tile = addrspace(3) global [128 x i32] undef";
+    let launch = &Kit::new(&["-"], &module).kernels()[0]["launch"];
+    assert_eq!((&launch["grid"][0], &launch["block"][0]), (&json!(32), &json!(128)));
+}
+
+#[test]
+#[cfg_attr(not(has_ptxas), ignore = "needs ptxas")]
+fn a_plan_with_the_machine_code_of_another_is_left_out() {
+    let names = |ptxas| {
+        let versions = Kit::with_ptxas(ptxas, &[TWO_SELECTS], "").kernels()[0]["versions"].clone();
+        Vec::from_iter(versions.as_array().unwrap().iter().map(|version| version["name"].clone()))
+    };
+    let mut all = names(NO_PTXAS);
+    assert_eq!(all.remove(2), "ld_generic=32");
+    assert_eq!(names("ptxas"), all);
+}
+
+#[test]
 fn buffers_with_races_are_not_compared() {
     for (body, racy) in [
         ("store i32 7, ptr %p", false),
@@ -155,6 +185,13 @@ fn a_kernel_with_no_safe_launch_is_skipped() {
         kit.run.fails(0, &["k: skipped", reason]);
         assert!(kit.kernels().is_empty());
     }
+}
+
+#[test]
+fn a_kernel_that_takes_too_long_to_check_is_skipped() {
+    let module = kernel("ptr %p", "store i32 7, ptr %p");
+    let kit = Kit::new(&["-", "--threads", "16777216", "--timeout", "1"], &module);
+    kit.run.fails(0, &["k: skipped", "ran out of time"]);
 }
 
 #[test]

@@ -59,20 +59,40 @@ int cuModuleGetFunction(struct module **function, struct module *module, const c
   return strstr(module->text, name) ? OK : NOT_FOUND;
 }
 
+/* Every launch is captured into a graph. */
+static struct graph { unsigned count; struct launch { struct module *kernel; unsigned factor, **slot; } at[64]; } *captured;
+
+int cuStreamCreate(void **stream, unsigned flags) { *stream = &now; return OK; }
+int cuStreamBeginCapture_v2(void *stream, int mode) { captured = calloc(1, sizeof *captured); return sticky; }
+int cuStreamEndCapture(void *stream, struct graph **graph) { *graph = captured; return OK; }
+int cuGraphInstantiateWithFlags(struct graph **out, struct graph *graph, unsigned long long flags) { *out = graph; return OK; }
+
 int cuLaunchKernel(struct module *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                    void *stream, void **arguments, void **extra) {
+  unsigned **slot = *kernel->action ? *(unsigned ***)arguments[0] : NULL;
+  captured->at[captured->count++] = (struct launch){kernel, grid_y * block_z, slot};
+  return OK;
+}
+
+static void run(struct launch launch) {
+  struct module *kernel = launch.kernel;
   const char *action = kernel->action;
-  unsigned launch = ++kernel->launches;
+  unsigned number = ++kernel->launches;
   /* The first launches are cold, and every fifth is disturbed. */
-  now = kernel->time * (launch <= 4 ? 3 : launch % 5 == 0 ? 2 : 1);
-  if (!*action) return sticky;
-  unsigned *word = **(unsigned ***)arguments[0];
-  if (!strcmp(action, "add")) *word += kernel->value * grid_y * block_z;
+  now += kernel->time * (number <= 4 ? 3 : number % 5 == 0 ? 2 : 1);
+  if (!*action) return;
+  unsigned *word = *launch.slot;
+  if (!strcmp(action, "add")) *word += kernel->value * launch.factor;
   if (!strcmp(action, "set")) *word = kernel->value;
-  if (!strcmp(action, "race")) *word = launch;
+  if (!strcmp(action, "spend") && (*word)-- != kernel->value) sticky = FAULT;
+  if (!strcmp(action, "race")) *word = number;
   if (!strcmp(action, "fault")) sticky = FAULT;
   if (!strcmp(action, "hang")) sleep(20);
   if (!strcmp(action, "crash")) _exit(9);
+}
+
+int cuGraphLaunch(struct graph *graph, void *stream) {
+  for (unsigned index = 0; index < graph->count; ++index) run(graph->at[index]);
   return OK;
 }

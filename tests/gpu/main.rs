@@ -97,6 +97,18 @@ fn times_versions_that_agree() {
 }
 
 #[test]
+fn short_kernels_are_timed_in_batches_on_fresh_buffers() {
+    // `spend 8` faults unless it finds the word as the kit gave it.
+    let kit = kit(&[("short", &["spend 8 0.00267"]), ("scratch", &["spend 8 1"])]);
+    time(&kit, &[]).success();
+    let groups = &measurements(&kit)["groups"];
+    let method = |index: usize| ["batch", "changed_bytes"].map(|key| groups[index][key].clone());
+    assert_eq!([method(0), method(1)], [[50, 1], [1, 0]]);
+    // One launch in five takes twice as long.
+    assert_eq!(groups[0]["versions"][0]["median_ns"], 1.2 * 2670.0);
+}
+
+#[test]
 fn a_failed_group_is_explained_and_spares_the_others() {
     let failures: [(&[&str], &str); 6] = [
         (&["add 2 1", "set 21 1"], "different memory: 0x15 and 0x14 at byte 4 of buffer 1"),

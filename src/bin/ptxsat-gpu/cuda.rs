@@ -19,11 +19,15 @@ pub struct Device(sys::CUdevice);
 
 /// A card whose context is current.
 pub struct Gpu {
+    stream: sys::CUstream,
     start: sys::CUevent,
     end: sys::CUevent,
 }
 
 pub struct Function(sys::CUfunction);
+
+/// Launches that the card runs one after another, without waiting for the host between them.
+pub struct Batch(sys::CUgraphExec);
 
 pub struct Memory {
     address: sys::CUdeviceptr,
@@ -84,7 +88,9 @@ impl Device {
             // SAFETY: the driver gave us the device, and the context is never released.
             unsafe { result::ctx::set_current(result::primary_ctx::retain(self.0)?)? };
             let event = || result::event::create(sys::CUevent_flags::CU_EVENT_DEFAULT);
-            Ok(Gpu { start: event()?, end: event()? })
+            // This kind waits for the copies, which go to the default stream.
+            let stream = result::stream::create(result::stream::StreamKind::Default)?;
+            Ok(Gpu { stream, start: event()?, end: event()? })
         };
         start().map_err(failed("cannot start the GPU"))
     }
@@ -132,12 +138,11 @@ impl Gpu {
         Ok(Memory { address, size })
     }
 
-    pub fn upload(&self, bytes: &[u8]) -> Result<Memory, String> {
-        let memory = self.allocate(bytes.len())?;
-        // SAFETY: both sides have the same size.
-        unsafe { result::memcpy_htod_sync(memory.address, bytes) }
-            .map_err(failed("cannot write to the GPU"))?;
-        Ok(memory)
+    pub fn upload(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<(), String> {
+        assert!(offset + bytes.len() <= memory.size);
+        // SAFETY: the bytes fit.
+        unsafe { result::memcpy_htod_sync(memory.address + offset as u64, bytes) }
+            .map_err(failed("cannot write to the GPU"))
     }
 
     pub fn download(&self, memory: &Memory) -> Result<Vec<u8>, String> {
@@ -154,29 +159,46 @@ impl Gpu {
             .map_err(failed("cannot copy on the GPU"))
     }
 
-    /// Runs a kernel to its end, and gives the nanoseconds that it took on the card.
-    pub fn launch(
+    /// Records one launch for each list of arguments.
+    pub fn batch(
         &self,
         function: &Function,
         launch: &KitLaunch,
-        arguments: &[Vec<u8>],
-    ) -> Result<f64, String> {
-        let mut pointers: Vec<*mut c_void> =
-            arguments.iter().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
-        let (grid, block) = (launch.grid.into(), launch.block.into());
-        let stream = result::stream::null();
+        argument_lists: &[Vec<Vec<u8>>],
+    ) -> Result<Batch, String> {
+        let (grid, block, shared) = (launch.grid.into(), launch.block.into(), launch.shared_bytes);
+        let stream = self.stream;
         // SAFETY: the handles live as long as the process. The driver only reads the arguments, and
         // a kit gives one of the right size for each parameter. That is taken on trust, like the
         // kit's code; a kit that is wrong about it can bring down only this worker.
-        let mut run = || unsafe {
-            result::event::record(self.start, stream)?;
-            let shared = launch.shared_bytes;
-            result::launch_kernel(function.0, grid, block, shared, stream, &mut pointers)?;
-            result::event::record(self.end, stream)?;
+        let record = || unsafe {
+            result::stream::begin_capture(
+                stream,
+                sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL,
+            )?;
+            for arguments in argument_lists {
+                let mut pointers: Vec<*mut c_void> =
+                    arguments.iter().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
+                result::launch_kernel(function.0, grid, block, shared, stream, &mut pointers)?;
+            }
+            let mut batch = ptr::null_mut();
+            sys::cuGraphInstantiateWithFlags(&mut batch, result::stream::end_capture(stream)?, 0)
+                .result()?;
+            Ok(Batch(batch))
+        };
+        record().map_err(failed("the launch failed"))
+    }
+
+    /// Runs a batch to its end, and gives the nanoseconds that it took on the card.
+    pub fn run(&self, batch: &Batch) -> Result<f64, String> {
+        // SAFETY: the handles live as long as the process.
+        let run = || unsafe {
+            result::event::record(self.start, self.stream)?;
+            result::graph::launch(batch.0, self.stream)?;
+            result::event::record(self.end, self.stream)?;
             result::event::synchronize(self.end)?;
             result::event::elapsed(self.start, self.end)
         };
-        let milliseconds = run().map_err(failed("the launch failed"))?;
-        Ok((f64::from(milliseconds) * 1e6).round())
+        Ok(f64::from(run().map_err(failed("the launch failed"))?) * 1e6)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! This program must not name the `ptxsat` library, which would link it to LLVM.
 
+mod bench;
 mod contents;
 mod cuda;
 #[allow(dead_code, reason = "the library compiles this module too, and uses the rest")]
@@ -41,7 +42,7 @@ struct Options {
     /// Which GPU to use
     #[arg(long, default_value_t = 0, value_name = "N")]
     device: u16,
-    /// Timed launches of each version
+    /// Timed batches of each version
     #[arg(long, default_value_t = 21, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     samples: u32,
     /// Give up on a group after this long
@@ -114,7 +115,7 @@ fn time_groups(options: &Options, manifest: &Manifest) -> (Vec<TimedGroup>, usiz
         bar.set_message(group.name.clone());
         let outcome = worker::run(options, index);
         let summary = match &outcome {
-            Ok(timings) => {
+            Ok((_, timings)) => {
                 let medians =
                     timings.iter().map(|it| format!("{} {:.1} us", it.name, it.median_ns / 1e3));
                 medians.collect::<Vec<_>>().join(", ")
@@ -127,13 +128,16 @@ fn time_groups(options: &Options, manifest: &Manifest) -> (Vec<TimedGroup>, usiz
         };
         bar.suspend(|| say(&format!("[{}/{total}] {}: {summary}", index + 1, group.name)));
         bar.inc(1);
+        let error = outcome.as_ref().err().cloned();
+        let (method, versions) = outcome.unwrap_or_default();
         groups.push(TimedGroup {
             name: group.name.clone(),
             kind: group.kind,
             grid: group.launch.grid,
             block: group.launch.block,
-            error: outcome.as_ref().err().cloned(),
-            versions: outcome.unwrap_or_default(),
+            error,
+            method,
+            versions,
         });
     }
     bar.finish_and_clear();

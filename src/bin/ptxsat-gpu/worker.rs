@@ -13,11 +13,14 @@ use std::{
 
 use crate::{
     Options, cuda,
-    format::{manifest::Manifest, measurements::Timing},
+    format::{
+        manifest::Manifest,
+        measurements::{Method, Timing},
+    },
     group,
 };
 
-type GroupOutcome = Result<Vec<Timing>, String>;
+type GroupOutcome = Result<(Method, Vec<Timing>), String>;
 
 /// The worker's side: times a group and writes the outcome to `reply`.
 pub fn serve(

@@ -39,6 +39,10 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = 1 << 19, help_heading = "Kernels")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1 << 24))]
     threads: u32,
+    /// Skip a kernel whose launch takes longer than this to find and check
+    #[arg(long, value_name = "SECONDS", default_value_t = 1200, help_heading = "Kernels")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
     /// Decides the launches
     #[arg(long, default_value_t = 0, help_heading = "Kernels")]
     seed: u64,
@@ -73,7 +77,8 @@ fn add_kernels(kit: &mut Kit, args: &Args, options: &Options) -> Result<(), Erro
         None => GivenInputs::default(),
     };
     let launches = check::Options { seed: args.seed, inputs, ..<_>::default() };
-    let wishes = Wishes { plans: args.plans.into(), threads: args.threads, launches };
+    let wishes =
+        Wishes { plans: args.plans.into(), threads: args.threads, seconds: args.timeout, launches };
     let sessions = args.modules.iter().map(|path| args.flags.session_for(path, options.clone()));
     let sessions = sessions.collect::<Result<Vec<_>, _>>()?;
     let mut modules = sessions.iter().map(Input::new).collect::<Result<Vec<_>, _>>()?;

@@ -18,7 +18,8 @@ use crate::llvm::Module;
 use serde::{Deserialize, Serialize};
 use std::{cmp::Reverse, collections::BTreeSet};
 
-const BLOCK_THREADS: u32 = 256;
+/// In the order tried. A kernel whose shared memory is sized for its block may not say so.
+const BLOCK_THREADS: [u32; 2] = [256, 128];
 /// What the driver gives every allocation.
 const BUFFER_ALIGNMENT: usize = 256;
 const MOST_BYTES: usize = 96 << 20;
@@ -85,12 +86,18 @@ impl Search<'_> {
     fn guess(&self, options: &Options, threads: u32) -> Result<FullLaunch, String> {
         let mut guesser = Guesser::new(self.program, self.settings, options.seed);
         let small = guesser.find(options.launches).into_iter().map(|(launch, _)| launch);
+        let small = Vec::from_iter(small.filter(|launch| !launch.has_overlap()));
         let mut reason = guesser.last_fault.map(|fault| self.describe(fault));
         let mut attempts = Vec::new();
-        for launch in small.filter(|launch| !launch.has_overlap()) {
-            match self.scale(launch, threads) {
-                Ok(attempt) => attempts.push(attempt),
-                Err(cause) => reason = Some(cause),
+        for block in BLOCK_THREADS {
+            for launch in &small {
+                match self.scale(launch.clone(), block, threads) {
+                    Ok(attempt) => attempts.push(attempt),
+                    Err(cause) => reason = Some(cause),
+                }
+            }
+            if !attempts.is_empty() {
+                break;
             }
         }
         if !attempts.is_empty() {
@@ -110,9 +117,9 @@ impl Search<'_> {
         ))
     }
 
-    fn scale(&self, mut launch: Launch, threads: u32) -> Result<Attempt, String> {
+    fn scale(&self, mut launch: Launch, block: u32, threads: u32) -> Result<Attempt, String> {
         let program = self.program;
-        let block = [program.most_threads.min(BLOCK_THREADS), 1, 1];
+        let block = [program.most_threads.min(block), 1, 1];
         launch.block = program.required_block.unwrap_or(block);
         launch.grid = [threads.div_ceil(launch.block_threads() as u32), 1, 1];
         self.reset_variables(&mut launch);

@@ -22,6 +22,7 @@ pub(crate) struct Ptxas {
 struct Assembly {
     accepted: bool,
     report: String,
+    cubin: Option<Vec<u8>>,
 }
 
 impl Ptxas {
@@ -37,8 +38,14 @@ impl Ptxas {
 
     /// The error is all that the assembler printed.
     pub fn assemble(&self, ptx: &[u8], arch: &str) -> Result<(), String> {
-        let Assembly { accepted, report } = self.run(ptx, &["-arch", arch])?;
+        let Assembly { accepted, report, .. } = self.run(ptx, &["-arch", arch])?;
         if accepted { Ok(()) } else { Err(report.trim().into()) }
+    }
+
+    /// The machine code of one kernel. None if ptxas is missing or refuses the PTX.
+    pub fn cubin_of(&self, kernel: &str, ptx: &str, arch: &str) -> Option<Vec<u8>> {
+        let assembly = self.run(ptx.as_bytes(), &["-arch", arch, "-e", kernel]).ok()?;
+        assembly.cubin.filter(|_| assembly.accepted)
     }
 
     /// By kernel name. None if no program was chosen and there is none on `PATH`.
@@ -57,7 +64,7 @@ impl Ptxas {
             // The module needs others, so assemble it for linking later.
             assembly = self.run(ptx.as_bytes(), &["-v", "-arch", arch, "-c"])?;
         }
-        let Assembly { accepted, report } = assembly;
+        let Assembly { accepted, report, .. } = assembly;
         if !accepted {
             let cause =
                 report.lines().find(|line| line.contains("error") || line.contains("fatal"));
@@ -81,11 +88,11 @@ impl Ptxas {
         let (source, cubin) = (folder.path().join(SOURCE), folder.path().join("kernel.cubin"));
         fs::write(&source, ptx).map_err(no_scratch)?;
         let output =
-            Command::new(self.program()).args(flags).arg(&source).arg("-o").arg(cubin).output();
+            Command::new(self.program()).args(flags).arg(&source).arg("-o").arg(&cubin).output();
         let output = output.map_err(|error| self.cannot_run(error))?;
         let report =
             String::from_utf8_lossy(&output.stderr).replace(&*source.to_string_lossy(), SOURCE);
-        Ok(Assembly { accepted: output.status.success(), report })
+        Ok(Assembly { accepted: output.status.success(), report, cubin: fs::read(cubin).ok() })
     }
 
     fn cannot_run(&self, error: io::Error) -> String {

@@ -16,11 +16,14 @@ use crate::compiler::{
     session::Session,
 };
 use crate::llvm::{Value, host::Child};
-use crate::tools::check::{self, FullLaunch, Region, RegionKind};
+use crate::tools::{
+    check::{self, FullLaunch, Region, RegionKind},
+    shared::ptxas::Ptxas,
+};
 use rustc_hash::FxHashMap;
 use std::{cell::OnceCell, collections::hash_map::Entry, path::Path};
 
-/// The longest that a child process may take. Steps bound the runs; this bounds LLVM.
+/// The longest that stock LLVM may take.
 const MOST_SECONDS: u32 = 1200;
 /// What the driver links to any module.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
@@ -29,6 +32,8 @@ pub(crate) struct Wishes {
     /// The most plans of ours for a kernel.
     pub plans: usize,
     pub threads: u32,
+    /// The longest that the search for one kernel's launch may take.
+    pub seconds: u32,
     pub launches: check::Options,
 }
 
@@ -95,20 +100,13 @@ impl<'a> Input<'a> {
             stock.map(|ptx| kit.add_version("stock", &format!("{stem}-stock"), ptx, &symbol, None));
         let without_stock = stock.as_ref().err().cloned();
         let mut versions = Vec::from_iter(stock);
-        let mut taken = Vec::new();
-        for (name, costs, counts) in self.best_plans(kernel)? {
-            if taken.len() == wishes.plans {
-                break;
-            }
-            let ptx = self.ptx(costs)?;
-            if taken.iter().all(|(other, paid)| *other != ptx && *paid != counts) {
-                taken.push((ptx.clone(), counts));
-                let (stem, counts) = (format!("{stem}-{name}"), Vec::from_iter(counts.nonzero()));
-                versions.push(kit.add_version(&name, &stem, ptx, &symbol, Some(&counts)));
-            }
+        let plans = self.distinct_plans(kernel, &symbol, wishes.plans)?;
+        for (name, ptx, counts) in &plans {
+            let (stem, counts) = (format!("{stem}-{name}"), Vec::from_iter(counts.nonzero()));
+            versions.push(kit.add_version(name, &stem, ptx.clone(), &symbol, Some(&counts)));
         }
         let outcome = KitOutcome::Added {
-            plans: taken.len(),
+            plans: plans.len(),
             without_stock,
             threads: launch.grid.iter().chain(&launch.block).map(|&it| u64::from(it)).product(),
             uncompared: launch.buffers.iter().filter(|buffer| buffer.scratch).count(),
@@ -131,19 +129,52 @@ impl<'a> Input<'a> {
         }
         let find =
             || check::find_full_launch(module, kernel, settings, &wishes.launches, wishes.threads);
-        Child::run(MOST_SECONDS, find)
+        Child::run(wishes.seconds, find)
             .unwrap_or_else(|end| Ok(Err(format!("the search for a launch stopped: {end}"))))
             .map_err(|cause| format!("{name}: {cause}"))
     }
 
-    /// The plan in force, then those that some other value of one cost would choose, the cheapest
-    /// first. They are the rivals that a fitted profile has to decide between. Each is named for
-    /// the nearest setting that chooses it.
-    fn best_plans(&self, kernel: FunctionId) -> Result<Vec<(String, CostModel, Counts)>, Error> {
+    /// The best plans, with their PTX. Two that become the same machine code would teach the fit
+    /// that their different counts cost the same, so only the first is kept.
+    fn distinct_plans(
+        &mut self,
+        kernel: FunctionId,
+        symbol: &str,
+        most: usize,
+    ) -> Result<Vec<(String, String, Counts)>, Error> {
+        let plans = self.best_plans(kernel, if most > 1 { &Key::ALL } else { &[] })?;
+        let ptxas = (plans.len() > 1).then(|| Ptxas::find(None));
+        let arch = self.original.settings.target.arch.clone();
+        let (mut taken, mut codes) = (Vec::new(), Vec::new());
+        for (name, costs, counts) in plans {
+            if taken.len() == most {
+                break;
+            }
+            let ptx = self.ptx(costs)?;
+            if taken.iter().any(|(_, other, paid)| *other == ptx || *paid == counts) {
+                continue;
+            }
+            let code = ptxas.as_ref().and_then(|ptxas| ptxas.cubin_of(symbol, &ptx, &arch));
+            if code.is_none() || !codes.contains(&code) {
+                codes.push(code);
+                taken.push((name, ptx, counts));
+            }
+        }
+        Ok(taken)
+    }
+
+    /// The plan in force, then those that some other value of one of `keys` would choose, the
+    /// cheapest first. They are the rivals that a fitted profile has to decide between. Each is
+    /// named for the nearest setting that chooses it.
+    fn best_plans(
+        &self,
+        kernel: FunctionId,
+        keys: &[Key],
+    ) -> Result<Vec<(String, CostModel, Counts)>, Error> {
         let (mut explorer, base) =
             (Explorer::new(&self.analysed, kernel), &self.original.settings.costs);
         let mut found = vec![(explorer.choose(base)?, 0, None)];
-        for key in Key::ALL {
+        for &key in keys {
             let row = search::line(&mut explorer, base, key, u32::MAX)?;
             for (from, to, &plan) in search::bounds(&row) {
                 let nearest = base.get(key).clamp(from, to);

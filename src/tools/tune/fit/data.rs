@@ -6,6 +6,9 @@ use crate::tools::tune::format::{
     measurements::{Card, Measurements, TimedGroup, Timing},
 };
 
+/// Times this close may differ only by where the code and the data lie, which no repeat shows.
+const LEAST_NOISE: f64 = 0.01;
+
 pub(super) type PerKey<T> = [T; Key::ALL.len()];
 
 /// Versions of one kernel. What they have in common is a time of its own that no key explains.
@@ -20,18 +23,41 @@ pub(super) struct Observation {
     pub counts: Option<PerKey<f64>>,
     /// The cycles that a multiprocessor spends for each warp that it runs.
     pub cycles: f64,
+    /// The standard error of `cycles`.
+    error: f64,
+    /// Its time is that of an earlier version, so it shows nothing of what their counts cost.
+    pub is_tied: bool,
 }
 
 impl Observation {
+    /// Whether the difference between two times is within the noise.
+    pub fn ties_with(&self, other: &Self) -> bool {
+        let noise = (3.0 * self.error.hypot(other.error)).max(LEAST_NOISE * self.cycles);
+        (self.cycles - other.cycles).abs() <= noise
+    }
+
     pub fn price(&self, cost: impl Fn(Key) -> f64) -> Option<f64> {
         Some(Key::ALL.iter().zip(self.counts?).map(|(&key, count)| cost(key) * count).sum())
     }
 }
 
 impl Sample {
-    /// The versions that have counts, with them.
+    /// The versions that enter the fit, with their counts.
     pub fn priced(&self) -> impl Iterator<Item = (&Observation, PerKey<f64>)> {
-        self.versions.iter().filter_map(|version| Some((version, version.counts?)))
+        let distinct = self.versions.iter().filter(|version| !version.is_tied);
+        distinct.filter_map(|version| Some((version, version.counts?)))
+    }
+
+    /// A probe repeats one instruction until it shows, so a tie there means that it is free. In a
+    /// kernel, a tie means that the difference was too small to see.
+    fn mark_ties(&mut self) {
+        for index in 0..self.versions.len() {
+            let (earlier, version) = (&self.versions[..index], &self.versions[index]);
+            let mut fitted = earlier.iter().filter(|it| it.counts.is_some() && !it.is_tied);
+            self.versions[index].is_tied = self.kind == Kind::Kernel
+                && version.counts.is_some()
+                && fitted.any(|it| it.ties_with(version));
+        }
     }
 
     /// A mean over the priced versions. Each weighs by its relative error, so that the fit cares as
@@ -52,7 +78,9 @@ pub(super) fn samples(measurements: &Measurements) -> Result<Vec<Sample>, String
                 .map_err(|fault| format!("`{}` of `{}`: {fault}", timing.name, group.name))
         });
         let versions = versions.collect::<Result<_, _>>()?;
-        Ok(Sample { name: group.name.clone(), kind: group.kind, versions })
+        let mut sample = Sample { name: group.name.clone(), kind: group.kind, versions };
+        sample.mark_ties();
+        Ok(sample)
     };
     timed.map(sample).collect()
 }
@@ -76,5 +104,18 @@ fn observation(card: &Card, group: &TimedGroup, timing: &Timing) -> Result<Obser
         counts[parse_key(name)? as usize] = count;
     }
     let counts = timing.counts.is_some().then_some(counts);
-    Ok(Observation { name: timing.name.clone(), counts, cycles })
+    let error = cycles * standard_error(timing) / timing.median_ns;
+    Ok(Observation { name: timing.name.clone(), counts, cycles, error, is_tied: false })
+}
+
+/// Of the median. It comes from the median deviation, which a few disturbed samples do not move.
+fn standard_error(timing: &Timing) -> f64 {
+    // For normal noise: 1.483 gives the standard deviation, and a median's error is 1.253 times
+    // a mean's.
+    const SCALE: f64 = 1.483 * 1.253;
+    let samples = timing.samples_ns.iter();
+    let mut deviations = Vec::from_iter(samples.map(|time| (time - timing.median_ns).abs()));
+    deviations.sort_by(f64::total_cmp);
+    let count = deviations.len();
+    deviations.get(count / 2).map_or(0.0, |middle| SCALE * middle / (count as f64).sqrt())
 }

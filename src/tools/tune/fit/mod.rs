@@ -102,9 +102,10 @@ pub(crate) fn fit<'a>(data: &'a Data, regime: Regime, base: &Profile) -> Result<
         // Another run of the same kernel would give the answer away, so it is left out too.
         let others = used().filter(|sample| sample.name != kernel.name);
         let fitted = Solution::of(others, &base_model)?.model(&base_model);
+        let plans = kernel.versions.iter().filter(|version| version.counts.is_some());
         Some(Trial {
             kernel: &kernel.name,
-            fastest: kernel.priced().map(|it| it.0).min_by(|a, b| a.cycles.total_cmp(&b.cycles))?,
+            fastest: plans.min_by(|a, b| a.cycles.total_cmp(&b.cycles))?,
             by_fit: cheapest(kernel, &fitted)?,
             by_base: cheapest(kernel, &base_model)?,
         })

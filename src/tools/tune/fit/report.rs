@@ -25,7 +25,9 @@ impl Fit<'_> {
         for sample in self.data.samples.iter().filter(|sample| self.regime.uses(sample)) {
             let fitted = sample.priced().count() > 1;
             for version in &sample.versions {
-                let predicted = self.solution.predict(sample, version).filter(|_| fitted);
+                let predicted =
+                    self.solution.predict(sample, version).filter(|_| fitted && !version.is_tied);
+                let unfitted = if version.is_tied { "within noise" } else { "-" };
                 let residual = predicted.map(|cycles| 100.0 * (1.0 - cycles / version.cycles));
                 residuals.extend(residual.map(|residual| (residual, sample, version)));
                 rows.push([
@@ -33,7 +35,7 @@ impl Fit<'_> {
                     version.name.clone(),
                     format!("{:.0}", version.cycles),
                     predicted.map_or("-".into(), |cycles| format!("{cycles:.0}")),
-                    residual.map_or("-".into(), |residual| format!("{residual:+.1}%")),
+                    residual.map_or(unfitted.into(), |residual| format!("{residual:+.1}%")),
                 ]);
             }
         }
@@ -79,10 +81,10 @@ impl Fit<'_> {
         if self.trials.is_empty() {
             return writeln!(
                 out,
-                "\nThere are no input kernels on which to try the model's choice."
+                "\nNo input kernel has plans whose times differ, on which to try the model's choice."
             );
         }
-        let won = |trial: &Trial, choice: &Observation| choice.cycles <= trial.fastest.cycles;
+        let won = |trial: &Trial, choice: &Observation| choice.ties_with(trial.fastest);
         let rows = self.trials.iter().map(|trial| {
             let describe = |choice: &Observation| match won(trial, choice) {
                 true => choice.name.clone(),

@@ -40,7 +40,15 @@ fn timed(name: &str, kind: Kind, shared: f64, versions: Vec<Option<Counts>>) -> 
         Timing { name: format!("v{index}"), counts, median_ns, samples_ns: vec![median_ns] }
     });
     let (grid, block) = ([grid, 1, 1], [block, 1, 1]);
-    TimedGroup { name: name.into(), kind, grid, block, error: None, versions: versions.collect() }
+    TimedGroup {
+        name: name.into(),
+        kind,
+        grid,
+        block,
+        error: None,
+        method: <_>::default(),
+        versions: versions.collect(),
+    }
 }
 
 /// The real kit's probes, each off by up to `noise`.
@@ -105,10 +113,30 @@ fn keys_that_always_go_together_are_not_determined() {
 #[test]
 fn a_key_lost_in_the_noise_is_not_determined() {
     let mut groups = probes(0.02);
-    groups.push(timed("k", Kind::Kernel, 1e5, vec![counts(&[]), counts(&[(Clone, 1.0)])]));
+    groups.push(timed("k", Kind::Throughput, 1e5, vec![counts(&[]), counts(&[(Clone, 1.0)])]));
     let data = data(groups);
     let report = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap().to_string();
     assert!(report.contains("clone stays 0, as the timings scatter too much"), "{report}");
+}
+
+#[test]
+fn plans_that_tie_are_left_out() {
+    let clone_is_fitted = |shared: f64, scatter: f64| {
+        let mut kernel =
+            timed("k", Kind::Kernel, shared, vec![counts(&[]), counts(&[(Clone, 10.0)])]);
+        for version in &mut kernel.versions {
+            version.samples_ns =
+                [1.0 - scatter, 1.0, 1.0 + scatter].map(|it| it * version.median_ns).into();
+        }
+        let data = data([probes(0.0), vec![kernel]].concat());
+        let fit = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap();
+        let fitted = fit.solution.determined.contains(&Clone);
+        assert_eq!(fit.to_string().contains("within noise"), !fitted, "{fit}");
+        fitted
+    };
+    assert!(clone_is_fitted(200.0, 0.001));
+    assert!(!clone_is_fitted(200.0, 0.1));
+    assert!(!clone_is_fitted(20_000.0, 0.0));
 }
 
 #[test]

@@ -39,7 +39,20 @@ pub(crate) struct TimedGroup {
     /// Why there are no timings: a fault, a time-out, or versions that disagree.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    #[serde(flatten)]
+    pub method: Method,
     pub versions: Vec<Timing>,
+}
+
+/// How a group was checked and timed. Older files do not say.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Method {
+    /// The launches in a sample, which is their mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch: Option<usize>,
+    /// How many of the compared bytes a launch changes. With none, the versions agree on nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed_bytes: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

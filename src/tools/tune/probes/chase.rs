@@ -13,18 +13,23 @@ const TINY: u32 = 32;
 /// Inside, and well beyond, the first level of the constant cache.
 const SMALL: u32 = 1024;
 const LARGE: u32 = 16 * 1024;
+/// When every thread of a full GPU makes a larger copy, they outgrow L2 and time the DRAM.
+const CACHED_COPY: u32 = 64;
 
 const INDEXED: &[(Key, f64)] = &[(LdParam, 1.0), (LdParamIndexed, 1.0), (LdParamPerLane, 1.0)];
 const GENERIC: &[(Key, f64)] = &[(LdGeneric, 1.0)];
 
-pub(super) fn experiments(length: u32, chains: u32) -> Vec<Experiment> {
+pub(super) fn experiments(length: u32, fills_gpu: bool) -> Vec<Experiment> {
+    // A full GPU needs independent loads to stay busy.
+    let chains = if fills_gpu { 4 } else { 1 };
     let steps = UNROLL * 69 * length;
     let tiny = Chase { table: TINY, chains };
     let aligned = Chase { table: ALIGNMENT, chains };
     let mut all = vec![
         Experiment::new("spaces", TINY, steps, tiny.spaces()),
         Experiment::new("conversion", ALIGNMENT, steps, aligned.conversions()),
-        Experiment::new("choices", TINY, steps, tiny.choices()),
+        // Given several chains to interleave, ptxas turns the branch into predicated loads.
+        Experiment::new("choices", TINY, steps, Chase { chains: 1, ..tiny }.choices()),
     ];
     for table in [SMALL, LARGE] {
         let chase = Chase { table, chains };
@@ -43,7 +48,9 @@ pub(super) fn experiments(length: u32, chains: u32) -> Vec<Experiment> {
         let chase = Chase { table, chains: 1 };
         let steps = (8192 / table + 1) * length;
         let kernels = vec![chase.empty(), chase.copy()];
-        all.push(Experiment::new(format!("copy-{table}B"), table, steps, kernels));
+        let priced = !fills_gpu || table <= CACHED_COPY;
+        let copy = Experiment::new(format!("copy-{table}B"), table, steps, kernels);
+        all.push(Experiment { priced, ..copy });
     }
     // ptxas assembles this, but PTX does not promise that it works. It may fault, so it runs alone.
     let kernels = vec![tiny.empty(), tiny.global_window()];

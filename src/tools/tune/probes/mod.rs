@@ -28,10 +28,10 @@ pub(crate) fn target(arch: &str) -> Result<Target, String> {
 
 /// The experiments for one kind of launch.
 fn experiments(kind: Kind) -> Vec<Experiment> {
-    // One warp needs more steps to outlast the launch; a full GPU needs independent loads.
-    let (length, chains) = if kind == Kind::Latency { (15, 1) } else { (1, 4) };
+    // One warp needs more steps to outlast the launch.
+    let length = if kind == Kind::Latency { 15 } else { 1 };
     let mut all = vec![fixed::experiment(length), stores::experiment(length)];
-    all.extend(chase::experiments(length, chains));
+    all.extend(chase::experiments(length, kind != Kind::Latency));
     all
 }
 

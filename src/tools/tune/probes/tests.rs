@@ -16,13 +16,24 @@ fn ptxas_keeps_the_timed_instructions() {
         let kit = probes::kit(&target).unwrap();
         let sass = disassemble(&kit, &target.arch);
         assert_eq!(sass.len(), kit.files.len());
-        for (kind, chains) in [(Kind::Latency, 1), (Kind::Throughput, 4)] {
+        for kind in [Kind::Latency, Kind::Throughput] {
             for kernel in experiments(kind).iter().flat_map(|experiment| &experiment.kernels) {
                 let place = format!("{} on sm_{sm}", kernel.entry());
+                let chains = if kernel.variant.ends_with("x4") { 4 } else { 1 };
                 check(kernel, 15 * chains, &sass, &place);
             }
         }
     });
+}
+
+#[test]
+fn copies_that_outgrow_the_cache_are_not_fitted() {
+    let fitted = |kind| {
+        let copies = experiments(kind).into_iter().filter(|it| it.name.starts_with("copy"));
+        Vec::from_iter(copies.filter(|it| it.priced).map(|it| it.table))
+    };
+    assert_eq!(fitted(Kind::Throughput), [16, 64]);
+    assert_eq!(fitted(Kind::Latency), [16, 64, 256, 1024, 4096]);
 }
 
 fn check(kernel: &ProbeKernel, loads: usize, sass: &BTreeMap<String, String>, place: &str) {
@@ -61,6 +72,7 @@ fn check(kernel: &ProbeKernel, loads: usize, sass: &BTreeMap<String, String>, pl
         // ptxas keeps as many as it can in uniform registers.
         "param-fixed" => count("IMAD") >= 256 && fixed_words(&timed) >= 192,
         "param-in-callee" => code.contains("CALL"),
+        "branch" => count("BRA") >= loads,
         "select" => count("SEL") >= loads,
         "convert-each" => {
             let once = timed_loop(&sass[&kernel.entry().replace("each", "once")]);
