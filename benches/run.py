@@ -2,14 +2,12 @@
 """Compares ptxsat with llc and nvcc on real kernels. docs/benchmark.md gives the method."""
 
 import argparse
-import json
 import sys
-from pathlib import Path
 
 from ptxbench import corpus, report, scaling, targets
-from ptxbench.cache import REPOSITORY
 from ptxbench.measure import Options, measure
-from ptxbench.process import BenchError, find_program, log, run
+from ptxbench.process import BenchError, log
+from ptxbench.toolchain import find_ptxsat
 
 SCALING = "scaling"
 
@@ -40,24 +38,13 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def build_ptxsat() -> Path:
-    log("building ptxsat")
-    cargo = find_program("cargo", "install Rust, or pass --ptxsat")
-    flags = ["--release", "--bin=ptxsat", "--message-format=json-render-diagnostics"]
-    messages = run([cargo, "build", *flags, "--manifest-path", REPOSITORY / "Cargo.toml"]).stdout
-    built = (json.loads(line).get("executable") for line in messages.splitlines())
-    return Path(next(filter(None, built)))
-
-
 def main() -> int:
     arguments = parse_arguments()
     selectors = [selector for selector in arguments.only if selector != SCALING]
     modules = corpus.modules(selectors) if selectors or not arguments.only else []
     scale = SCALING in arguments.only or not (arguments.only or arguments.quick)
     options = Options(
-        ptxsat=find_program(arguments.ptxsat, "--ptxsat takes the path of a program")
-        if arguments.ptxsat
-        else build_ptxsat(),
+        ptxsat=find_ptxsat(arguments.ptxsat),
         arch=arguments.arch,
         other_archs=[a for a in targets.ARCHS if arguments.all_archs and a != arguments.arch],
         quick=arguments.quick,

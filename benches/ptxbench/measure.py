@@ -79,11 +79,11 @@ def measure(module: Module, options: Options) -> Measured:
             result.copying = copies.kernels_that_copy(output.text)
 
     def record_ptxsat(variant: str, repeat: int = 1) -> None:
-        compile_module = partial(_ptxsat, options.ptxsat, ir, arch, FLAGS[variant], repeat)
+        compile_module = partial(with_ptxsat, options.ptxsat, ir, arch, FLAGS[variant], repeat)
         attempt(variant, partial(record, variant, compile_module))
 
     def accept(other: str) -> None:
-        output = _ptxsat(options.ptxsat, _ir(module, other), other, [], 1)
+        output = with_ptxsat(options.ptxsat, _ir(module, other), other, [], 1)
         write_atomically(module.artifact(other, f"{OURS}.ptx"), output.text)
         sass.assemble(output.text, other)
         result.accepted.append(other)
@@ -95,7 +95,7 @@ def measure(module: Module, options: Options) -> Measured:
         result.failures[FRONT_END] = str(error)
         return result
     result.usage[FRONT_END] = ir.usage
-    attempt(LLC, partial(record, LLC, partial(_llc, ir, arch)))
+    attempt(LLC, partial(record, LLC, partial(with_llc, ir, arch)))
     if module.is_cuda:
         attempt(NVCC, partial(record, NVCC, partial(corpus.nvcc, module, arch)))
     record_ptxsat(OURS, options.repeat)
@@ -110,11 +110,15 @@ def measure(module: Module, options: Options) -> Measured:
     return result
 
 
+def common_name(symbol: str) -> str:
+    """clang marks a static kernel with an L before its name's length, and nvcc does not."""
+    return re.sub(r"L(?=\d)", "", symbol)
+
+
 def kernel_pairs(result: Measured, left: str, right: str) -> list[tuple[sass.Kernel, sass.Kernel]]:
     """The kernels that two compilers both have under one name."""
-    # clang marks a static kernel with an L before its name's length, and nvcc does not.
     ours, theirs = (
-        {re.sub(r"L(?=\d)", "", name): k for name, k in result.kernels.get(compiler, {}).items()}
+        {common_name(name): k for name, k in result.kernels.get(compiler, {}).items()}
         for compiler in (left, right)
     )
     return [(ours[name], theirs[name]) for name in sorted(ours.keys() & theirs.keys())]
@@ -132,7 +136,7 @@ def _ir(module: Module, arch: str) -> Output:
     return ir
 
 
-def _llc(ir: Output, arch: str) -> Output:
+def with_llc(ir: Output, arch: str) -> Output:
     llc = toolchain.llvm_tool("llc")
     flags = ["-O3", f"-mcpu={arch}", f"-mattr=+{corpus.PTX_FEATURE}"]
     with tempfile.TemporaryDirectory() as folder:
@@ -142,7 +146,7 @@ def _llc(ir: Output, arch: str) -> Output:
         return corpus.compile_once(LLC, inputs, lambda out: [llc, *flags, source, "-o", out])
 
 
-def _ptxsat(ptxsat: Path, ir: Output, arch: str, flags: list[str], repeat: int) -> Output:
+def with_ptxsat(ptxsat: Path, ir: Output, arch: str, flags: list[str], repeat: int) -> Output:
     """The run that took the least CPU time, of `repeat`."""
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "module.ll")

@@ -1,11 +1,12 @@
 """The compilers and headers that the benchmark needs, installed into the cache on first use."""
 
+import json
 import shutil
 import sys
 from functools import cache
 from pathlib import Path
 
-from .cache import CACHE, digest
+from .cache import CACHE, REPOSITORY, digest
 from .process import BenchError, find_program, log, run
 
 PACKAGES = {
@@ -50,6 +51,18 @@ def nvidia_tool(name: str) -> Path:
 
 def llvm_tool(name: str) -> Path:
     return find_program(f"{name}-22", "install Debian's packages clang-22 and llvm-22")
+
+
+def find_ptxsat(given: str | None) -> Path:
+    """The program that --ptxsat names, or else a release build of this checkout."""
+    if given:
+        return find_program(given, "--ptxsat takes the path of a program")
+    log("building ptxsat")
+    cargo = find_program("cargo", "install Rust, or pass --ptxsat")
+    flags = ["--release", "--bin=ptxsat", "--message-format=json-render-diagnostics"]
+    messages = run([cargo, "build", *flags, "--manifest-path", REPOSITORY / "Cargo.toml"]).stdout
+    built = (json.loads(line).get("executable") for line in messages.splitlines())
+    return Path(next(filter(None, built)))
 
 
 def cccl_headers() -> Path:
