@@ -352,3 +352,78 @@ fn every_sample_is_explained_with_a_cause_for_each_finding() {
         }
     }
 }
+
+/// As Rust and Zig take an argument's address, with a pointer argument and a pointer in a slice.
+const ADVISED: &str = "
+declare void @unknown(ptr)
+define ptx_kernel void @address([2 x i32] %pair) #0 {
+  %slot = alloca [2 x i32], align 4
+  %first = extractvalue [2 x i32] %pair, 0
+  %second = extractvalue [2 x i32] %pair, 1
+  %next = getelementptr inbounds i8, ptr %slot, i64 4
+  store i32 %first, ptr %slot
+  store i32 %second, ptr %next
+  call void @unknown(ptr %slot)
+  ret void
+}
+define ptx_kernel void @pointers(ptr %in, [2 x i64] %slice, ptr %out) #0 {
+  %word = extractvalue [2 x i64] %slice, 0
+  %start = inttoptr i64 %word to ptr
+  %x = load i32, ptr %in
+  %y = load i32, ptr %start
+  %sum = add i32 %x, %y
+  store i32 %sum, ptr %out
+  ret void
+}
+";
+
+#[test]
+fn advice_is_in_the_language_of_the_module() {
+    let rust = "attributes #0 = { nounwind }
+        !llvm.ident = !{!0, !1}
+        !0 = !{!\"clang version 22\"}
+        !1 = !{!\"rustc version 1.95.0\"}";
+    let zig = "attributes #0 = { noredzone }";
+    let clang = "attributes #0 = { noredzone \"stack-protector-buffer-size\"=\"8\" }";
+    for (marks, advice) in [
+        (rust, ["hand the kernel a `&T`\n", "not a raw pointer", "a slice or a field"]),
+        (zig, ["a `*const T`", "the pointers `noalias`", "a `noalias` argument"]),
+        (clang, ["`const __grid_constant__`", "the pointers `__restrict__`", "`__ldg`"]),
+    ] {
+        let text = explain(&format!("{ADVISED}{marks}"), &[]);
+        assert_has(&text, &advice);
+        assert_eq!(text.contains("`__"), marks == clang, "{text}");
+    }
+}
+
+#[test]
+fn a_slot_that_gives_away_an_argument_is_a_copy() {
+    let module = format!("{ADVISED}attributes #0 = {{ nounwind }}");
+    let found = findings(&module);
+    assert_eq!(texts(&found, "summary"), ["%slot keeps 8 bytes of an argument in local memory"]);
+    assert_eq!(found[0]["forced_by"]["instruction"], "call void @unknown(ptr %slot)");
+    assert!(found[0]["avoidable"].as_f64().unwrap() > 0.0);
+
+    let constants =
+        module.replace("store i32 %first", "store i32 1").replace("i32 %second,", "i32 2,");
+    assert!(items(&findings(&constants)).is_empty());
+}
+
+#[test]
+fn whole_program_is_not_advised_for_a_function_that_is_hidden_already() {
+    let module = "
+        define internal i32 @read(ptr %p) noinline {
+          %x = load i32, ptr %p
+          ret i32 %x
+        }
+        declare ptr @unknown()
+        define ptx_kernel void @k(ptr %out) {
+          %p = call ptr @unknown()
+          %x = call i32 @read(ptr %p)
+          store i32 %x, ptr %out
+          ret void
+        }";
+    let text = explain(module, &[]);
+    assert_has(&text, &["inline the function"]);
+    assert!(!text.contains("--whole-program"), "{text}");
+}

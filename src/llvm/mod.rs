@@ -19,6 +19,7 @@ mod library;
 mod machine;
 mod module;
 mod passes;
+mod producers;
 #[cfg(test)]
 mod tests;
 mod types;

@@ -7,8 +7,9 @@ use super::{
     words::{counted, number},
 };
 use crate::compiler::{
-    analysis::{ObjectId, ObjectKind, SiteId},
+    analysis::{ObjectId, ObjectKind, SiteId, SiteKind},
     cost::Key,
+    ir::{self, ValueId},
     terms::Op,
 };
 use crate::tools::shared::names::listed;
@@ -25,6 +26,7 @@ struct Payer {
 impl SolutionView<'_> {
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = self.copies();
+        findings.extend(self.front_end_copies());
         let (mut groups, mut index) = (Vec::<(_, Vec<Payer>)>::new(), FxHashMap::default());
         for (class, pick) in self.live() {
             let Some(site) = self.site_of(class) else { continue };
@@ -238,6 +240,53 @@ impl SolutionView<'_> {
         self.finding(FindingKind::Copy, summary, filling, payers, reason)
     }
 
+    /// Rust and Zig copy an argument to a slot to take its address. If that address goes where a
+    /// write may follow, there is nothing to plan, and the slot is no object of the analysis.
+    fn front_end_copies(&self) -> Vec<Finding> {
+        let (function, facts) = (self.solution.input.function, self.solution.input.facts);
+        let reads_argument = |at: ValueId| {
+            facts.sites_at(at).any(|site| {
+                facts.sites[site].kind == SiteKind::Read && facts.storage.effects[site].all_launched
+            })
+        };
+        // By slot: the writes that fill it from an argument, and the first site to give it away.
+        let mut slots = BTreeMap::<ValueId, (Vec<SiteId>, Option<SiteId>)>::new();
+        for (id, site) in facts.sites.iter().enumerate() {
+            let value = &function.values[site.at];
+            let fills = site.kind == SiteKind::Write
+                && match value.op {
+                    ir::Op::Store(_) => reads_argument(value.args[0]),
+                    _ => reads_argument(site.at),
+                };
+            let gives_away = site.captures || (site.kind == SiteKind::Pass && site.writes);
+            if !fills && !gives_away {
+                continue;
+            }
+            for (start, _) in self.sources(site.pointer).starts {
+                let is_slot = matches!(function.values[start].op, ir::Op::Alloca { .. });
+                if is_slot && facts.storage.object_at(start).is_none() {
+                    let (filled_by, given_at) = slots.entry(start).or_default();
+                    filled_by.extend(fills.then_some(id));
+                    *given_at = given_at.or(gives_away.then_some(id));
+                }
+            }
+        }
+        let finding = |(slot, (fills, given_at)): (ValueId, (Vec<SiteId>, Option<SiteId>))| {
+            let bytes: u64 = fills.iter().filter_map(|&site| facts.sites[site].bytes).sum();
+            let reason = self.why_spoiled(given_at.filter(|_| bytes > 0)?);
+            let payer = |&site: &SiteId| {
+                let live = |&class: &usize| Some((class, self.picks()[class]?));
+                let (class, pick) = self.classes_at[site].iter().find_map(live)?;
+                Some(Payer { site, class, avoidable: self.cost(class, pick) })
+            };
+            let name = self.listing.name(slot);
+            let summary = format!("{name} keeps {bytes} bytes of an argument in local memory");
+            let payers = fills.iter().filter_map(payer).collect();
+            Some(self.finding(FindingKind::Copy, summary, 0.0, payers, reason))
+        };
+        slots.into_iter().filter_map(finding).collect()
+    }
+
     /// The copy that a call makes of its by-value operands.
     fn call_copy(&self, site: SiteId, class: usize, pick: usize) -> Option<Finding> {
         let facts = self.solution.input.facts;
@@ -252,7 +301,7 @@ impl SolutionView<'_> {
             Some(&spoiled) => self.why_spoiled(spoiled),
             None => Reason::new("a copy is shared only if it is a kernel's argument and the callee is known to only read it")
                 .at(self.site_place(site))
-                .advise("pass it by const reference, or inline the callee"),
+                .advise(self.module.language.pass_by_reference()),
         };
         let payer = Payer { site, class, avoidable: self.cost(class, pick) };
         let summary = format!("a call copies {} to pass it by value", listed(&names));

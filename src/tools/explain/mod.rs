@@ -9,6 +9,7 @@ mod findings;
 mod history;
 mod html;
 mod kernels;
+mod language;
 mod layers;
 mod listing;
 mod model;
@@ -33,6 +34,7 @@ use crate::compiler::{
 };
 use crate::tools::shared::names::printable;
 use history::History;
+use language::Language;
 use model::{Function, KernelReport, Match, Report, Run, WhyNot};
 use picture::Picture;
 use rayon::prelude::*;
@@ -121,7 +123,8 @@ pub(crate) fn explain(loaded: Loaded, request: &Request) -> Result<Explanation, 
         Format::Text => in_full && asked.is_empty(),
         format => matches!(format, Format::Json | Format::Html),
     };
-    let module = Setting { settings, listings: &listings };
+    let module =
+        Setting { settings, listings: &listings, language: Language::of(analysed.module()) };
     let bar = crate::tools::shared::progress::bar("explaining", versions.len() as u64);
     let mut gathered: Vec<_> = (versions.par_iter())
         .map(|version| gather(&SolutionView::new(module, version), request, &asked, next_best))

@@ -11,7 +11,6 @@ use crate::compiler::{
 };
 use rustc_hash::FxHashSet;
 
-const LDG: &str = "if the memory does not change during the launch, read it with `__ldg`";
 const DEFINE: &str = "define the callee in this module, or bring it in with --link";
 const WHOLE_PROGRAM: &str = "pass --whole-program if nothing outside the module calls it";
 
@@ -70,13 +69,17 @@ impl SolutionView<'_> {
             Cause::LeakElsewhere => {
                 Reason::new("another kernel or an initializer leaves such an address in memory")
             }
+            Cause::UnknownCaller if self.solution.input.function.discardable => {
+                Reason::new("this version of the function serves any caller")
+                    .advise(self.module.language.inline())
+            }
             Cause::UnknownCaller => {
                 Reason::new("any kernel may call this function").advise(WHOLE_PROGRAM)
             }
             Cause::OpenCl => Reason::new("under this triple a generic pointer need not be global")
-                .advise("declare the pointer in the global address space"),
+                .advise(self.module.language.global_pointer()),
             Cause::NotOptimising => Reason::new("the function is optnone, or the level is -O0")
-                .advise("compile with optimisation"),
+                .advise(self.module.language.optimise()),
         }
     }
 
@@ -106,11 +109,8 @@ impl SolutionView<'_> {
             return Some((Reason { because, ..reason }, false));
         }
         let advice = match parameters {
-            Some(_) => {
-                "declare the pointers `__restrict__` (noalias) if nothing else reaches their memory"
-                    .into()
-            }
-            None => format!("hand the kernel the pointer as a `__restrict__` argument; or, {LDG}"),
+            Some(_) => self.module.language.restrict_argument(),
+            None => self.module.language.restrict_loaded_pointer(),
         };
         Some((reason.advise(advice), true))
     }
@@ -120,14 +120,8 @@ impl SolutionView<'_> {
         let input = self.solution.input;
         let spoiler = input.facts.storage.effects[site].spoiled_by.unwrap_or(site);
         let culprit = &input.facts.sites[spoiler];
-        let grid_constant = match input.target.has_cvta_param() {
-            true => {
-                "if nothing writes through the address, declare the argument `const __grid_constant__`"
-            }
-            false => {
-                "target sm_70 and PTX 7.7 or later, and declare the argument `const __grid_constant__`"
-            }
-        };
+        let (language, has_cvta_param) = (self.module.language, input.target.has_cvta_param());
+        let share_address = language.share_address(has_cvta_param);
         let unknown_callee = matches!(&input.function.values[culprit.at].op,
             Op::Call(call) if matches!(call.callee, Callee::Opaque(_)));
         let reason = match culprit.kind {
@@ -139,21 +133,21 @@ impl SolutionView<'_> {
             SiteKind::Read => Reason::new("this may read bytes that did not come from an argument"),
             SiteKind::Pass if unknown_callee => {
                 Reason::new("its address goes to unknown code, which may write or keep it")
-                    .advise(grid_constant)
+                    .advise(share_address)
             }
             SiteKind::Pass if culprit.captures => {
                 Reason::new("its address goes to a function that keeps or compares it")
-                    .advise(grid_constant)
+                    .advise(share_address)
             }
             SiteKind::Pass => Reason::new("its address goes to a function that writes to it")
                 .advise("pass only the fields that change by address"),
             SiteKind::Escape => {
                 Reason::new("its address becomes data, so anything may write to it")
-                    .advise(grid_constant)
+                    .advise(share_address)
             }
             SiteKind::Compare => {
                 Reason::new("this comparison could tell the copy from the parameter")
-                    .advise(grid_constant)
+                    .advise(language.compare_address(has_cvta_param))
             }
         };
         reason.at(self.site_place(spoiler))
@@ -195,14 +189,14 @@ impl SolutionView<'_> {
         match (&input.function.values[value].op, input.version.loaded_unknown_because) {
             _ if !input.function.optimise => self.cause(Cause::NotOptimising),
             (_, Some(cause @ (Cause::NotOptimising | Cause::OpenCl))) => self.cause(cause),
-            (Op::Param, _) if general && !input.function.kernel => {
+            (Op::Param, _) if general && !input.function.kernel && !input.function.discardable => {
                 Reason::new("this version of the function serves any caller, with any pointer")
                     .advise(WHOLE_PROGRAM)
             }
             (Op::Param, _) => Reason::new(
                 "the caller's pointer is a parameter's generic address, or in no one known space",
             )
-            .advise("inline the function, or see the caller's findings"),
+            .advise(self.module.language.inline()),
             (Op::Load(_) | Op::Member { .. }, Some(cause)) => {
                 let reason = self.cause(cause);
                 let because =
@@ -214,7 +208,7 @@ impl SolutionView<'_> {
             }
             (Op::Call(_), _) => here("the pointer is the result of a call, in no one known space"),
             (Op::IntToPtr | Op::Gep(_), _) => here("the pointer is computed as an integer")
-                .advise("add offsets to the pointer itself, not to its value as an integer"),
+                .advise(self.module.language.offset_pointer()),
             _ => here("the space of this pointer is not known"),
         }
     }

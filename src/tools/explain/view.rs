@@ -1,6 +1,6 @@
 //! One solved version, indexed for questions.
 
-use super::{listing::Listing, model::Place, what_if::Parts, words::weight};
+use super::{language::Language, listing::Listing, model::Place, what_if::Parts, words::weight};
 use crate::compiler::{
     analysis::{ObjectId, SiteId},
     cost::Key,
@@ -22,6 +22,7 @@ pub(super) type Picks = [Option<usize>];
 pub(super) struct Setting<'a> {
     pub settings: &'a Settings,
     pub listings: &'a IndexVec<FunctionId, Listing>,
+    pub language: Language,
 }
 
 pub(super) struct SolutionView<'a> {
