@@ -5,6 +5,7 @@ mod inference;
 mod patch;
 mod pin;
 pub(crate) mod scan;
+mod signatures;
 pub(crate) mod survey;
 
 pub(crate) use audit::audit;

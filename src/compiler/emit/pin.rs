@@ -1,13 +1,13 @@
 //! Keeps the back end from undoing the plan. It lowers arguments and infers spaces after us.
 
-use super::{inference, scan};
+use super::{inference, scan, signatures};
 use crate::base::bytes::power_of_two_in;
 use crate::compiler::{
     edit::{copy, scoped_atomics},
     lower::READS_ENTRY_PARAMS,
     target::{Space, Target},
 };
-use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Type, TypeKind, Value};
+use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
 
 pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), String> {
     let pinner = Pinner { module, builder: module.builder() };
@@ -22,6 +22,7 @@ pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), Str
     calls_of("llvm.ptrmask.p0.").for_each(|call| pinner.mask(call));
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         scoped_atomics::pin(module, &pinner.builder, function);
+        signatures::pin(module, function);
         let folds_casts = level > 0 && !function.has_attribute(Place::Function, "optnone");
         if function.is_kernel() {
             pinner.kernel(function, target.has_cvta_param() && folds_casts);
@@ -128,7 +129,6 @@ impl Pinner<'_> {
     }
 
     fn kernel(&self, kernel: Value, by_grid_constant: bool) {
-        self.keep_layout(kernel);
         let parameters = kernel.parameters();
         let is_byval = |index: u32| kernel.has_attribute(Place::Parameter(index), "byval");
         if (0..parameters.len() as u32).any(is_byval) {
@@ -155,20 +155,6 @@ impl Pinner<'_> {
             } else {
                 self.address_by_name(kernel, index, parameter);
             }
-        }
-    }
-
-    /// LLVM aligns the aggregates of an internal function to 16, unless its address is taken. A
-    /// kernel's are laid out by the host, so a variable that is never printed takes that address.
-    fn keep_layout(&self, kernel: Value) {
-        let is_bytes = |(index, parameter): (u32, Value)| {
-            kernel.has_attribute(Place::Parameter(index), "byval")
-                || parameter.ty().member_count() > 0
-        };
-        if matches!(kernel.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage)
-            && (0..).zip(kernel.parameters()).any(is_bytes)
-        {
-            self.module.add_unprinted_constant("nvvm.launched", kernel, Space::Global.number());
         }
     }
 

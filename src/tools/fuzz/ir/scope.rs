@@ -50,8 +50,13 @@ pub(super) struct Parameter {
 
 impl Parameter {
     pub fn declaration(&self) -> String {
+        let View { size, align, .. } = self.wanted;
         match self.by_value {
-            true => format!("ptr byval([{} x i8]) align {}", self.wanted.size, self.wanted.align),
+            // Some hold data in their padding, as a union does.
+            true if size % 8 == 0 && size % 24 != 0 && align >= 4 => {
+                format!("ptr byval([{} x {{ i8, i32 }}]) align {align}", size / 8)
+            }
+            true => format!("ptr byval([{size} x i8]) align {align}"),
             false => "ptr".into(),
         }
     }
