@@ -13,6 +13,7 @@ struct module { char *text, action[16]; unsigned value, launches; float time; };
 
 static int sticky; /* As on a real card, one fault spoils the process. */
 static float now;
+static int held; /* Allocations, modules and graphs that have not been freed. */
 
 int cuInit(unsigned flags) { return getenv("FAKE_NO_DEVICE") ? NO_DEVICE : OK; }
 int cuGetErrorString(int error, const char **text) { *text = "fake failure"; return OK; }
@@ -20,8 +21,13 @@ int cuDriverGetVersion(int *version) { *version = 12040; return OK; }
 int cuDeviceGetCount(int *count) { *count = 1; return OK; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return OK; }
 int cuDeviceGetName(char *name, int size, int device) { snprintf(name, size, "Fake \"GPU\""); return OK; }
-int cuDevicePrimaryCtxRetain(void **context, int device) { *context = &now; return OK; }
 int cuCtxSetCurrent(void *context) { return OK; }
+
+int cuDevicePrimaryCtxRetain(void **context, int device) {
+  fputs("fake: a new context\n", stderr);
+  *context = &now;
+  return OK;
+}
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
   enum { CLOCK_RATE = 13, MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76 };
@@ -31,10 +37,11 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
 }
 
 int cuMemAlloc_v2(void **memory, size_t size) {
-  if (size > 1u << 30) return OUT_OF_MEMORY;
+  if (size > 1u << 30 || ++held > 16) return OUT_OF_MEMORY;
   *memory = memset(malloc(size), 0xee, size);
   return sticky;
 }
+int cuMemFree_v2(void *memory) { free(memory); --held; return sticky; }
 int cuMemcpyHtoD_v2(void *to, void *from, size_t size) { memcpy(to, from, size); return sticky; }
 int cuMemcpyDtoH_v2(void *to, void *from, size_t size) { memcpy(to, from, size); return sticky; }
 int cuMemcpyDtoD_v2(void *to, void *from, size_t size) { memcpy(to, from, size); return sticky; }
@@ -46,6 +53,7 @@ int cuEventElapsedTime(float *time, float *start, float *end) { *time = *end - *
 
 int cuModuleLoadDataEx(struct module **out, const char *text, unsigned count, int *options, void **values) {
   struct module *module = *out = calloc(1, sizeof *module);
+  ++held;
   module->text = strdup(text);
   module->time = strlen(text) / 10.0;
   sscanf(text, "fake %15s %u %f", module->action, &module->value, &module->time);
@@ -53,6 +61,8 @@ int cuModuleLoadDataEx(struct module **out, const char *text, unsigned count, in
   snprintf(values[0], (size_t)values[1], "line 1: syntax error");
   return BAD_PTX;
 }
+
+int cuModuleUnload(struct module *module) { --held; return sticky; }
 
 int cuModuleGetFunction(struct module **function, struct module *module, const char *name) {
   *function = module;
@@ -63,9 +73,11 @@ int cuModuleGetFunction(struct module **function, struct module *module, const c
 static struct graph { unsigned count; struct launch { struct module *kernel; unsigned factor, **slot; } at[64]; } *captured;
 
 int cuStreamCreate(void **stream, unsigned flags) { *stream = &now; return OK; }
-int cuStreamBeginCapture_v2(void *stream, int mode) { captured = calloc(1, sizeof *captured); return sticky; }
+int cuStreamBeginCapture_v2(void *stream, int mode) { captured = calloc(1, sizeof *captured); ++held; return sticky; }
 int cuStreamEndCapture(void *stream, struct graph **graph) { *graph = captured; return OK; }
-int cuGraphInstantiateWithFlags(struct graph **out, struct graph *graph, unsigned long long flags) { *out = graph; return OK; }
+int cuGraphInstantiateWithFlags(struct graph **out, struct graph *graph, unsigned long long flags) { *out = graph; ++held; return OK; }
+int cuGraphDestroy(struct graph *graph) { --held; return OK; }
+int cuGraphExecDestroy(struct graph *graph) { --held; return sticky; }
 
 int cuLaunchKernel(struct module *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,

@@ -134,6 +134,16 @@ fn a_failed_group_is_explained_and_spares_the_others() {
 }
 
 #[test]
+fn a_worker_frees_each_group_and_goes_on_until_one_fails() {
+    // The fake runs out of memory once 16 things are held.
+    let mut groups: Vec<(&str, &[&str])> = vec![("good", &["set 1 100"]); 20];
+    groups[17] = ("bad", &["fault 0 1"]);
+    let done = time(&kit(&groups), &["--samples", "1"]);
+    done.fails(1, &["19 of 20 groups timed"]);
+    assert_eq!(done.stderr.matches("a new context").count(), 2);
+}
+
+#[test]
 fn an_experiment_may_fail() {
     let kit = kit(&[("experimental", &["fault 0 1"]), ("good", &["set 1 1"])]);
     time(&kit, &[]).fails(0, &["does not work on this card"]);

@@ -53,7 +53,7 @@ impl<'a> Bench<'a> {
         Ok(Self { gpu, launch, offsets, arguments, memory, original })
     }
 
-    pub fn batch(&self, function: &Function) -> Result<Batch, String> {
+    pub fn batch<'f>(&self, function: &'f Function) -> Result<Batch<'f>, String> {
         self.gpu.batch(function, self.launch, &self.arguments)
     }
 

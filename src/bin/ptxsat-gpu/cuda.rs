@@ -1,10 +1,13 @@
 //! The calls to the CUDA driver, which is loaded at run time.
 //!
-//! Nothing is freed: a process times one group and ends, which keeps every handle here valid.
+//! The context, its stream and its events last as long as the process. Freeing the rest can fail
+//! only after a fault, which has been reported by then.
 
 use std::{
     ffi::{CStr, CString, c_void},
-    fs, ptr,
+    fs,
+    marker::PhantomData,
+    ptr,
 };
 
 use cudarc::driver::{
@@ -24,10 +27,28 @@ pub struct Gpu {
     end: sys::CUevent,
 }
 
-pub struct Function(sys::CUfunction);
+/// A kernel, with a module of its own.
+pub struct Function {
+    module: sys::CUmodule,
+    kernel: sys::CUfunction,
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        // SAFETY: nothing else owns the module, and the batches that launch it borrow `self`.
+        let _ = unsafe { result::module::unload(self.module) };
+    }
+}
 
 /// Launches that the card runs one after another, without waiting for the host between them.
-pub struct Batch(sys::CUgraphExec);
+pub struct Batch<'a>(sys::CUgraphExec, PhantomData<&'a Function>);
+
+impl Drop for Batch<'_> {
+    fn drop(&mut self) {
+        // SAFETY: nothing else owns the handle.
+        let _ = unsafe { result::graph::exec_destroy(self.0) };
+    }
+}
 
 pub struct Memory {
     address: sys::CUdeviceptr,
@@ -37,6 +58,13 @@ pub struct Memory {
 impl Memory {
     pub fn address(&self) -> u64 {
         self.address
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // SAFETY: nothing else owns the allocation, and the host never follows its address.
+        let _ = unsafe { result::free_sync(self.address) };
     }
 }
 
@@ -126,9 +154,10 @@ impl Gpu {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             format!("{}\n{log}", failed("the driver refused it")(error)).trim_end().to_owned()
         })?;
-        // SAFETY: the module is never unloaded.
-        let function = unsafe { result::module::get_function(module, name) };
-        function.map(Function).map_err(failed(&format!("cannot find the kernel `{entry}`")))
+        // SAFETY: the module was just loaded.
+        let kernel = unsafe { result::module::get_function(module, name) };
+        let kernel = kernel.map_err(failed(&format!("cannot find the kernel `{entry}`")))?;
+        Ok(Function { module, kernel })
     }
 
     pub fn allocate(&self, size: usize) -> Result<Memory, String> {
@@ -160,17 +189,17 @@ impl Gpu {
     }
 
     /// Records one launch for each list of arguments.
-    pub fn batch(
+    pub fn batch<'a>(
         &self,
-        function: &Function,
+        function: &'a Function,
         launch: &KitLaunch,
         argument_lists: &[Vec<Vec<u8>>],
-    ) -> Result<Batch, String> {
+    ) -> Result<Batch<'a>, String> {
         let (grid, block, shared) = (launch.grid.into(), launch.block.into(), launch.shared_bytes);
-        let stream = self.stream;
-        // SAFETY: the handles live as long as the process. The driver only reads the arguments, and
-        // a kit gives one of the right size for each parameter. That is taken on trust, like the
-        // kit's code; a kit that is wrong about it can bring down only this worker.
+        let (kernel, stream) = (function.kernel, self.stream);
+        // SAFETY: the handles are live. The driver only reads the arguments, and a kit gives one of
+        // the right size for each parameter. That is taken on trust, like the kit's code;
+        // a kit that is wrong about it can bring down only this worker.
         let record = || unsafe {
             result::stream::begin_capture(
                 stream,
@@ -179,19 +208,19 @@ impl Gpu {
             for arguments in argument_lists {
                 let mut pointers: Vec<*mut c_void> =
                     arguments.iter().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
-                result::launch_kernel(function.0, grid, block, shared, stream, &mut pointers)?;
+                result::launch_kernel(kernel, grid, block, shared, stream, &mut pointers)?;
             }
-            let mut batch = ptr::null_mut();
-            sys::cuGraphInstantiateWithFlags(&mut batch, result::stream::end_capture(stream)?, 0)
-                .result()?;
-            Ok(Batch(batch))
+            let (graph, mut batch) = (result::stream::end_capture(stream)?, ptr::null_mut());
+            sys::cuGraphInstantiateWithFlags(&mut batch, graph, 0).result()?;
+            result::graph::destroy(graph)?;
+            Ok(Batch(batch, PhantomData))
         };
         record().map_err(failed("the launch failed"))
     }
 
     /// Runs a batch to its end, and gives the nanoseconds that it took on the card.
     pub fn run(&self, batch: &Batch) -> Result<f64, String> {
-        // SAFETY: the handles live as long as the process.
+        // SAFETY: the handles are live.
         let run = || unsafe {
             result::event::record(self.start, self.stream)?;
             result::graph::launch(batch.0, self.stream)?;

@@ -48,9 +48,9 @@ struct Options {
     /// Give up on a group after this long
     #[arg(long, default_value_t = 120, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
     timeout: u32,
-    /// Run this one group, and write its outcome
+    /// Run the groups that standard input names, and write their outcomes
     #[arg(long, hide = true)]
-    worker: Option<usize>,
+    worker: bool,
 }
 
 fn main() -> ExitCode {
@@ -58,10 +58,8 @@ fn main() -> ExitCode {
     let output =
         options.output.clone().unwrap_or_else(|| options.kit.join(measurements::FILE_NAME));
     let outcome = read_kit(&options.kit).and_then(|manifest| match options.worker {
-        Some(index) => {
-            worker::serve(&options, &manifest, index, &output).map(|()| ExitCode::SUCCESS)
-        }
-        None => run(&options, &manifest, &output),
+        true => worker::serve(&options, &manifest, &output).map(|()| ExitCode::SUCCESS),
+        false => run(&options, &manifest, &output),
     });
     outcome.unwrap_or_else(|message| {
         say(&format!("error: {message}"));
@@ -111,9 +109,10 @@ fn time_groups(options: &Options, manifest: &Manifest) -> (Vec<TimedGroup>, usiz
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}");
     let bar = ProgressBar::new(total as u64).with_style(style.expect("the template is valid"));
     let (mut groups, mut failures) = (Vec::new(), 0);
+    let mut supervisor = worker::Supervisor::new(options);
     for (index, group) in manifest.groups.iter().enumerate() {
         bar.set_message(group.name.clone());
-        let outcome = worker::run(options, index);
+        let outcome = supervisor.time(index);
         let summary = match &outcome {
             Ok((_, timings)) => {
                 let medians =
