@@ -48,13 +48,27 @@ LAUNCHES = {
     "huge-value-stored-after-a-write": Launch(
         [Pointer(TABLE[:528]), Pointer([0] * 528)], TABLE[:528], into=1
     ),
+    "internal-kernel-keeps-its-layout": Launch([[2], TABLE[:4], bytes(6), OUT], [TABLE[2]]),
     "invoke-of-a-helper": Launch([Pointer([0, 0, 0]), [3, 4]], [0, 0, 4]),
     "lending-helper-selects-between-numbers": Launch([OUT, [10] * 4, [1], [2], b"\0"], [12]),
     "local-slots-used-as-declared": Launch([OUT, [4], b"\1"], [9]),
     "long-copy-in-front-of-alloca": Launch(
         [Pointer([1, 2, 3, 4, 0]), TABLE[:320], [7], [6]], [1, 2, 3, 4, 3]
     ),
+    "noduplicate-is-not-cloned": Launch([OUT, Pointer([7])], [24]),
     "null-beside-the-first-variable": Launch([OUT, b"\0", [0]], [65]),
+    "odd-integer-widths": Launch(
+        [
+            Pointer([0, 0]),
+            b"\0\x08",
+            [0x123456],
+            [0, 0x8000],
+            [0, 0, 1, 0],
+            [8, 0xABCDEF, 0, 0],
+            [0, 0, 5 << 6, 0],
+        ],
+        [0xFFB8EF2B, 0x20007FFF],
+    ),
     "over-aligned-by-type-or-as-a-value": Launch(
         [TABLE[:16], TABLE[:8], TABLE[:32], Pointer([0, 0])], [0, 3 * TABLE[4]]
     ),
@@ -73,9 +87,13 @@ LAUNCHES = {
         [Pointer([0] * 4), Pointer([0]), [77]], [77] * 4, threads=4
     ),
     "self-offset-in-dead-block": Launch([OUT, TABLE[:4], [3]], [TABLE[3]]),
+    "short-pointers-and-a-by-value-helper": Launch([OUT, TABLE[:8], [3], [4]], [TABLE[4]]),
     "stack-slot-declared-in-local-space": Launch([OUT, TABLE[:32], [17]], [TABLE[17]]),
     "vector-cast-from-shared": Launch([OUT, [1]], [22]),
     "wide-value-shifted-in-place": Launch([Pointer(TABLE[:33])], [TABLE[0], *TABLE[:32]]),
+    "wide-values-stored-after-a-write": Launch(
+        [Pointer(TABLE[:32]), Pointer([0] * 32)], TABLE[:32], into=1
+    ),
     "write-through-vector-of-pointers": Launch([OUT, Pointer([10, 20]), [0, 2]], [12]),
 }
 
