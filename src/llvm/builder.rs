@@ -1,8 +1,6 @@
 //! Builds instructions. Operands must have the types that the instruction needs.
 
-use super::{
-    Block, Opcode, Ordering, Predicate, RmwOp, Type, TypeKind, UNNAMED, Value, ffi, kind::Kind,
-};
+use super::{Block, Ordering, Predicate, RmwOp, Type, TypeKind, UNNAMED, Value, ffi, kind::Kind};
 use llvm_sys::{LLVMInlineAsmDialect, core::*, debuginfo::*, prelude::*};
 
 pub(crate) struct Builder(pub(super) LLVMBuilderRef);
@@ -287,13 +285,13 @@ impl Builder {
         self.at_end(head);
         let earlier: Vec<_> =
             tail.instructions().take_while(|&other| other != instruction).collect();
-        // Allocas outside the entry block would become run-time allocations.
-        let late_allocas = tail.instructions().skip(earlier.len()).filter(|other| {
-            head == tail.function().entry_block()
-                && other.opcode() == Some(Opcode::Alloca)
-                && other.operand(0).is_constant()
-        });
-        for moved in earlier.iter().copied().chain(late_allocas.collect::<Vec<_>>()) {
+
+        let mut later = Vec::new();
+        if head == tail.function().entry_block() {
+            later
+                .extend(tail.instructions().skip(earlier.len()).filter(|it| it.belongs_in_entry()));
+        }
+        for moved in earlier.into_iter().chain(later) {
             let name = super::c_string(&moved.name());
             ffi!(LLVMInstructionRemoveFromParent(moved.raw()));
             ffi!(LLVMInsertIntoBuilderWithName(self.0, moved.raw(), name.as_ptr()));

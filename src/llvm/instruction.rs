@@ -75,6 +75,15 @@ impl Value {
         Block(ffi!(LLVMGetInstructionParent(self.raw_as(Kind::Instruction))))
     }
 
+    /// Anywhere else a fixed `alloca` allocates at run time, and the entry token is invalid.
+    pub fn belongs_in_entry(self) -> bool {
+        match self.opcode() {
+            Some(Opcode::Alloca) => self.operand(0).is_constant(),
+            Some(Opcode::Call) => self.callee().name() == "llvm.experimental.convergence.entry",
+            _ => false,
+        }
+    }
+
     pub fn next(self) -> Option<Value> {
         Value::new(ffi!(LLVMGetNextInstruction(self.raw_as(Kind::Instruction))))
     }

@@ -116,6 +116,11 @@ impl Value {
         (!text.is_null()).then(|| borrowed_text(text, length as usize))
     }
 
+    /// A type-based alias tag is (base, type, offset), with a fourth member for constant memory.
+    pub fn is_immutable_tag(self) -> bool {
+        self.operand_count() > 3
+    }
+
     pub fn is_inline_asm(self) -> bool {
         self.is(LLVMIsAInlineAsm)
     }

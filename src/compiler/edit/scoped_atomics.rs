@@ -75,7 +75,16 @@ pub(crate) fn pin(module: &Module, builder: &Builder, function: Value) {
             .filter_map(Value::as_metadata_string)
             .collect();
         let [scope, mnemonic] = &words[..] else { continue };
-        let arguments: Vec<_> = atomic.operands().collect();
+        let mut arguments: Vec<_> = atomic.operands().collect();
+        let space = match arguments[0].ty().address_space().and_then(Space::from_number) {
+            Some(Space::Global) => ".global",
+            Some(Space::Shared) => ".shared",
+            _ => {
+                let generic = module.pointer_type(Space::Generic.number());
+                arguments[0] = builder.before(atomic).space_cast(arguments[0], generic);
+                ""
+            }
+        };
         let ty = arguments[1].ty();
         let register =
             |value: &Value| match (value.ty().kind(), module.layout().store_size(value.ty())) {
@@ -99,11 +108,7 @@ pub(crate) fn pin(module: &Module, builder: &Builder, function: Value) {
             register(&arguments[1]),
             arguments.iter().map(register).collect::<Vec<_>>().join(",")
         );
-        let space = match arguments[0].ty().address_space().and_then(Space::from_number) {
-            Some(Space::Global) => ".global",
-            Some(Space::Shared) => ".shared",
-            _ => "",
-        };
+
         let swaps = atomic.opcode() == Some(Opcode::CmpXchg);
         let template = format!(
             "atom.{scope}{space}.{mnemonic} $0, [$1], $2{};",

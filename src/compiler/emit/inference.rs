@@ -69,11 +69,20 @@ fn compared_windows(instructions: &[Value]) -> Vec<Use> {
             && (!matches!(compare.predicate(), Predicate::LLVMIntEQ | Predicate::LLVMIntNE)
                 || compare.operands().any(is_spaceless_constant))
     };
+    // LLVM takes a space from `assume(isspacep)` too, for any address on the way.
+    let assumes_space = instructions
+        .iter()
+        .any(|&call| calls(call, "llvm.assume") && calls(call.operand(0), "llvm.nvvm.isspacep."));
     let leaves_window = |address: Value| {
         let start = if address.is_constant() { address.without_offsets() } else { address };
-        start.opcode() == Some(Opcode::AddrSpaceCast) && {
-            let from = start.operand(0).ty().scalar().address_space();
-            from != Some(Space::Global.number()) && from != Some(Space::Local.number())
+        match start.opcode() {
+            Some(Opcode::AddrSpaceCast) => {
+                let from = start.operand(0).ty().scalar().address_space();
+                from != Some(Space::Global.number()) && from != Some(Space::Local.number())
+            }
+            // It looks through a round trip.
+            Some(Opcode::IntToPtr) => start.operand(0).opcode().is_some(),
+            _ => assumes_space && !address.is_constant(),
         }
     };
     let compares = instructions.iter().copied().filter(depends_on_place);
@@ -88,6 +97,10 @@ fn compared_windows(instructions: &[Value]) -> Vec<Use> {
         }
     }
     uses
+}
+
+fn calls(value: Value, prefix: &str) -> bool {
+    value.opcode() == Some(Opcode::Call) && value.callee().name().starts_with(prefix)
 }
 
 fn is_generic(value: Value) -> bool {

@@ -8,6 +8,7 @@ use crate::compiler::{
     target::{Space, Target},
 };
 use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
+use rustc_hash::FxHashSet;
 
 pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), String> {
     let pinner = Pinner { module, builder: module.builder() };
@@ -20,6 +21,11 @@ pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), Str
     };
     calls_of("llvm.memmove.p").for_each(|call| pinner.memmove(call));
     calls_of("llvm.ptrmask.p0.").for_each(|call| pinner.mask(call));
+    // Until it expands a histogram, LLVM misses that it writes through a vector of pointers.
+    let histograms = calls_of("llvm.experimental.vector.histogram.");
+    for function in histograms.map(|call| call.block().function()).collect::<FxHashSet<_>>() {
+        module.run_passes("scalarize-masked-mem-intrin", Some(function), None)?;
+    }
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         scoped_atomics::pin(module, &pinner.builder, function);
         signatures::pin(module, function);
@@ -34,7 +40,8 @@ pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), Str
         if folds_casts {
             inference::guard(module, function)?;
         }
-        pinner.wide_loads(function);
+        pinner.wide_stores(function);
+        pinner.addresses_of_callees(function);
     }
     Ok(())
 }
@@ -53,6 +60,40 @@ impl Pinner<'_> {
     fn register(&self, space: Space) -> (u32, char) {
         let bits = 8 * self.module.layout().pointer_bytes(space.number());
         (bits, if bits == 64 { 'l' } else { 'r' })
+    }
+
+    /// A generic address, or an integer of its width, that LLVM cannot see through.
+    fn hidden(&self, address: Value) -> Value {
+        let (bits, register) = self.register(Space::Generic);
+        let (template, constraints) =
+            (format!("mov.b{bits} $0, $1;"), format!("={register},{register}"));
+        self.builder.memoryless_asm(address.ty(), &template, &constraints, &[address], false)
+    }
+
+    /// LLVM 22 cannot select a direct call if the callee's address reaches a `freeze` nearby.
+    fn addresses_of_callees(&self, function: Value) {
+        let instructions = function.instructions();
+        let with = |opcode| instructions.iter().filter(move |it| it.opcode() == Some(opcode));
+        if with(Opcode::Freeze).next().is_none() {
+            return;
+        }
+        let callees: FxHashSet<_> = with(Opcode::Call).map(|call| call.callee()).collect();
+        let is_callee = |operand: &Value| {
+            let as_integer = operand.is_constant()
+                && operand.opcode() == Some(Opcode::PtrToInt)
+                && self.module.layout().bits(operand.ty())
+                    == u64::from(self.register(Space::Generic).0);
+            let address = if as_integer { operand.operand(0) } else { *operand };
+            address.is_function() && callees.contains(&address)
+        };
+        for &user in &instructions {
+            if !matches!(user.opcode(), Some(Opcode::Call | Opcode::Invoke | Opcode::Phi)) {
+                self.builder.before(user);
+                for address in user.operands().filter(is_callee) {
+                    user.replace_operand(address, self.hidden(address));
+                }
+            }
+        }
     }
 
     /// LLVM 22 crashes when it infers a space through `llvm.ptrmask`, so that becomes an offset.
@@ -79,17 +120,9 @@ impl Pinner<'_> {
         {
             return;
         }
-        let (builder, (bits, register)) =
-            (self.builder.before(call), self.register(Space::Generic));
+        let builder = self.builder.before(call);
         let ends = [0, 1].map(|index| {
-            let address = builder.space_cast(call.operand(index), generic);
-            let hidden = builder.memoryless_asm(
-                generic,
-                &format!("mov.b{bits} $0, $1;"),
-                &format!("={register},{register}"),
-                &[address],
-                false,
-            );
+            let hidden = self.hidden(builder.space_cast(call.operand(index), generic));
             (
                 hidden,
                 call.attribute(Place::Parameter(index), "align").map_or(1, |align| align.number()),
@@ -107,24 +140,26 @@ impl Pinner<'_> {
     }
 
     /// LLVM turns a wide load that only a store uses into a forward loop over bytes at the store,
-    /// though the source may overlap, or have changed by then.
-    fn wide_loads(&self, function: Value) {
+    /// though the source may overlap, or have changed by then. Its own passes make such pairs too.
+    fn wide_stores(&self, function: Value) {
         const NARROWEST_LOOP: u64 = 128;
-        let is_wide = |load: &Value| {
-            load.opcode() == Some(Opcode::Load)
-                && self.module.layout().store_size(load.ty()) >= NARROWEST_LOOP
+        let is_wide = |value: Value| {
+            !value.is_constant() && self.module.layout().store_size(value.ty()) >= NARROWEST_LOOP
         };
-        let takes_member = |user: &Value| {
-            matches!(user.opcode(), Some(Opcode::ExtractElement | Opcode::ExtractValue))
-        };
-        for load in function.instructions().into_iter().filter(is_wide) {
-            let mut users = load.users();
-            users.retain(|user| !takes_member(user));
-            let Some(next) = load.next().filter(|_| !users.is_empty()) else { continue };
-            // With this, LLVM would drop the freeze.
-            load.set_metadata(self.module.metadata_kind("noundef"), None);
-            let frozen = self.builder.before(next).freeze(load);
-            users.into_iter().for_each(|user| user.replace_operand(load, frozen));
+        for instruction in function.instructions() {
+            let stores = match instruction.opcode() {
+                Some(Opcode::Load) if is_wide(instruction) => {
+                    // With this, LLVM would drop the freeze.
+                    instruction.set_metadata(self.module.metadata_kind("noundef"), None);
+                    false
+                }
+                Some(Opcode::Call) => instruction.callee().name().starts_with("llvm.masked.store"),
+                opcode => opcode == Some(Opcode::Store),
+            };
+            if stores && is_wide(instruction.operand(0)) {
+                let frozen = self.builder.before(instruction).freeze(instruction.operand(0));
+                instruction.set_operand(0, frozen);
+            }
         }
     }
 
@@ -144,13 +179,16 @@ impl Pinner<'_> {
                 continue;
             }
             let uses = direct_uses(parameter);
-            // LLVM overlooks a comparison, and would erase its operands from under it.
-            let is_compared = uses.contains(&Some(Opcode::ICmp));
+            // LLVM erases the operands of a comparison, and makes a `ptrtoint` generic.
+            let is_rewritten_well = |used: &Option<Opcode>| {
+                use Opcode::{AddrSpaceCast, Call, Load, Phi, Select};
+                matches!(used, Some(Load | Call | Select | Phi | AddrSpaceCast))
+            };
             if self.is_over_aligned(kernel, place) {
                 self.address_by_name(kernel, index, parameter);
             } else if uses.iter().all(|&used| used == Some(Opcode::Load)) {
                 // LLVM reads it in place, on any target.
-            } else if by_grid_constant && !is_compared {
+            } else if by_grid_constant && uses.iter().all(is_rewritten_well) {
                 kernel.add_text_attribute(place, "nvvm.grid_constant", "");
             } else {
                 self.address_by_name(kernel, index, parameter);

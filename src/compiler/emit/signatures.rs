@@ -6,7 +6,8 @@ use crate::llvm::{Linkage, Module, Opcode, Place, Type, TypeKind, Value};
 pub(super) fn pin(module: &Module, function: Value) {
     if function.is_kernel() {
         keep_layout(module, function);
-        read_narrow_integers(function);
+
+        keep_low_alignments(module, function);
     } else {
         pass_as_words(module, function, function, function.parameters().len() as u32);
     }
@@ -17,25 +18,23 @@ pub(super) fn pin(module: &Module, function: Value) {
     }
 }
 
-/// LLVM aligns the aggregates of an internal function to 16, unless its address is taken. A
+/// LLVM aligns the aggregates and halves of an internal function to 16, unless its address is taken. A
 /// kernel's are laid out by the host, so a variable that is never printed takes that address.
 fn keep_layout(module: &Module, kernel: Value) {
-    let is_bytes = |(index, parameter): (u32, Value)| {
-        kernel.has_attribute(Place::Parameter(index), "byval") || parameter.ty().member_count() > 0
-    };
-    if matches!(kernel.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage)
-        && (0..).zip(kernel.parameters()).any(is_bytes)
-    {
+    if matches!(kernel.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage) {
         module.add_unprinted_constant("nvvm.launched", kernel, Space::Global.number());
     }
 }
 
-/// An integer of under 8 bits has one byte. If it is marked as extended, LLVM reads two.
-fn read_narrow_integers(kernel: Value) {
-    for (index, parameter) in (0..).zip(kernel.parameters()) {
-        if let TypeKind::Int(2..8) = parameter.ty().kind() {
-            kernel.remove_attribute(Place::Parameter(index), "signext");
-            kernel.remove_attribute(Place::Parameter(index), "zeroext");
+/// LLVM declares a parameter as `alignstack` says, but reads it with the alignment of its type.
+fn keep_low_alignments(module: &Module, kernel: Value) {
+    let layout = module.layout();
+    for place in (0..kernel.parameters().len() as u32).map(Place::Parameter) {
+        if let Some(ty) = kernel.attribute(place, "byval").map(|byval| byval.ty())
+            && let Some(stated) = kernel.attribute(place, "alignstack")
+            && stated.number() < layout.align(ty)
+        {
+            kernel.add_type_attribute(place, "byval", module.int_type(8).array(layout.size(ty)));
         }
     }
 }

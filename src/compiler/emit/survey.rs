@@ -28,6 +28,10 @@ pub(crate) fn around<'a, T>(
         for instruction in function.instructions() {
             survey.keeps_stack_slot |= instruction.opcode() == Some(Opcode::Alloca);
             survey.keeps_generic_access |= is_generic_access(instruction);
+            // It may have folded a load from a table of addresses.
+            if survey.plan.noncoherent_loads == 0 && !survey.reads_constants {
+                survey.reads_constants = instruction.operands().any(names_constant_variable);
+            }
         }
         Some((name, survey))
     };
@@ -54,7 +58,7 @@ fn survey<'a>(module: &Module, function: Value, plan: &'a Expectation) -> Survey
                 let address = instruction.operand(0);
                 let is_invariant = instruction.metadata(invariant).is_some();
                 survey.reads_constants |=
-                    is_invariant || instruction.metadata(tbaa).is_some_and(is_immutable_tag);
+                    is_invariant || instruction.metadata(tbaa).is_some_and(Value::is_immutable_tag);
                 survey.has_plain_reads |= !is_invariant && may_be_global(address);
                 survey.reads_param_space |= in_param_space(address);
             }
@@ -90,11 +94,6 @@ fn is_generic_access(instruction: Value) -> bool {
         _ => return false,
     };
     space(instruction.operand(address)) == Some(Space::Generic)
-}
-
-/// A type-based alias tag is (base, type, offset), with a fourth member for constant memory.
-fn is_immutable_tag(tag: Value) -> bool {
-    tag.operand_count() > 3
 }
 
 fn names_constant_variable(value: Value) -> bool {

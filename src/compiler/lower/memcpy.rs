@@ -105,8 +105,10 @@ impl Lowering<'_> {
         let noncoherent = steps[1].is_some_and(|(_, step)| self.plan.steps[step].op == Op::LdNc);
         let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
         let of_argument = steps.into_iter().flatten().any(|(site, _)| self.touches_argument(site));
+        // Cluster space has no `Space`, and it holds shared memory.
         let [to_space, from_space] = ends.map(|end| {
-            end.0.ty().address_space().filter(|&space| space != Space::Generic.number())
+            let space = end.0.ty().address_space().and_then(Space::from_number);
+            space.filter(|&space| space != Space::Generic)
         });
         let apart = noncoherent
             || from_param

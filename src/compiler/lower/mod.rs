@@ -8,6 +8,7 @@ mod huge_values;
 mod load;
 mod memcpy;
 mod pointer;
+mod promises;
 mod storage;
 
 pub(crate) use expect::{Expectation, READS_ENTRY_PARAMS};
@@ -20,7 +21,7 @@ use crate::compiler::{
     snapshot::Handles,
     target::Space,
 };
-use crate::llvm::{Module, Opcode, Place, Value};
+use crate::llvm::{Module, Place, Value};
 use index_vec::{IndexVec, index_vec};
 
 /// Gives each live version a body of its own, and applies its plan to that.
@@ -35,7 +36,7 @@ pub(crate) fn module(
     for (handles, _) in
         originals.iter().zip(&module_facts.near_grid_wait).filter(|(_, near)| **near)
     {
-        forget_no_alias(module, handles.function);
+        promises::forget_no_alias(module, handles.function);
     }
     let live = live_versions(program, plans);
     // Each original goes to the first version that needs it, which is the function itself if that lives.
@@ -90,6 +91,7 @@ pub(crate) fn module(
         orphan.replace_uses_with(orphan.ty().poison());
         orphan.erase_function();
     }
+    promises::forget_constant_copies(module);
     expectations
 }
 
@@ -142,19 +144,4 @@ fn change_parameters(module: &Module, handles: &mut Handles, passing: &[Passing]
     });
     handles.function.add_text_attribute(Place::Function, READS_ENTRY_PARAMS, "");
     handles.values[..passing.len()].copy_from_slice(&handles.function.parameters());
-}
-
-/// An earlier grid writes behind the back of `noalias`, and LLVM would move loads above the wait.
-fn forget_no_alias(module: &Module, function: Value) {
-    let kinds = ["alias.scope", "noalias"].map(|name| module.metadata_kind(name));
-    let forget = |holder: Value, count| {
-        (0..count).for_each(|index| holder.remove_attribute(Place::Parameter(index), "noalias"))
-    };
-    forget(function, function.parameters().len() as u32);
-    for instruction in function.instructions() {
-        kinds.iter().for_each(|&kind| instruction.set_metadata(kind, None));
-        if instruction.opcode() == Some(Opcode::Call) {
-            forget(instruction, instruction.argument_count());
-        }
-    }
 }

@@ -57,10 +57,8 @@ impl Lowering<'_> {
     /// Copies the parts of arguments from parameter space. This may split blocks.
     pub fn fill_storage(&mut self) {
         for (id, param, part, at) in std::mem::take(&mut self.homes.unfilled) {
-            // A split moves allocas to the new entry block, so none can mark the place.
-            let is_slot =
-                |&at: &ir::ValueId| matches!(self.function.values[at].op, ir::Op::Alloca { .. });
-            let at = at + (at..).take_while(is_slot).count();
+            // A split moves these to the new entry block, so none can mark the place.
+            let at = at + (at..).take_while(|&at| self.value(at).belongs_in_entry()).count();
             let (object, insert_before) = (&self.facts.storage.objects[id], self.value(at));
             let builder = self.builder.before(insert_before);
             // Above -O0 LLVM names the space itself, also for what its SROA makes of the copy.

@@ -1,14 +1,14 @@
 //! Removes the control flow that can never run, as the back end would, but before it is analysed.
 
 use crate::compiler::snapshot::reverse_post_order;
-use crate::llvm::{Module, Opcode, Place, Value};
+use crate::llvm::{Module, Opcode, Value};
 
 /// In a block that nothing reaches, a value may be its own operand, so a walk need not end.
 pub(super) fn drop_dead_blocks(module: &Module, function: Value) -> Result<(), String> {
     if reverse_post_order(function).len() == function.blocks().len() {
         return Ok(());
     }
-    run_despite_optnone(module, function, "unreachableblockelim")
+    module.run_passes("unreachableblockelim", Some(function), None)
 }
 
 /// There is no place for a cast right after a call that ends its block. Nothing unwinds on a GPU,
@@ -21,20 +21,12 @@ pub(super) fn settle_calls(module: &Module, function: Value) -> Result<(), Strin
     if calls().next().is_none() {
         return Ok(());
     }
-    run_despite_optnone(module, function, "lower-invoke,unreachableblockelim")?;
+    module.run_passes("lower-invoke,unreachableblockelim", Some(function), None)?;
     let builder = module.builder();
     for call in calls() {
         for user in call.users().into_iter().filter(|user| user.opcode() != Some(Opcode::Phi)) {
             user.replace_operand(call, builder.before(user).freeze(call));
         }
     }
-    Ok(())
-}
-
-fn run_despite_optnone(module: &Module, function: Value, passes: &str) -> Result<(), String> {
-    let optnone = function.attribute(Place::Function, "optnone");
-    function.remove_attribute(Place::Function, "optnone");
-    module.run_passes(passes, Some(function), None)?;
-    optnone.inspect(|&optnone| function.add_attribute(Place::Function, optnone));
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod aggregates;
 mod control_flow;
 mod local_slots;
+mod narrow_integers;
 mod split_slots;
 
 pub(crate) use split_slots::split_slots;
@@ -22,7 +23,11 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
         control_flow::drop_dead_blocks(module, function)?;
         control_flow::settle_calls(module, function)?;
         local_slots::make_generic(module, function);
+        if function.is_kernel() {
+            narrow_integers::widen_parameters(module, function);
+        }
     }
+    narrow_integers::widen_lengths(module);
     scoped_atomics::open(module);
     for function in definitions().filter(optimised) {
         // The back end would run SROA anyway, but too late for us.

@@ -64,6 +64,11 @@ impl<T: Serialize + DeserializeOwned> Child<T> {
         self.waited = true;
         let status = ExitStatus::from_raw(status);
         if status.success() {
+            // What it logged.
+            let _ = self
+                .messages
+                .rewind()
+                .and_then(|()| io::copy(&mut self.messages, &mut io::stderr()));
             self.result.rewind().map_err(|error| error.to_string())?;
             return serde_json::from_reader(BufReader::new(&self.result))
                 .map_err(|error| error.to_string());

@@ -217,8 +217,10 @@ fn simplify(module: &Module) -> Result<bool, String> {
     let has_any = functions.iter().any(is_masked)
         || instructions.any(|instruction| instruction.opcode() == Some(Opcode::Invoke));
     if has_any {
-        let passes = "function(lower-invoke,unreachableblockelim,scalarize-masked-mem-intrin)";
-        module.run_passes(passes, None, None)?;
+        let passes = "lower-invoke,unreachableblockelim,scalarize-masked-mem-intrin";
+        for function in functions.into_iter().filter(|function| !function.is_declaration()) {
+            module.run_passes(passes, Some(function), None)?;
+        }
     }
     Ok(has_any)
 }

@@ -1,6 +1,5 @@
 ; A block-scoped atomic on a by-value argument at -O0. Right: a plain read and write of the copy, as PTX has no local atomics.
 ; ARGS: -O0
-; RUN: no
 ; LACKS: \batom\.
 target triple = "nvptx64-nvidia-cuda"
 

@@ -1,5 +1,4 @@
 ; Inline asm writes through an address that it is given in a double. Right: the load of that memory is coherent.
-; RUN: no
 ; EXPECT: nc=0
 target triple = "nvptx64-nvidia-cuda"
 define ptx_kernel void @k(ptr noalias %out, ptr %a) { 

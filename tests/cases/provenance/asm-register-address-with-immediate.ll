@@ -1,5 +1,4 @@
 ; Inline asm writes through a register of its own plus an immediate operand of 0. Right: the later load is coherent.
-; RUN: no
 ; EXPECT: nc=0
 target triple = "nvptx64-nvidia-cuda"
 define ptx_kernel void @k(ptr %a, ptr noalias %out) {

@@ -1,5 +1,4 @@
 ; One asm statement keeps a shared address in a named register, and another hands it back. Right: pointers loaded from where it is stored stay generic.
-; RUN: no
 ; EXPECT: generic=1
 target triple = "nvptx64-nvidia-cuda"
 @s = internal addrspace(3) global [4 x i32] undef

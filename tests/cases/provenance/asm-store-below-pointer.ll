@@ -1,5 +1,4 @@
 ; Inline asm stores a shared address below the pointer that it is given. Right: the pointer read back from there is not taken as global.
-; RUN: no
 ; LACKS: ld\.global
 target triple = "nvptx64-nvidia-cuda"
 @s = internal addrspace(3) global [4 x i32] undef

@@ -1,5 +1,4 @@
 ; Inline asm with no operands stores a generic shared address in a variable. Right: the pointer loaded from it stays generic.
-; RUN: no
 ; EXPECT: generic=1 nc=0
 target triple = "nvptx64-nvidia-cuda"
 @s = internal addrspace(3) global [4 x i32] undef

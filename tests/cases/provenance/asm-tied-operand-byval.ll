@@ -1,5 +1,4 @@
 ; An empty asm hands the address of a by-value argument back, and the kernel writes through it. Right: the argument is copied, and the load sees the write.
-; RUN: no
 ; LACKS: cvta\.param
 target triple = "nvptx64-nvidia-cuda"
 define ptx_kernel void @k(ptr byval([4 x i32]) align 4 %a, ptr %out) { 

@@ -1,5 +1,4 @@
 ; An empty asm hands a restrict pointer back through a tied operand, and the kernel writes through the result. Right: the load is coherent.
-; RUN: no
 ; EXPECT: nc=0
 target triple = "nvptx64-nvidia-cuda"
 define ptx_kernel void @k(ptr noalias %a, ptr noalias %out) { 

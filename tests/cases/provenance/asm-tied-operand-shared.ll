@@ -1,5 +1,4 @@
 ; An empty asm hands a shared address back through a tied operand, and it is stored in global memory. Right: pointers loaded from there stay generic.
-; RUN: no
 ; EXPECT: generic=1
 target triple = "nvptx64-nvidia-cuda"
 @s = internal addrspace(3) global [4 x i32] undef

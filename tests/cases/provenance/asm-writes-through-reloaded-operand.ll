@@ -1,5 +1,4 @@
 ; Inline asm replaces a tied operand by a pointer that it loads, and writes there. Right: other memory is read coherently.
-; RUN: no
 ; EXPECT: nc=0
 target triple = "nvptx64-nvidia-cuda"
 define ptx_kernel void @k(ptr noalias %tab, ptr %a, ptr noalias %out) {

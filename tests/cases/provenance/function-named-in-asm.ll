@@ -1,5 +1,4 @@
 ; Inline asm calls a link-once function by name. Right: the function of that name still takes a generic pointer.
-; RUN: no
 ; HAS: \bld\.b32
 target triple = "nvptx64-nvidia-cuda"
 define linkonce_odr i32 @f(ptr %s) noinline { %x = load i32, ptr %s

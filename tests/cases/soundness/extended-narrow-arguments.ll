@@ -1,5 +1,6 @@
 ; Integers of under 8 bits that are marked as extended, as clang marks a _BitInt(4).
 ; Right: each is read from its own byte, and not from its neighbour's too.
+; ARGS: -O0
 ; LACKS: _param_\d\+1\]
 target triple = "nvptx64-nvidia-cuda"
 

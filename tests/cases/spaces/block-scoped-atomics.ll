@@ -1,5 +1,4 @@
 ; Block-scoped atomics on a pointer from a by-value argument. Right: global, and still block-scoped.
-; RUN: no
 ; HAS: atom(\.relaxed)?\.cta\.global\.add
 ; HAS: atom(\.relaxed)?\.sys\.global\.cas
 target triple = "nvptx64-nvidia-cuda"
