@@ -10,6 +10,7 @@ pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
     if function.instructions().into_iter().any(loads_pointer_from_slot) {
         module.run_passes("sroa<preserve-cfg>", Some(function), None)?;
     }
+    drop_round_trips(module, function);
     let instructions = function.instructions();
     let mut uses = null_arms(&instructions);
     uses.extend(compared_windows(&instructions));
@@ -28,6 +29,23 @@ pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
         user.replace_operand(address, *hidden.entry(address).or_insert_with(hide));
     }
     Ok(())
+}
+
+/// LLVM looks through a pointer that is made an integer and back, but does not follow that way when
+/// it revises a space. It drops such pairs itself, only later.
+fn drop_round_trips(module: &Module, function: Value) {
+    let layout = module.layout();
+    for back in function.instructions() {
+        if back.opcode() == Some(Opcode::IntToPtr)
+            && let number = back.operand(0)
+            && number.opcode() == Some(Opcode::PtrToInt)
+            && number.operand(0).ty() == back.ty()
+            && layout.bits(number.ty()) >= layout.bits(back.ty())
+        {
+            back.replace_uses_with(number.operand(0));
+            back.erase();
+        }
+    }
 }
 
 /// An instruction, and the operand that it must not be seen to have.
@@ -80,8 +98,7 @@ fn compared_windows(instructions: &[Value]) -> Vec<Use> {
                 let from = start.operand(0).ty().scalar().address_space();
                 from != Some(Space::Global.number()) && from != Some(Space::Local.number())
             }
-            // It looks through a round trip.
-            Some(Opcode::IntToPtr) => start.operand(0).opcode().is_some(),
+
             _ => assumes_space && !address.is_constant(),
         }
     };

@@ -40,6 +40,7 @@ pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), Str
         if folds_casts {
             inference::guard(module, function)?;
         }
+        pinner.pairs_of_short_pointers(function);
         pinner.wide_stores(function);
         pinner.addresses_of_callees(function);
     }
@@ -137,6 +138,25 @@ impl Pinner<'_> {
             !call.operand(3).is_zero(),
         );
         call.erase();
+    }
+
+    /// From sm_100 on two 32-bit lanes share a register, which LLVM converts as if it were one.
+    fn pairs_of_short_pointers(&self, function: Value) {
+        let is_short = |value: Value| self.module.layout().bits(value.ty().scalar()) == 32;
+        for cast in function.instructions() {
+            if cast.opcode() == Some(Opcode::AddrSpaceCast)
+                && cast.ty().kind() == TypeKind::Vector
+                && (is_short(cast) || is_short(cast.operand(0)))
+            {
+                let (builder, ty) = (self.builder.before(cast), cast.ty());
+                let convert = |whole, index| {
+                    let lane = builder.extract(cast.operand(0), index);
+                    builder.insert(whole, builder.space_cast(lane, ty.scalar()), index)
+                };
+                cast.replace_uses_with((0..ty.member_count() as u32).fold(ty.poison(), convert));
+                cast.erase();
+            }
+        }
     }
 
     /// LLVM turns a wide load that only a store uses into a forward loop over bytes at the store,

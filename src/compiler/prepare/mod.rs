@@ -12,7 +12,7 @@ use crate::compiler::{
     edit::{copy, scoped_atomics},
     target::Space,
 };
-use crate::llvm::{Module, Opcode, Place, Value};
+use crate::llvm::{Builder, Module, Opcode, Place, Value};
 
 pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
     let definitions =
@@ -30,6 +30,7 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
     narrow_integers::widen_lengths(module);
     scoped_atomics::open(module);
     for function in definitions().filter(optimised) {
+        store_no_poison(module, function);
         // The back end would run SROA anyway, but too late for us.
         if function.entry_block().instructions().any(is_promotable) {
             module.run_passes("sroa,instsimplify", Some(function), None)?;
@@ -41,6 +42,33 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// SROA merges a store into a wider word, all of which poison would spoil. `undef` spoils no more.
+fn store_no_poison(module: &Module, function: Value) {
+    fn without_poison(builder: &Builder, constant: Value) -> Value {
+        if constant.is_undefined() {
+            return constant.ty().undef();
+        } else if constant.ty().member_count() == 0 || constant.opcode().is_some() {
+            return constant;
+        }
+        (0..).zip(constant.operands()).fold(
+            constant,
+            |whole, (index, member)| match without_poison(builder, member) {
+                same if same == member => whole,
+                other => builder.insert(whole, other, index),
+            },
+        )
+    }
+    let builder = module.builder();
+    for store in function.instructions() {
+        if store.opcode() == Some(Opcode::Store)
+            && let stored = store.operand(0)
+            && stored.is_constant()
+        {
+            store.set_operand(0, without_poison(builder.before(store), stored));
+        }
+    }
 }
 
 /// An argument that is assigned to as a whole becomes a slot, which can mirror a choice.

@@ -184,7 +184,12 @@ fn hide_private_addresses(original: &Program, launch: &Launch, mut run: Run) -> 
             let first = ((range.start + skew) / map.word * map.word).checked_sub(skew);
             for at in (first.unwrap_or(map.word - skew)..range.end).step_by(map.word) {
                 let Some(word) = object.bytes.get_mut(at..at + map.word) else { break };
-                if is_private(word.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte))) {
+                // A write that changes nothing may be left out.
+                let launched =
+                    object.region.and_then(|it| launch.regions[it].bytes.get(at..at + map.word));
+                if launched != Some(word)
+                    && is_private(word.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte)))
+                {
                     word.copy_from_slice(&PRIVATE_ADDRESS.to_le_bytes()[..map.word]);
                 }
             }

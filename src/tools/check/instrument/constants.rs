@@ -28,7 +28,12 @@ impl<'a> Constants<'a> {
     /// The same constant with no symbol and no expression in it.
     pub fn fold(&mut self, constant: Value) -> Result<Value, String> {
         let ty = constant.ty();
-        if constant.is_global() || constant.opcode().is_some() {
+        if constant.opcode() == Some(Opcode::Gep) && ty.kind() == TypeKind::Vector {
+            return (0..ty.member_count() as u32).try_fold(ty.poison(), |whole, index| {
+                let lane = self.fold(self.builder.extract(constant, index))?;
+                Ok(self.builder.insert(whole, lane, index))
+            });
+        } else if constant.is_global() || constant.opcode().is_some() {
             let number = self.number(constant)? as i64;
             return Ok(match ty.kind() {
                 TypeKind::Int(_) => ty.constant(number),
