@@ -174,7 +174,15 @@ impl Layout {
     pub fn member_offset(self, ty: Type, index: u64) -> u64 {
         match ty.kind() {
             TypeKind::Struct => ffi!(LLVMOffsetOfElement(self.0, ty.0, index as u32)),
-            _ => self.size(ty.member(0)).wrapping_mul(index),
+            _ => self.stride(ty).wrapping_mul(index),
+        }
+    }
+
+    /// The distance between elements. Those of a vector have no padding.
+    pub fn stride(self, ty: Type) -> u64 {
+        match ty.kind() {
+            TypeKind::Vector => self.store_size(ty.member(0)),
+            _ => self.size(ty.member(0)),
         }
     }
 }

@@ -98,7 +98,6 @@ fn compared_windows(instructions: &[Value]) -> Vec<Use> {
                 let from = start.operand(0).ty().scalar().address_space();
                 from != Some(Space::Global.number()) && from != Some(Space::Local.number())
             }
-
             _ => assumes_space && !address.is_constant(),
         }
     };
@@ -106,14 +105,29 @@ fn compared_windows(instructions: &[Value]) -> Vec<Use> {
     let mut pending: Vec<_> =
         compares.flat_map(|user| user.operands().map(move |side| (user, side))).collect();
     let (mut uses, mut seen) = (Vec::new(), FxHashSet::default());
+    // The stack lies far above 0, so only a long step takes its offsets below that.
+    let (mut on_stack, mut may_step_far) = (Vec::new(), false);
     while let Some((user, address)) = pending.pop() {
         if leaves_window(address) {
             uses.push((user, address));
+        } else if is_on_stack(address) {
+            on_stack.push((user, address));
         } else if address.is_instruction() && seen.insert(address) {
+            may_step_far |= address.opcode() == Some(Opcode::Gep) && address.gep_flags() & 1 == 0;
             pending.extend(sources(address).map(|source| (address, source)));
         }
     }
+    uses.extend(on_stack.into_iter().filter(|_| may_step_far));
     uses
+}
+
+fn is_on_stack(address: Value) -> bool {
+    match address.opcode() {
+        Some(Opcode::AddrSpaceCast) => {
+            address.operand(0).ty().address_space() == Some(Space::Local.number())
+        }
+        opcode => opcode == Some(Opcode::Alloca),
+    }
 }
 
 fn calls(value: Value, prefix: &str) -> bool {

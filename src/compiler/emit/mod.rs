@@ -4,6 +4,7 @@ mod audit;
 mod inference;
 mod patch;
 mod pin;
+mod repairs;
 pub(crate) mod scan;
 mod signatures;
 pub(crate) mod survey;

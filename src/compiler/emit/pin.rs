@@ -3,29 +3,15 @@
 use super::{inference, scan, signatures};
 use crate::base::bytes::power_of_two_in;
 use crate::compiler::{
-    edit::{copy, scoped_atomics},
+    edit::scoped_atomics,
     lower::READS_ENTRY_PARAMS,
     target::{Space, Target},
 };
 use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
-use rustc_hash::FxHashSet;
 
 pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), String> {
     let pinner = Pinner { module, builder: module.builder() };
-    let calls_of = |prefix| {
-        module
-            .functions()
-            .into_iter()
-            .filter(move |function| function.name().starts_with(prefix))
-            .flat_map(Value::users)
-    };
-    calls_of("llvm.memmove.p").for_each(|call| pinner.memmove(call));
-    calls_of("llvm.ptrmask.p0.").for_each(|call| pinner.mask(call));
-    // Until it expands a histogram, LLVM misses that it writes through a vector of pointers.
-    let histograms = calls_of("llvm.experimental.vector.histogram.");
-    for function in histograms.map(|call| call.block().function()).collect::<FxHashSet<_>>() {
-        module.run_passes("scalarize-masked-mem-intrin", Some(function), None)?;
-    }
+    pinner.repair_intrinsics()?;
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         scoped_atomics::pin(module, &pinner.builder, function);
         signatures::pin(module, function);
@@ -40,16 +26,14 @@ pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), Str
         if folds_casts {
             inference::guard(module, function)?;
         }
-        pinner.pairs_of_short_pointers(function);
-        pinner.wide_stores(function);
-        pinner.addresses_of_callees(function);
+        pinner.repair(function);
     }
     Ok(())
 }
 
-struct Pinner<'a> {
-    module: &'a Module,
-    builder: Builder,
+pub(super) struct Pinner<'a> {
+    pub module: &'a Module,
+    pub builder: Builder,
 }
 
 fn in_param_space(value: Value) -> bool {
@@ -58,129 +42,9 @@ fn in_param_space(value: Value) -> bool {
 
 impl Pinner<'_> {
     /// The width and the asm constraint of a pointer in a space.
-    fn register(&self, space: Space) -> (u32, char) {
+    pub fn register(&self, space: Space) -> (u32, char) {
         let bits = 8 * self.module.layout().pointer_bytes(space.number());
         (bits, if bits == 64 { 'l' } else { 'r' })
-    }
-
-    /// A generic address, or an integer of its width, that LLVM cannot see through.
-    fn hidden(&self, address: Value) -> Value {
-        let (bits, register) = self.register(Space::Generic);
-        let (template, constraints) =
-            (format!("mov.b{bits} $0, $1;"), format!("={register},{register}"));
-        self.builder.memoryless_asm(address.ty(), &template, &constraints, &[address], false)
-    }
-
-    /// LLVM 22 cannot select a direct call if the callee's address reaches a `freeze` nearby.
-    fn addresses_of_callees(&self, function: Value) {
-        let instructions = function.instructions();
-        let with = |opcode| instructions.iter().filter(move |it| it.opcode() == Some(opcode));
-        if with(Opcode::Freeze).next().is_none() {
-            return;
-        }
-        let callees: FxHashSet<_> = with(Opcode::Call).map(|call| call.callee()).collect();
-        let is_callee = |operand: &Value| {
-            let as_integer = operand.is_constant()
-                && operand.opcode() == Some(Opcode::PtrToInt)
-                && self.module.layout().bits(operand.ty())
-                    == u64::from(self.register(Space::Generic).0);
-            let address = if as_integer { operand.operand(0) } else { *operand };
-            address.is_function() && callees.contains(&address)
-        };
-        for &user in &instructions {
-            if !matches!(user.opcode(), Some(Opcode::Call | Opcode::Invoke | Opcode::Phi)) {
-                self.builder.before(user);
-                for address in user.operands().filter(is_callee) {
-                    user.replace_operand(address, self.hidden(address));
-                }
-            }
-        }
-    }
-
-    /// LLVM 22 crashes when it infers a space through `llvm.ptrmask`, so that becomes an offset.
-    fn mask(&self, call: Value) {
-        let (builder, pointer, mask) =
-            (self.builder.before(call), call.operand(0), call.operand(1));
-        let bits = builder.ptr_to_int(pointer, mask.ty());
-        call.replace_uses_with(
-            builder.offset_by(pointer, builder.sub(builder.and(bits, mask), bits)),
-        );
-        call.erase();
-    }
-
-    /// LLVM silently drops a long memmove whose ends it finds in different spaces, so unless they
-    /// are in one named space, both become generic addresses that it cannot see through.
-    fn memmove(&self, call: Value) {
-        const LONGEST_INLINE: i64 = 64;
-        let (length, generic) =
-            (call.operand(2), self.module.pointer_type(Space::Generic.number()));
-        let in_one_space =
-            call.operand(0).ty() == call.operand(1).ty() && call.operand(0).ty() != generic;
-        if in_one_space
-            || length.as_int().is_some_and(|bytes| (0..=LONGEST_INLINE).contains(&bytes))
-        {
-            return;
-        }
-        let builder = self.builder.before(call);
-        let ends = [0, 1].map(|index| {
-            let hidden = self.hidden(builder.space_cast(call.operand(index), generic));
-            (
-                hidden,
-                call.attribute(Place::Parameter(index), "align").map_or(1, |align| align.number()),
-            )
-        });
-        copy::call_intrinsic(
-            self.module,
-            builder,
-            "llvm.memmove",
-            ends,
-            length,
-            !call.operand(3).is_zero(),
-        );
-        call.erase();
-    }
-
-    /// From sm_100 on two 32-bit lanes share a register, which LLVM converts as if it were one.
-    fn pairs_of_short_pointers(&self, function: Value) {
-        let is_short = |value: Value| self.module.layout().bits(value.ty().scalar()) == 32;
-        for cast in function.instructions() {
-            if cast.opcode() == Some(Opcode::AddrSpaceCast)
-                && cast.ty().kind() == TypeKind::Vector
-                && (is_short(cast) || is_short(cast.operand(0)))
-            {
-                let (builder, ty) = (self.builder.before(cast), cast.ty());
-                let convert = |whole, index| {
-                    let lane = builder.extract(cast.operand(0), index);
-                    builder.insert(whole, builder.space_cast(lane, ty.scalar()), index)
-                };
-                cast.replace_uses_with((0..ty.member_count() as u32).fold(ty.poison(), convert));
-                cast.erase();
-            }
-        }
-    }
-
-    /// LLVM turns a wide load that only a store uses into a forward loop over bytes at the store,
-    /// though the source may overlap, or have changed by then. Its own passes make such pairs too.
-    fn wide_stores(&self, function: Value) {
-        const NARROWEST_LOOP: u64 = 128;
-        let is_wide = |value: Value| {
-            !value.is_constant() && self.module.layout().store_size(value.ty()) >= NARROWEST_LOOP
-        };
-        for instruction in function.instructions() {
-            let stores = match instruction.opcode() {
-                Some(Opcode::Load) if is_wide(instruction) => {
-                    // With this, LLVM would drop the freeze.
-                    instruction.set_metadata(self.module.metadata_kind("noundef"), None);
-                    false
-                }
-                Some(Opcode::Call) => instruction.callee().name().starts_with("llvm.masked.store"),
-                opcode => opcode == Some(Opcode::Store),
-            };
-            if stores && is_wide(instruction.operand(0)) {
-                let frozen = self.builder.before(instruction).freeze(instruction.operand(0));
-                instruction.set_operand(0, frozen);
-            }
-        }
     }
 
     fn kernel(&self, kernel: Value, by_grid_constant: bool) {

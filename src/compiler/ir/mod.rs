@@ -207,6 +207,7 @@ pub(crate) struct Transfer {
 pub(crate) struct Gep {
     pub fixed: i64,
     pub scales: SmallVec<[i64; 2]>,
+    pub in_bounds: bool,
     pub no_signed_wrap: bool,
     pub no_unsigned_wrap: bool,
 }

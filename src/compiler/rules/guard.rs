@@ -97,7 +97,7 @@ macro_rules! facts {
 }
 
 pub(crate) const FACTS: &[Fact<bool>] = facts! {
-    "plain" Site "The access is neither volatile nor atomic; the comparison is not signed." |q| q.site().plain;
+    "plain" Site "The access is neither volatile nor atomic; the comparison is not signed, and neither side may lie far outside its object." |q| q.site().plain;
     "pristine" Site "Parameter space can stand in for each copy and mirror here: no write or capture of those bytes comes first." |q| q.site().pristine;
     "invariant" Site "It is proved that nothing writes the global memory read here during the launch, and no grid wait is in reach." |q| q.site().invariant;
     "marked-invariant" Site "The load has !invariant.load." |q| q.site().marked_invariant;

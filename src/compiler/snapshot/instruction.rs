@@ -193,6 +193,7 @@ impl Reader<'_> {
         let mut read = Gep {
             fixed: 0,
             scales: SmallVec::new(),
+            in_bounds: flags & 1 != 0,
             no_signed_wrap: flags & 2 != 0,
             no_unsigned_wrap: flags & 4 != 0,
         };
@@ -206,7 +207,7 @@ impl Reader<'_> {
                         read.fixed.wrapping_add(layout.member_offset(within, number as u64) as i64)
                 }
                 None => {
-                    read.scales.push(layout.size(within.member(0)) as i64);
+                    read.scales.push(layout.stride(within) as i64);
                     operands.push(index);
                 }
             }

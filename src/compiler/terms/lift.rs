@@ -119,7 +119,7 @@ fn site_facts(input: PlanInput, id: SiteId) -> SiteFacts {
             SiteKind::Compare => Role::Comparison,
             SiteKind::Escape => Role::Escape,
         },
-        plain: site.plain,
+        plain: site.plain && facts.far_comparisons.binary_search(&id).is_err(),
         pristine: effects.pristine,
         invariant: version.knowledge.invariant.binary_search(&id).is_ok(),
         marked_invariant: matches!(op, ir::Op::Load(access) if access.invariant),

@@ -249,7 +249,7 @@ impl SolutionView<'_> {
                 false => "it may touch memory that is no by-value argument or mirror",
             })),
             ("plain", Some((_, facts)), _) if !facts.plain => {
-                Some(Reason::new("it is volatile, atomic or a signed comparison"))
+                Some(Reason::new("it is volatile or atomic, or a comparison that is signed or may lie far outside its object"))
             }
             ("size", Some((_, facts)), _) => Some(measure(facts.size.map(|size| size as i64))),
             ("alignment", Some((_, facts)), _) => Some(measure(Some(facts.alignment as i64))),

@@ -11,10 +11,11 @@ use crate::compiler::{
     analysis::SiteKind,
     ir::{BlockId, Op, ValueId},
 };
-use std::ops::Range;
+use std::{cell::Cell, ops::Range};
 
-/// How deep a choice between words is followed.
+/// How deep a choice between words is followed, and along how many edges in all.
 const DEEPEST_CHOICE: u32 = 4;
+const MOST_EDGES: u32 = 256;
 /// The most separate fillings of one slot that are considered.
 const MOST_FILLINGS: usize = 32;
 
@@ -241,7 +242,16 @@ fn fill_source(context: &Context, storage: &Storage, event: &Event) -> Option<So
     match value.op {
         Op::Copy(_) => read_source(context, storage, site.at, event.bytes, offset),
         Op::Store(_) => {
-            word_source(context, storage, value.args[0], event.bytes, offset, DEEPEST_CHOICE)
+            let edges = Cell::new(MOST_EDGES);
+            word_source(
+                context,
+                storage,
+                value.args[0],
+                event.bytes,
+                offset,
+                DEEPEST_CHOICE,
+                &edges,
+            )
         }
         _ => None,
     }
@@ -254,10 +264,20 @@ fn word_source(
     bytes: i64,
     offset: i64,
     depth: u32,
+    edges: &Cell<u32>,
 ) -> Option<Source> {
     let value = &context.function.values[word];
     let operand = |index: usize| {
-        word_source(context, storage, value.args[index], bytes, offset, depth.checked_sub(1)?)
+        edges.set(edges.get().checked_sub(1)?);
+        word_source(
+            context,
+            storage,
+            value.args[index],
+            bytes,
+            offset,
+            depth.checked_sub(1)?,
+            edges,
+        )
     };
     match &value.op {
         Op::Load(_) => read_source(context, storage, word, bytes, offset),

@@ -6,6 +6,7 @@ mod mirror;
 pub(super) mod offsets;
 pub(super) mod origin;
 pub(super) mod range;
+mod reach;
 pub(super) mod site;
 pub(super) mod split_slots;
 pub(super) mod spread;
@@ -20,6 +21,7 @@ use crate::compiler::{
 use index_vec::IndexVec;
 use origin::Origins;
 use rayon::prelude::*;
+use reach::Reach;
 use site::{Site, SiteId};
 use storage::{ObjectId, Storage};
 use summary::Usage;
@@ -32,6 +34,8 @@ pub(crate) struct FunctionFacts {
     /// What the function and its callees do with each parameter's pointee.
     pub usage: Vec<Usage>,
     pub storage: Storage,
+    /// The comparisons of which a side may lie far outside its object, in order.
+    pub far_comparisons: Vec<SiteId>,
 }
 
 impl FunctionFacts {
@@ -66,10 +70,16 @@ pub(crate) fn function_facts(
     let usage = summary::summarise(program, &mut found);
     let casts_to_local = (program.functions.iter().zip(&found))
         .any(|(function, (_, origins))| summary::casts_to_local(function, origins));
+    let others_far =
+        (&program.functions.raw, &found.raw).into_par_iter().any(|(function, (sites, origins))| {
+            Reach::new(function, origins, false).hands_on_far(function, origins, sites)
+        });
     let facts = (found.raw, usage.raw, &program.functions.raw).into_par_iter().map(
         |((sites, origins), usage, function)| {
             let storage = Storage::new(function, &sites, &origins, target, casts_to_local);
-            FunctionFacts { origins, sites, usage, storage }
+            let far_comparisons =
+                Reach::new(function, &origins, others_far).far_comparisons(function, &sites);
+            FunctionFacts { origins, sites, usage, storage, far_comparisons }
         },
     );
     IndexVec::from_vec(facts.collect())

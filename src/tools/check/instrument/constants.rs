@@ -187,7 +187,7 @@ pub(super) fn gep_terms(
         let known = index.as_int().map(|number| number as u64);
         match known {
             Some(number) => fixed = fixed.wrapping_add(layout.member_offset(ty, number)),
-            None => scaled.push((index, layout.size(ty.member(0)))),
+            None => scaled.push((index, layout.stride(ty))),
         }
         ty = ty.member(known.unwrap_or(0));
     }
