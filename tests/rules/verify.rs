@@ -61,9 +61,29 @@ fn plausible_but_wrong_rules_are_refuted() {
 fn right_rules_pass_though_they_run_away_or_offset_undef() {
     let inputs = files("tests/rules/right", "ll");
     let inputs = inputs.iter().flat_map(|file| ["--input", file.to_str().unwrap()]);
-    let flags = ["rules", "verify", "tests/rules/right", "--instances", "20"];
+    let flags = ["rules", "verify", "tests/rules/right", "--kernels", "48"];
     ptxsat(&Vec::from_iter(flags.into_iter().chain(inputs)), "")
         .prints(0, &["2 rules: 2 passed, 0 refuted"]);
+}
+
+#[test]
+fn a_phi_that_cannot_be_built_leaves_the_other_rules_at_work() {
+    let kernel =
+        "define ptx_kernel void @k(ptr noalias %a, ptr noalias %b, ptr noalias %out, i1 %c) {
+    entry:
+        br i1 %c, label %other, label %join
+    other:
+        br label %join
+    join:
+        %p = phi ptr [ %a, %entry ], [ %b, %other ]
+        %q = getelementptr i8, ptr %p, i64 4
+        %v = load i32, ptr %q
+        store i32 %v, ptr %out
+        ret void
+    }";
+    let run = ptxsat(&["-", "--rules", "tests/rules/right/ok-gep-phi.rules"], kernel);
+    run.prints(0, &["ld.global.nc"]);
+    assert_eq!(run.stderr, "");
 }
 
 #[test]

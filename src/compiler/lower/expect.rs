@@ -83,6 +83,11 @@ pub(super) fn of(
                     || (instruction.callee().is_function()
                         && has_byval(instruction.callee(), count));
                 expected.uses_stack |= by_value;
+                // Pinning makes both ends generic.
+                expected.generic_accesses += usize::from(
+                    instruction.callee().name().starts_with("llvm.memmove.")
+                        && instruction.operand(0).ty() != instruction.operand(1).ty(),
+                );
                 if by_value || instruction.callee().name().starts_with("llvm.") {
                     expected.generic_accesses += (0..count).map(generic).sum::<usize>();
                 }

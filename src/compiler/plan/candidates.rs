@@ -114,6 +114,9 @@ impl Candidates {
             }
         }
         candidates.settle(input, terms);
+        while candidates.drop_early_phis(input, terms) {
+            candidates.settle(input, terms);
+        }
         for class in 0..candidates.classes.len() {
             let mut nodes = std::mem::take(&mut candidates.classes[class].nodes);
             nodes.retain(|&mut node| {
@@ -131,6 +134,26 @@ impl Candidates {
 
     pub fn class(&self, graph: &Graph, class: Id) -> &Class {
         &self.classes[self.index_of(graph, class)]
+    }
+
+    /// A rule may offer a phi for a value that is computed later. If that phi cannot be built, it
+    /// must not draw the class to a place where nothing can. Returns whether there was any.
+    fn drop_early_phis(&mut self, input: PlanInput, terms: &FunctionGraph) -> bool {
+        let (graph, mut dropped) = (&terms.graph, false);
+        let is_phi = |node: Id| graph.id_to_node(node).op == Op::Phi;
+        for class in 0..self.classes.len() {
+            let mut nodes = self.classes[class].nodes.clone();
+            let can_place = |node: Id| self.can_place(input, terms, class, graph.id_to_node(node));
+            if nodes.iter().any(|&node| is_phi(node)) && !nodes.iter().all(|&node| is_phi(node)) {
+                nodes.retain(|&mut node| !is_phi(node) || can_place(node));
+                dropped |= nodes.len() < self.classes[class].nodes.len();
+                self.classes[class].nodes = nodes;
+            }
+        }
+        for class in self.classes.iter_mut().filter(|_| dropped) {
+            (class.position, class.storage, class.changes) = (NOWHERE, 0, 0);
+        }
+        dropped
     }
 
     /// Finds each class's position, storage and rate of change. Operands mostly come first.

@@ -56,7 +56,7 @@ fn seeds_repeat_and_cover_every_shape() {
         ") align 32",
         "byval([11",
         "i4 ",
-        "fence release",
+        ") release",
         "@free(ptr %a",
         "load <32 x i32>",
         "xor i64",

@@ -14,6 +14,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     ops::Range,
     path::Path,
+    process::Command,
     sync::LazyLock,
 };
 
@@ -50,8 +51,7 @@ struct Mutant {
     rules: RuleSet,
     title: String,
     rule: String,
-    /// The kernels in which the guard made a difference, the shortest first.
-    seeds: BTreeSet<(usize, u64)>,
+    place: Place,
 }
 
 impl Mutant {
@@ -67,21 +67,28 @@ impl Mutant {
                 let mut rules = shipped.clone();
                 edited.rules.into_iter().for_each(|rule| rules.replace(rule));
                 rules.tests = tests.clone();
-                let inside = REFUSALS.range((index, span.start, 0)..(index, span.end, 0));
+
                 mutants.push(Self {
                     rules,
-                    title: format!("{} without {}", rule.name, &rule.file.text[span]),
+                    title: format!("{} without {}", rule.name, &rule.file.text[span.clone()]),
                     rule: rule.name.clone(),
-                    seeds: inside.flat_map(|(_, seeds)| seeds).copied().collect(),
+                    place: (index, span.start, span.end),
                 });
             }
         }
         mutants
     }
 
-    /// Forces the rule into the plans of this many of its kernels.
-    fn verdicts(&self, kernels: usize) -> impl Iterator<Item = (u64, Verdict)> {
-        self.seeds.iter().take(kernels).filter_map(|&(_, seed)| {
+    /// The shortest kernels in which the guard made a difference.
+    fn seeds(&self) -> Vec<u64> {
+        let (rule, start, end) = self.place;
+        let inside = REFUSALS.range((rule, start, 0)..(rule, end, 0)).flat_map(|(_, seeds)| seeds);
+        BTreeSet::from_iter(inside).into_iter().take(8).map(|&(_, seed)| seed).collect()
+    }
+
+    /// Forces the rule into the plans of these kernels.
+    fn verdicts(&self, seeds: Vec<u64>) -> impl Iterator<Item = (u64, Verdict)> {
+        seeds.into_iter().filter_map(|seed| {
             let loaded = fuzz::generate(seed).load(&self.rules).unwrap();
             Some((seed, Attempt::run(loaded, std::slice::from_ref(&self.rule), seed).verdict?))
         })
@@ -98,18 +105,30 @@ fn conjuncts(guard: &Guard) -> Vec<Range<usize>> {
 #[test]
 fn removing_any_soundness_guard_fails_a_test() {
     let mutants = Mutant::all(|rewrite| conjuncts(&rewrite.when));
-    let catch = |mutant: &Mutant| {
-        let by_check = mutant.verdicts(8).find_map(|(seed, verdict)| match verdict {
-            Verdict::Failed(failure) => Some(format!("seed {seed}: {}", failure.problem)),
-            _ => None,
-        });
+    // LLVM may die on a wrong plan, so this test runs again for each mutant, in a new process.
+    const JOB: &str = "PTXSAT_TEST_MUTANT";
+    if let Ok(job) = std::env::var(JOB) {
+        let (index, seeds): (usize, _) = serde_json::from_str(&job).unwrap();
+        for (seed, verdict) in mutants[index].verdicts(seeds) {
+            assert!(!matches!(verdict, Verdict::Failed(_)), "seed {seed}: {verdict}");
+        }
+        return;
+    }
+    // Before the parallel work, which would wait for it on the threads that it needs.
+    LazyLock::force(&REFUSALS);
+    let test = "tools::verify::guard_tests::removing_any_soundness_guard_fails_a_test";
+    let catch = |(index, mutant): (usize, &Mutant)| {
+        let job = serde_json::to_string(&(index, mutant.seeds())).unwrap();
+        let mut alone = Command::new(std::env::current_exe().unwrap());
+        let status = alone.args(["--exact", test]).env(JOB, job).output().unwrap().status;
+        let by_check = (!status.success()).then_some(status);
         let by_test =
             mutant.rules.tests.iter().any(|test| {
                 !test.must && test.rule == mutant.rule && test.run(&mutant.rules).is_err()
             });
         (by_check, by_test)
     };
-    let caught: Vec<_> = mutants.par_iter().map(catch).collect();
+    let caught: Vec<_> = mutants.par_iter().enumerate().map(catch).collect();
     let mut missed = Vec::new();
     for (mutant, (by_check, by_test)) in mutants.iter().zip(&caught) {
         println!("{}: must-not test {by_test}, check {by_check:?}", mutant.title);
@@ -125,7 +144,8 @@ fn removing_any_soundness_guard_fails_a_test() {
 #[test]
 fn no_rule_needs_its_try_to_be_right() {
     let mutants = Mutant::all(|rewrite| vec![rewrite.worth_trying.span.clone()]);
-    let verdicts = |mutant: &Mutant| Vec::from_iter(mutant.verdicts(8).take(2));
+    LazyLock::force(&REFUSALS);
+    let verdicts = |mutant: &Mutant| Vec::from_iter(mutant.verdicts(mutant.seeds()).take(2));
     let verdicts: Vec<_> = mutants.par_iter().map(verdicts).collect();
     let mut wrong = Vec::new();
     for (mutant, verdicts) in mutants.iter().zip(&verdicts) {

@@ -282,6 +282,13 @@ impl Verifier<'_> {
         let is_needed =
             |name: &&String| group.len() == 1 || passes_without(std::slice::from_ref(name));
         let needed = Vec::from_iter(group.iter().filter(is_needed).cloned());
-        if needed.is_empty() { group } else { needed }
+        if !needed.is_empty() {
+            return needed;
+        }
+        // Several are wrong, each on its own.
+        let fails_alone = |name: &&String| {
+            !passes_without(&Vec::from_iter(group.iter().filter(|it| it != name).cloned()))
+        };
+        group.iter().find(fails_alone).map_or(group.clone(), |name| vec![name.clone()])
     }
 }

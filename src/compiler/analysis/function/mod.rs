@@ -72,13 +72,13 @@ pub(crate) fn function_facts(
         .any(|(function, (_, origins))| summary::casts_to_local(function, origins));
     let others_far =
         (&program.functions.raw, &found.raw).into_par_iter().any(|(function, (sites, origins))| {
-            Reach::new(function, origins, false).hands_on_far(function, origins, sites)
+            Reach::new(function, origins, sites, false).hands_on_far(function, origins, sites)
         });
     let facts = (found.raw, usage.raw, &program.functions.raw).into_par_iter().map(
         |((sites, origins), usage, function)| {
             let storage = Storage::new(function, &sites, &origins, target, casts_to_local);
-            let far_comparisons =
-                Reach::new(function, &origins, others_far).far_comparisons(function, &sites);
+            let far_comparisons = Reach::new(function, &origins, &sites, others_far)
+                .far_comparisons(function, &sites);
             FunctionFacts { origins, sites, usage, storage, far_comparisons }
         },
     );

@@ -18,7 +18,18 @@ pub(super) struct Reach(Vec<u8>);
 
 impl Reach {
     /// `others_far`: whether a pointer from memory or from another function may be far already.
-    pub fn new(function: &Function, origins: &Origins, others_far: bool) -> Self {
+    pub fn new(function: &Function, origins: &Origins, sites: &[Site], others_far: bool) -> Self {
+        let mut first_access = vec![None; function.values.len()];
+        for site in sites.iter().rev().filter(|site| site.bytes.is_some_and(|bytes| bytes > 0)) {
+            first_access[site.pointer] = Some(site.at);
+        }
+        // A pointer that has been accessed is in its object.
+        let is_accessed = |pointer: ValueId, by: ValueId| {
+            first_access[pointer].is_some_and(|at: ValueId| {
+                at < by
+                    && function.cfg.dominates(function.values[at].block, function.values[by].block)
+            })
+        };
         let mut steps = vec![0; function.values.len()];
         let pointers: Vec<_> =
             function.in_order().filter(|&at| function.space_of(at).is_some()).collect();
@@ -34,7 +45,11 @@ impl Reach {
                     _ => u8::from(others_far) * MOST_STEPS,
                 };
                 let sources = function.pointer_sources(at).into_iter().flatten();
-                let before = sources.map(|&source| steps[source]).max().unwrap_or(0);
+                let before = sources
+                    .filter(|&&source| !is_accessed(source, at))
+                    .map(|&source| steps[source])
+                    .max()
+                    .unwrap_or(0);
                 let mut count = MOST_STEPS.min(before + own);
                 // Only a loop that takes such steps makes a count grow.
                 if steps[at] != 0 && count > steps[at] {
