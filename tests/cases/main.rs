@@ -144,16 +144,14 @@ fn lowers_as_stated_and_passes_check(path: &Path) -> Result<(), Failed> {
 
 fn assembles_with_the_stated_stack(path: &Path) -> Result<(), Failed> {
     let case = Case::read(path)?;
-    let ptx = case.compile(&[])?;
-    let arch = if ptx.contains(".target sm_100") { "sm_100" } else { "sm_90" };
-    let log = assemble(&ptx, arch);
+    let log = assemble(&case.compile(&[])?, "sm_90");
     let frames = log.lines().filter_map(|line| line.split_once(" bytes stack frame"));
     let frames: Vec<usize> = frames.map(|(bytes, _)| bytes.trim().parse().unwrap()).collect();
     for bound in case.bounds.iter().filter(|bound| bound.figure == "stack") {
         assert!(!frames.is_empty(), "ptxas reports no frame: {log}");
         bound.require(frames.iter().sum())?;
     }
-    assemble(&case.compile(&["--no-default-rules"])?, arch);
+    assemble(&case.compile(&["--no-default-rules"])?, "sm_90");
     Ok(())
 }
 

@@ -100,3 +100,20 @@ fn clang_output_keeps_its_lines_in_every_version_of_a_callee() {
         assert!(bodies.iter().all(|body| body.contains(".loc\t")), "{flags:?}");
     }
 }
+
+/// From sm_100 on they share a register.
+#[test]
+fn two_32_bit_pointers_are_converted_one_by_one() {
+    let ir = r#"target triple = "nvptx-nvidia-cuda"
+    define ptx_kernel void @k(ptr %out) {
+      %slot = alloca [2 x i32]
+      %first = addrspacecast ptr %slot to ptr addrspace(5)
+      %second = getelementptr i32, ptr addrspace(5) %first, i32 1
+      %one = insertelement <2 x ptr addrspace(5)> poison, ptr addrspace(5) %first, i32 0
+      %both = insertelement <2 x ptr addrspace(5)> %one, ptr addrspace(5) %second, i32 1
+      %generic = addrspacecast <2 x ptr addrspace(5)> %both to <2 x ptr>
+      store <2 x ptr> %generic, ptr %out, align 4
+      ret void
+    }"#;
+    assert!(compile(ir, &["-O0", "--arch", "sm_100"]).contains("cvta.local.u32"));
+}

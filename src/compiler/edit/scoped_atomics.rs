@@ -4,7 +4,7 @@
 //! scope on an ordinary atomic, so each goes back as inline asm when the module is pinned.
 
 use crate::compiler::target::Space;
-use crate::llvm::{Builder, Module, Opcode, Place, RmwOp, TypeKind, Value};
+use crate::llvm::{Builder, Module, Opcode, Place, RmwOp, Type, TypeKind, Value};
 
 /// Metadata on such an atomic, with its scope and mnemonic; and an attribute of its function.
 const MARK: &str = "ptxsat.scoped";
@@ -22,11 +22,7 @@ pub(crate) fn open(module: &Module) {
         for call in intrinsic.users().into_iter().filter(|user| user.opcode() == Some(Opcode::Call))
         {
             let bytes = module.layout().store_size(call.ty());
-            let Some((rmw, suffix)) =
-                spelling(operation, call.ty().kind() == TypeKind::Float, bytes)
-            else {
-                continue;
-            };
+            let Some((rmw, suffix)) = spelling(operation, call.ty(), bytes) else { continue };
             let arguments = call.arguments();
             let atomic = builder.before(call).relaxed_atomic(rmw, &arguments);
             atomic.set_metadata(
@@ -40,22 +36,26 @@ pub(crate) fn open(module: &Module) {
     }
 }
 
-/// The `atomicrmw` operation, or `None` for a `cmpxchg`, and the letter of the PTX type.
-fn spelling(operation: &str, float: bool, bytes: u64) -> Option<(Option<RmwOp>, char)> {
+/// The `atomicrmw` operation, or `None` for a `cmpxchg`, and how the PTX type starts.
+fn spelling(operation: &str, ty: Type, bytes: u64) -> Option<(Option<RmwOp>, &'static str)> {
+    let float = ty.kind() == TypeKind::Float;
     let (rmw, letter) = match (operation, float, bytes) {
+        ("add", true, 2) if ty.to_string() == "half" => (RmwOp::FAdd, "noftz.f"),
+        ("add", true, 2) => (RmwOp::FAdd, "noftz.bf"),
+        ("cas", false, 2) => return Some((None, "b")),
         (_, _, ..4 | 9..) => return None,
-        ("add", true, _) => (RmwOp::FAdd, 'f'),
+        ("add", true, _) => (RmwOp::FAdd, "f"),
         (_, true, _) => return None,
-        ("cas", ..) => return Some((None, 'b')),
-        ("add", ..) => (RmwOp::Add, 'u'),
-        ("and", ..) => (RmwOp::And, 'b'),
-        ("or", ..) => (RmwOp::Or, 'b'),
-        ("xor", ..) => (RmwOp::Xor, 'b'),
-        ("exch", ..) => (RmwOp::Xchg, 'b'),
-        ("max", ..) => (RmwOp::Max, 's'),
-        ("min", ..) => (RmwOp::Min, 's'),
-        ("inc", _, 4) => (RmwOp::UIncWrap, 'u'),
-        ("dec", _, 4) => (RmwOp::UDecWrap, 'u'),
+        ("cas", ..) => return Some((None, "b")),
+        ("add", ..) => (RmwOp::Add, "u"),
+        ("and", ..) => (RmwOp::And, "b"),
+        ("or", ..) => (RmwOp::Or, "b"),
+        ("xor", ..) => (RmwOp::Xor, "b"),
+        ("exch", ..) => (RmwOp::Xchg, "b"),
+        ("max", ..) => (RmwOp::Max, "s"),
+        ("min", ..) => (RmwOp::Min, "s"),
+        ("inc", _, 4) => (RmwOp::UIncWrap, "u"),
+        ("dec", _, 4) => (RmwOp::UDecWrap, "u"),
         _ => return None,
     };
     Some((Some(rmw), letter))
@@ -88,20 +88,11 @@ pub(crate) fn pin(module: &Module, builder: &Builder, function: Value) {
         let ty = arguments[1].ty();
         let register =
             |value: &Value| match (value.ty().kind(), module.layout().store_size(value.ty())) {
-                (TypeKind::Float, bytes) => {
-                    if bytes == 4 {
-                        "f"
-                    } else {
-                        "d"
-                    }
-                }
-                (_, bytes) => {
-                    if bytes == 4 {
-                        "r"
-                    } else {
-                        "l"
-                    }
-                }
+                (_, 2) => "h",
+                (TypeKind::Float, 4) => "f",
+                (TypeKind::Float, _) => "d",
+                (_, 4) => "r",
+                _ => "l",
             };
         let constraints = format!(
             "={},{},~{{memory}}",

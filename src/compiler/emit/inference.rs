@@ -10,10 +10,10 @@ pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
     if function.instructions().into_iter().any(loads_pointer_from_slot) {
         module.run_passes("sroa<preserve-cfg>", Some(function), None)?;
     }
-    drop_round_trips(module, function);
+    hide_round_trips(module, function);
     let instructions = function.instructions();
     let mut uses = null_arms(&instructions);
-    uses.extend(compared_windows(&instructions));
+    uses.extend(compared_windows(module, &instructions));
     uses.extend(spaceless_arms(&instructions));
 
     let (builder, mut hidden) = (module.builder(), FxHashMap::default());
@@ -32,18 +32,14 @@ pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
 }
 
 /// LLVM looks through a pointer that is made an integer and back, but does not follow that way when
-/// it revises a space. It drops such pairs itself, only later.
-fn drop_round_trips(module: &Module, function: Value) {
-    let layout = module.layout();
+/// it revises a space.
+fn hide_round_trips(module: &Module, function: Value) {
+    let builder = module.builder();
     for back in function.instructions() {
         if back.opcode() == Some(Opcode::IntToPtr)
-            && let number = back.operand(0)
-            && number.opcode() == Some(Opcode::PtrToInt)
-            && number.operand(0).ty() == back.ty()
-            && layout.bits(number.ty()) >= layout.bits(back.ty())
+            && back.operand(0).opcode() == Some(Opcode::PtrToInt)
         {
-            back.replace_uses_with(number.operand(0));
-            back.erase();
+            back.set_operand(0, builder.before(back).freeze(back.operand(0)));
         }
     }
 }
@@ -80,13 +76,15 @@ fn null_arms(instructions: &[Value]) -> Vec<Use> {
 
 /// LLVM would compare offsets into shared or constant memory. There an object may lie at 0, which
 /// is what null converts to, and below which an unsigned offset wraps round.
-fn compared_windows(instructions: &[Value]) -> Vec<Use> {
-    let depends_on_place = |compare: &Value| {
-        compare.opcode() == Some(Opcode::ICmp)
-            && is_generic(compare.operand(0))
-            && (!matches!(compare.predicate(), Predicate::LLVMIntEQ | Predicate::LLVMIntNE)
-                || compare.operands().any(is_spaceless_constant))
-    };
+fn compared_windows(module: &Module, instructions: &[Value]) -> Vec<Use> {
+    let compares = instructions
+        .iter()
+        .copied()
+        .filter(|it| it.opcode() == Some(Opcode::ICmp) && is_generic(it.operand(0)));
+    let (equalities, others): (Vec<_>, Vec<_>) = compares.partition(|compare| {
+        matches!(compare.predicate(), Predicate::LLVMIntEQ | Predicate::LLVMIntNE)
+            && !compare.operands().any(is_spaceless_constant)
+    });
     // LLVM takes a space from `assume(isspacep)` too, for any address on the way.
     let assumes_space = instructions
         .iter()
@@ -101,23 +99,34 @@ fn compared_windows(instructions: &[Value]) -> Vec<Use> {
             _ => assumes_space && !address.is_constant(),
         }
     };
-    let compares = instructions.iter().copied().filter(depends_on_place);
-    let mut pending: Vec<_> =
-        compares.flat_map(|user| user.operands().map(move |side| (user, side))).collect();
-    let (mut uses, mut seen) = (Vec::new(), FxHashSet::default());
-    // The stack lies far above 0, so only a long step takes its offsets below that.
-    let (mut on_stack, mut may_step_far) = (Vec::new(), false);
-    while let Some((user, address)) = pending.pop() {
-        if leaves_window(address) {
-            uses.push((user, address));
-        } else if is_on_stack(address) {
-            on_stack.push((user, address));
-        } else if address.is_instruction() && seen.insert(address) {
-            may_step_far |= address.opcode() == Some(Opcode::Gep) && address.gep_flags() & 1 == 0;
-            pending.extend(sources(address).map(|source| (address, source)));
+    // Where the sides leave a window or the stack, and whether a step on the way may be long.
+    let trace = |compares: Vec<Value>| {
+        let mut pending: Vec<_> = compares
+            .into_iter()
+            .flat_map(|user| user.operands().map(move |side| (user, side)))
+            .collect();
+        let (mut starts, mut seen, mut may_step_far) = (Vec::new(), FxHashSet::default(), false);
+        while let Some((user, address)) = pending.pop() {
+            if leaves_window(address) || is_on_stack(address) {
+                starts.push((user, address));
+            } else if address.is_instruction() && seen.insert(address) {
+                may_step_far |=
+                    address.opcode() == Some(Opcode::Gep) && address.gep_flags() & 1 == 0;
+                pending.extend(sources(address).map(|source| (address, source)));
+            }
         }
+        (starts, may_step_far)
+    };
+    // The stack lies far above 0, so only a long step takes its offsets below that.
+    let (mut uses, may_step_far) = trace(others);
+    uses.retain(|&(_, start)| may_step_far || !is_on_stack(start));
+    // Equal offsets are equal addresses, unless a long step has wrapped a short pointer.
+    let bytes = |space: Space| module.layout().pointer_bytes(space.number());
+    if bytes(Space::Shared) < bytes(Space::Generic)
+        && let (starts, true) = trace(equalities)
+    {
+        uses.extend(starts);
     }
-    uses.extend(on_stack.into_iter().filter(|_| may_step_far));
     uses
 }
 

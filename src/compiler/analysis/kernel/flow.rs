@@ -72,6 +72,10 @@ impl KernelAnalysis<'_> {
                 moved.flags |= value.args[1..]
                     .iter()
                     .fold(0, |taints, &index| taints | values[index].taints());
+                let is_offset = |&index: &ValueId| holds_no_address(function, index, DEEPEST_SUM);
+                if !gep.in_bounds && !moved.is_empty() && !value.args[1..].iter().all(is_offset) {
+                    moved.flags |= STRAYED;
+                }
                 // Null plus a whole word may be that word, used as an address.
                 if moved.has(NULL) && !gep.no_signed_wrap && gep.scales.contains(&1) {
                     moved.join(&Provenance::of(PLAIN));
@@ -91,9 +95,9 @@ impl KernelAnalysis<'_> {
             Op::BitCast | Op::Lane if matches!(value.ty, Ty::Pointer(_)) => operand(0).clone(),
             Op::PtrToInt if self.is_word(value.ty) && is_address(type_of(0)) => {
                 self.memory.expose(operand(0));
-                operand(0).clone()
+                self.through_integer(operand(0))
             }
-            Op::IntToPtr if self.is_word(type_of(0)) => operand(0).clone(),
+            Op::IntToPtr if self.is_word(type_of(0)) => self.through_integer(operand(0)),
             op if matches!(op, Op::Distance)
                 || (matches!(op, Op::Arith { op: Arith::Sub, .. })
                     && value
@@ -227,6 +231,16 @@ impl KernelAnalysis<'_> {
             }
         };
         result.typed(value.ty)
+    }
+
+    /// As an integer, a pointer that strayed is the sum of an address and any step.
+    fn through_integer(&self, address: &Provenance) -> Provenance {
+        let mut same = address.clone();
+        if same.has(STRAYED) {
+            let lost = same.has(TAINTS) || self.numbers_may_hold_addresses;
+            same.flags |= WILD | LOADED | if lost { PLAIN } else { 0 };
+        }
+        same
     }
 
     /// An aggregate is loaded into its `holder`.

@@ -29,6 +29,8 @@ pub(super) const WILD: Flags = 1 << 10;
 pub(super) const TAINTED: Flags = 1 << 11;
 /// Computed from a generic address in constant memory, which outlives the launch.
 pub(super) const TAINTED_BY_CONST: Flags = 1 << 12;
+/// May have stepped into another object, which it can reach only by way of an integer.
+pub(super) const STRAYED: Flags = 1 << 13;
 
 pub(super) const TAINTS: Flags = TAINTED | TAINTED_BY_CONST;
 const NON_GLOBAL: Flags = SHARED | CONST | LOCAL | PARAM | UNKNOWN;
@@ -126,8 +128,9 @@ impl Provenance {
         };
         if !self.is_empty() {
             let loose = self.is_wild() || (window == 0 && self.targets.is_empty());
-            self.flags =
-                self.flags & (ANONYMOUS | NULL | TAINTS) | window | if loose { WILD } else { 0 };
+            self.flags = self.flags & (ANONYMOUS | NULL | TAINTS | STRAYED)
+                | window
+                | if loose { WILD } else { 0 };
         }
         self
     }

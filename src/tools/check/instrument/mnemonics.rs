@@ -49,12 +49,11 @@ pub(super) fn template(intrinsic: &str, bits: u64, is_float: bool) -> Option<(St
     let (template, constraints) = match words[..] {
         ["atomic", "cas", "gen", ..] => (format!("atom.cas.b{bits} $0, [$1], $2, $3;"), "=l,l,l,l"),
         ["atomic", operation, "gen", ..] => {
-            let letter = if is_float {
-                'f'
-            } else if matches!(operation, "min" | "max") {
-                's'
-            } else {
-                'u'
+            let letter = match operation {
+                _ if words.contains(&"bf16") => "bf",
+                _ if is_float => "f",
+                "min" | "max" => "s",
+                _ => "u",
             };
             (format!("atom.{operation}.{letter}{bits} $0, [$1], $2;"), "=l,l,l")
         }
