@@ -210,6 +210,16 @@ impl Value {
             .any(|index| self.operand(index).ty().holds_pointer())
     }
 
+    pub fn bundle_tags(self) -> Vec<String> {
+        let tag = |index| {
+            let (bundle, mut length) = (ffi!(LLVMGetOperandBundleAtIndex(self.raw(), index)), 0);
+            let tag = borrowed_text(ffi!(LLVMGetOperandBundleTag(bundle, &mut length)), length);
+            ffi!(LLVMDisposeOperandBundle(bundle));
+            tag
+        };
+        (0..ffi!(LLVMGetNumOperandBundles(self.raw_as(Kind::Call)))).map(tag).collect()
+    }
+
     pub fn is_must_tail(self) -> bool {
         self.opcode() == Some(Opcode::Call)
             && ffi!(LLVMGetTailCallKind(self.raw()))

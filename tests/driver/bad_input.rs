@@ -54,6 +54,10 @@ fn signatures_and_calls_that_ptx_lacks() {
             "declare ptx_kernel void @k() \n define void @f() { call void @k() \n ret void }",
             "calls the kernel `k`",
         ),
+        (
+            "define void @f(ptr %g) { call void %g() [ \"deopt\"(i32 1) ] \n ret void }",
+            "a `deopt` bundle",
+        ),
     ] {
         refuses(ir, &[], &["in.ll", cause]);
     }

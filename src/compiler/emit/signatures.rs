@@ -6,8 +6,6 @@ use crate::llvm::{Linkage, Module, Opcode, Place, Type, TypeKind, Value};
 pub(super) fn pin(module: &Module, function: Value) {
     if function.is_kernel() {
         keep_layout(module, function);
-
-        keep_low_alignments(module, function);
     } else {
         pass_as_words(module, function, function, function.parameters().len() as u32);
     }
@@ -23,19 +21,6 @@ pub(super) fn pin(module: &Module, function: Value) {
 fn keep_layout(module: &Module, kernel: Value) {
     if matches!(kernel.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage) {
         module.add_unprinted_constant("nvvm.launched", kernel, Space::Global.number());
-    }
-}
-
-/// LLVM declares a parameter as `alignstack` says, but reads it with the alignment of its type.
-fn keep_low_alignments(module: &Module, kernel: Value) {
-    let layout = module.layout();
-    for place in (0..kernel.parameters().len() as u32).map(Place::Parameter) {
-        if let Some(ty) = kernel.attribute(place, "byval").map(|byval| byval.ty())
-            && let Some(stated) = kernel.attribute(place, "alignstack")
-            && stated.number() < layout.align(ty)
-        {
-            kernel.add_type_attribute(place, "byval", module.int_type(8).array(layout.size(ty)));
-        }
     }
 }
 

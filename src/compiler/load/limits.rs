@@ -183,14 +183,12 @@ pub(super) fn ptx_for_parameters(
 pub(crate) fn parameter_bytes(layout: Layout, kernel: Value) -> u64 {
     (0..).zip(kernel.parameters()).fold(0, |end: u64, (index, parameter)| {
         let attribute = |name| kernel.attribute(Place::Parameter(index), name);
-        let (ty, stated) = match attribute("byval") {
-            Some(byval) => (byval.ty(), attribute("align")),
-            None => (parameter.ty(), attribute("alignstack")),
-        };
+        let ty = attribute("byval").map_or(parameter.ty(), |byval| byval.ty());
         if !ty.is_sized() {
             return end;
         }
-        let align = layout.align(ty).max(stated.map_or(1, |stated| stated.number()));
+        let stated = attribute("byval").and(attribute("align")).map_or(1, |it| it.number());
+        let align = attribute("alignstack").map_or(layout.align(ty).max(stated), |it| it.number());
         end.checked_next_multiple_of(align).unwrap_or(end).saturating_add(layout.size(ty))
     })
 }

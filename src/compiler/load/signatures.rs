@@ -31,6 +31,10 @@ fn check_function(layout: Layout, function: Value) -> Result<(), String> {
     let is_call = |call: &Value| matches!(call.opcode(), Some(Opcode::Call | Opcode::Invoke));
     for call in function.instructions().into_iter().filter(is_call) {
         let callee = call.callee();
+        let needs_run_time = |tag: &String| matches!(tag.as_str(), "deopt" | "ptrauth");
+        if let Some(tag) = call.bundle_tags().into_iter().find(needs_run_time) {
+            return Err(format!("has a call with a `{tag}` bundle, which PTX has no form for"));
+        }
         if callee.is_inline_asm() || callee.name().starts_with("llvm.") {
             continue;
         }

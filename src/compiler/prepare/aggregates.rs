@@ -68,6 +68,7 @@ pub(super) fn pass_in_place(module: &Module, kernel: Value) -> Value {
             kernel.add_number_attribute(Place::Parameter(index), "alignstack", align);
         }
     }
+    super::alignments::keep_low(module, kernel);
     kernel
 }
 

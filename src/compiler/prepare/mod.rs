@@ -1,6 +1,7 @@
 //! Exposes pointers before they are analysed. Nothing here is a choice of lowering.
 
 mod aggregates;
+mod alignments;
 mod control_flow;
 mod local_slots;
 mod narrow_integers;
@@ -24,6 +25,7 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
         control_flow::settle_calls(module, function)?;
         local_slots::make_generic(module, function);
         if function.is_kernel() {
+            alignments::keep_low(module, function);
             narrow_integers::widen_parameters(module, function);
         }
     }

@@ -173,9 +173,15 @@ fn hide_private_addresses(original: &Program, launch: &Launch, mut run: Run) -> 
     let (map, addresses) = (original.map, grid::addresses(original, launch));
     let is_private = |address: u64| match map.space_of(address) {
         Some(Space::Local) => true,
-        Some(Space::Param) => !original.parameters.iter().zip(&addresses).any(|(it, &start)| {
-            it.passing == Passing::InPlace && address.wrapping_sub(start) <= it.size as u64
-        }),
+        Some(Space::Param) => {
+            let passed = |passing| {
+                original.parameters.iter().zip(&addresses).any(|(it, &start)| {
+                    it.passing == passing && address.wrapping_sub(start) <= it.size as u64
+                })
+            };
+            // The end of one parameter is the start of the next.
+            passed(Passing::Private) || !passed(Passing::InPlace)
+        }
         _ => false,
     };
     for (&(_, start), object) in &mut run.objects {

@@ -83,8 +83,7 @@ pub(super) fn parameters(
         let align = match (number("alignstack"), by_value) {
             (0, Some(_)) => number("align").max(layout.param_align(ty)),
             (0, None) => layout.param_align(ty),
-            (stated, Some(_)) => stated.max(number("align")),
-            (stated, None) => stated,
+            (stated, _) => stated,
         };
         let mut fields = Vec::new();
         collect_fields(layout, ty, 0, &mut fields)?;

@@ -34,6 +34,8 @@ pub(super) struct Identity {
     /// Within its block.
     index: usize,
     polls: u64,
+    /// The address of the last one, and its distance from the one before.
+    last_poll: (u64, u64),
     /// Its live local objects.
     stack: Vec<u64>,
 }
@@ -151,6 +153,11 @@ impl<'a> World<'a> {
         if !access.polls
             || !matches!(self.space_of(access, pointer), Some(Space::Global | Space::Shared))
         {
+            return false;
+        }
+        // A steady stride is a copy, which is one step in the IR and a loop in PTX.
+        let stride = pointer.wrapping_sub(thread.last_poll.0);
+        if std::mem::replace(&mut thread.last_poll, (pointer, stride)).1 == stride && stride != 0 {
             return false;
         }
         thread.polls += 1;

@@ -208,7 +208,10 @@ impl<'a> Instrumenter<'a> {
                 let copy = self.ask(action, &[parameter, align], parameter.ty());
                 parameter.replace_uses_with(copy);
                 copy.set_operand(1, parameter);
-            } else if let Some(align) = align.filter(|_| parameter.ty().address_space().is_some()) {
+            } else if let Some(align) =
+                align.filter(|_| parameter.ty().address_space().is_some() && parameter.is_used())
+            {
+                // The optimiser passes poison for one that is not used.
                 self.tell(Action::Aligned(align), &[parameter]);
             }
         }
