@@ -40,9 +40,11 @@ class Launch:
 OUT = Pointer([0])
 LAUNCHES = {
     "addresses-of-no-space": Launch([OUT, b"\1", [2], [9]], [9]),
+    "bounds-check-far-past-shared-table": Launch([OUT, [1 << 29]], [1]),
     "cycles-in-dead-block": Launch([OUT, [1, 2, 3, 4], TABLE[:4], [1]], [TABLE[1] + 3]),
     "entry-load-at-the-limit": Launch([OUT, TABLE[:1086]], [TABLE[5]], blocks=5),
     "entry-load-of-large-parameters": Launch([OUT, TABLE[:1087]], [TABLE[5]], blocks=5),
+    "extended-narrow-arguments": Launch([OUT, b"\3", b"\5", b"\7"], [22]),
     "four-bit-kernel-argument": Launch([OUT, b"\5"], [5]),
     "helper-selects-between-lent-arguments": Launch([OUT, [1, 2, 3, 4], [5, 6, 7, 8], b"\0"], [5]),
     "huge-value-stored-after-a-write": Launch(
@@ -73,7 +75,11 @@ LAUNCHES = {
         [TABLE[:16], TABLE[:8], TABLE[:32], Pointer([0, 0])], [0, 3 * TABLE[4]]
     ),
     "over-aligned-parameter-address": Launch([TABLE[:8], OUT, [50]], [TABLE[5]], blocks=5),
+    "padding-passed-by-value": Launch(
+        [Pointer([0x100, 0, 0x10000, 0, 0, 0]), Pointer([0, 0]), b"\1"], [0x20107, 0], into=1
+    ),
     "phi-of-null-and-stack-slot": Launch([OUT, b"\0", [9]], [1]),
+    "pointer-far-below-a-stack-slot": Launch([OUT, [1 << 31]], [1]),
     "pointer-steps-below-a-constant-table": Launch([Pointer([0, 1]), [3]], [11, 0]),
     "pointer-steps-below-first-variable": Launch([OUT, [5]], [12]),
     "poison-field-in-copied-struct": Launch([OUT, [11, 0], [22, 0], [1]], [22]),
@@ -86,7 +92,9 @@ LAUNCHES = {
     "relative-address-through-memory": Launch(
         [Pointer([0] * 4), Pointer([0]), [77]], [77] * 4, threads=4
     ),
+    "round-trip-after-a-step-to-shared": Launch([OUT], [7]),
     "self-offset-in-dead-block": Launch([OUT, TABLE[:4], [3]], [TABLE[3]]),
+    "shared-compare-through-integer": Launch([Pointer([0, 1]), [0, 0]], [1, 0]),
     "short-pointers-and-a-by-value-helper": Launch([OUT, TABLE[:8], [3], [4]], [TABLE[4]]),
     "stack-slot-declared-in-local-space": Launch([OUT, TABLE[:32], [17]], [TABLE[17]]),
     "vector-cast-from-shared": Launch([OUT, [1]], [22]),
