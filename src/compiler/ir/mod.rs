@@ -293,6 +293,12 @@ impl Function {
         }
     }
 
+    /// Whether it is a phi with an operand that is computed after it.
+    pub fn is_loop_phi(&self, at: ValueId) -> bool {
+        let value = &self.values[at];
+        matches!(&value.op, Op::Phi(from) if from.iter().any(|&from| from >= value.block))
+    }
+
     /// The pointers that `value` is made from, if it only moves, converts or chooses pointers.
     pub fn pointer_sources(&self, value: ValueId) -> Option<&[ValueId]> {
         let space = self.space_of(value)?;

@@ -13,7 +13,7 @@ use crate::compiler::{
     edit::{copy, scoped_atomics},
     target::Space,
 };
-use crate::llvm::{Builder, Module, Opcode, Place, Value};
+use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Value};
 
 pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
     let definitions =
@@ -21,6 +21,10 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
     let optimised =
         |function: &Value| level > 0 && !function.has_attribute(Place::Function, "optnone");
     for function in definitions() {
+        // LLVM would neither define nor declare it.
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage && function.is_used() {
+            function.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
+        }
         control_flow::drop_dead_blocks(module, function)?;
         control_flow::settle_calls(module, function)?;
         local_slots::make_generic(module, function);

@@ -7,7 +7,7 @@ const SYNCHRONISING: &[&str] = &["acq_rel", "acquire", "mmio", "release", "volat
 
 /// The effects of `template`, and of each of its `count` arguments.
 pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effects, Vec<Operand>) {
-    let text = without_comments(template);
+    let text = plain_text(template);
     let waits = text.contains("griddepcontrol.wait") || text.contains("griddepcontrol.$");
     let casts_to_local = text.contains("cvta.to.local");
     let unknown =
@@ -28,11 +28,13 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             .copied()
             .find(|part| ["global", "shared", "local", "const", "param"].contains(part));
         let (addresses, rest) = split_addresses(operands);
-        data.extend(operand_numbers(&rest));
+        data.extend(operand_numbers(mnemonic).chain(operand_numbers(&rest)));
         stores |= !text.contains(".reg")
             && operands.split_once(',').is_some_and(|(result, _)| !result.contains(['$', '[']));
         effects.synchronises |= has(SYNCHRONISING);
         match parts[0] {
+            // Its operands follow with no space between.
+            _ if mnemonic.replace("${", "").contains([',', '{', '(', '%']) => return unknown,
             // A mnemonic that an operand completes could be anything.
             _ if mnemonic.contains('$') && !addresses.is_empty() || parts[0].contains('$') => {
                 effects.unknown = true
@@ -99,7 +101,7 @@ pub(super) fn belongs_to_function(template: &str) -> bool {
         [".const", ".global", ".shared"].iter().any(|space| mnemonic.starts_with(space))
     };
     template.contains("_param_")
-        || without_comments(template).split(';').filter_map(instruction).any(declares)
+        || plain_text(template).split(';').filter_map(instruction).any(declares)
 }
 
 /// For each argument, its number in the template and that of the output that it is tied to.
@@ -116,6 +118,11 @@ fn argument_numbers(constraints: &str, count: usize) -> Option<Vec<[usize; 2]>> 
     let numbers: Vec<_> =
         inputs.map(|(number, constraint)| [number, constraint.parse().unwrap_or(number)]).collect();
     (numbers.len() == count).then_some(numbers)
+}
+
+/// With no comments, and no space in front of a modifier.
+fn plain_text(template: &str) -> String {
+    without_comments(template).split('.').map(str::trim_end).collect::<Vec<_>>().join(".")
 }
 
 fn without_comments(mut text: &str) -> String {
@@ -235,6 +242,7 @@ mod tests {
     #[test]
     fn waits_fences_calls_and_conversions_are_seen() {
         assert!(analyse("griddepcontrol.wait;", "", 0).0.waits);
+        assert!(analyse("griddepcontrol /* */ .wait;", "", 0).0.waits);
         assert!(analyse("ld.acquire.gpu.u32 $0, [$1];", "=r,l", 1).0.synchronises);
         assert!(analyse("L: call.uni f, ();", "", 0).0.unknown);
         assert!(analyse("cvta.shared.u64 $0, $1;", "=l,l", 1).0.makes_non_global_address);

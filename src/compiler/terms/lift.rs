@@ -226,7 +226,7 @@ impl Lifter<'_> {
         }
         let value = &self.input.function.values[key.0];
         let may_recur = match &value.op {
-            ir::Op::Phi(from) => from.iter().any(|&from| from >= value.block),
+            ir::Op::Phi(_) => self.input.function.is_loop_phi(key.0),
             op => matches!(op, ir::Op::Alloca { .. }) && self.is_tracked(key.0),
         };
         let class = if may_recur || self.depth >= DEEPEST {

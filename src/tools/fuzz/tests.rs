@@ -61,6 +61,7 @@ fn seeds_repeat_and_cover_every_shape() {
         "load <32 x i32>",
         "xor i64",
         "phi ptr [ null",
+        "phi ptr [ poison",
         "i64 -8",
         "store i32 poison",
         ", addrspace(5)\n",

@@ -9,7 +9,7 @@ use super::{
 use crate::base::bytes::{contains, intersect, overlap};
 use crate::compiler::{
     analysis::SiteKind,
-    ir::{BlockId, Op, ValueId},
+    ir::{BlockId, Op, Ty, ValueId},
 };
 use std::{cell::Cell, ops::Range};
 
@@ -283,13 +283,13 @@ fn word_source(
         Op::Load(_) => read_source(context, storage, word, bytes, offset),
         Op::BitCast => operand(0),
         Op::IntToPtr | Op::PtrToInt
-            if matches!(context.function.values[value.args[0]].op, Op::Load(_)) =>
+            if matches!(context.function.values[value.args[0]].op, Op::Load(_))
+                && [value.ty, context.function.values[value.args[0]].ty]
+                    .contains(&Ty::Int(8 * bytes as u32)) =>
         {
             operand(0)
         }
-        Op::Select
-            if context.function.values[value.args[0]].ty != crate::compiler::ir::Ty::Vector =>
-        {
+        Op::Select if context.function.values[value.args[0]].ty != Ty::Vector => {
             Some(Source::Select {
                 condition: value.args[0],
                 arms: Box::new([operand(1)?, operand(2)?]),

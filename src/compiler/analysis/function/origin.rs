@@ -86,7 +86,7 @@ impl Origins {
         let mut origins = vec![Origin::default(); steps.len()];
         let pointers: Vec<_> =
             function.in_order().filter(|&at| function.space_of(at).is_some()).collect();
-        let loops = function.cfg.in_cycle.contains(&true);
+
         let mut again = true;
         while std::mem::take(&mut again) {
             for &at in &pointers {
@@ -107,11 +107,10 @@ impl Origins {
                     }
                     (None, op) => origin.other = !matches!(op, Op::Undefined),
                 }
-                if loops
-                    && matches!(op, Op::Phi(from) if from.iter().any(|&from| from >= function.values[at].block))
-                {
+                if function.is_loop_phi(at) {
                     let fresh = std::mem::replace(&mut origin, origins[at].clone());
                     origin.absorb(&fresh, Offsets::widen);
+                    // The first pass always sets `through_phi`, so a second follows.
                     again |= origin != origins[at];
                 }
                 origins[at] = origin;
@@ -148,7 +147,7 @@ fn base(function: &Function, pointer: ValueId, joins: bool) -> Option<ValueId> {
         let Some(&at) = seen.get(index) else { return found };
         let value = &function.values[at];
         let passes = match &value.op {
-            Op::Phi(from) => joins || from.iter().any(|&from| from >= value.block),
+            Op::Phi(_) => joins || function.is_loop_phi(at),
             op => !matches!(op, Op::Select),
         };
         match function.pointer_sources(at).filter(|_| passes) {

@@ -194,18 +194,23 @@ impl<'a> KernelAnalysis<'a> {
     fn run(&mut self, context: usize) {
         let id = self.contexts[context].function;
         let function = &self.program.functions[id];
+        let mut loop_phis = Vec::new();
         for at in function.constants().chain(function.instructions()) {
             self.memory.current = ((id, at), context);
             let result = self.evaluate(context, function, at);
-            let value = &function.values[at];
             let known = &mut self.contexts[context].values[at];
-            match &value.op {
-                Op::Phi(from) if from.iter().any(|&from| from >= value.block) => {
-                    if known.widen(&result) {
-                        self.memory.stale.insert(context);
-                    }
-                }
-                _ => known.join(&result),
+            if function.is_loop_phi(at) {
+                known.widen(&result);
+                loop_phis.push(at);
+            } else {
+                known.join(&result);
+            }
+        }
+        // Only now are the values known that come round a loop.
+        for at in loop_phis {
+            let result = self.evaluate(context, function, at);
+            if self.contexts[context].values[at].widen(&result) {
+                self.memory.stale.insert(context);
             }
         }
     }

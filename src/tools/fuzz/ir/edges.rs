@@ -66,6 +66,19 @@ impl Writer<'_> {
         Some(())
     }
 
+    /// A pointer that trails the loop by one trip, and has no value on the first.
+    pub fn trail(&mut self) -> Option<()> {
+        let view = self.variable_or(|view| view.data_size() >= 8)?;
+        let (view, start) = (self.data_of(&view), self.any(&["poison", "undef", "null"]));
+        self.repeat("2", &[start.into()], |writer, counter, pointers| {
+            let later = value!(writer, "icmp ne i32 {counter}, 0");
+            let previous = View { name: pointers[0].clone(), space: None, ..view.clone() };
+            writer.fork(&later, |writer, taken| taken.then(|| writer.load_or_store(&previous)));
+            vec![value!(writer, "getelementptr i8, ptr {}, i64 0", view.name)]
+        });
+        Some(())
+    }
+
     /// A block that nothing reaches, where a value may be made from itself.
     pub fn dead_block(&mut self) -> Option<()> {
         let source = self.prefer_argument(|view| view.data_size() >= 8)?;

@@ -101,6 +101,7 @@ pub(super) enum Kind {
     ChooseInHelper,
     Nullable,
     WalkDown,
+    Trail,
     DeadBlock,
     Heap,
     WideValue,
@@ -111,7 +112,7 @@ pub(super) enum Kind {
 
 impl Kind {
     /// Each kind, with how often it comes up in a kernel that has it at all.
-    const WEIGHTS: [(Kind, usize); 43] = [
+    const WEIGHTS: [(Kind, usize); 44] = [
         (Self::Load, 4),
         (Self::Store, 5),
         (Self::Atomic, 1),
@@ -149,6 +150,7 @@ impl Kind {
         (Self::ChooseInHelper, 1),
         (Self::Nullable, 3),
         (Self::WalkDown, 1),
+        (Self::Trail, 1),
         (Self::DeadBlock, 1),
         (Self::Heap, 1),
         (Self::WideValue, 1),

@@ -56,6 +56,7 @@ impl Writer<'_> {
             Kind::ChooseInHelper => self.choose_in_helper(),
             Kind::Nullable => self.nullable(),
             Kind::WalkDown => self.walk_down(),
+            Kind::Trail => self.trail(),
             Kind::DeadBlock if can_nest => self.dead_block(),
             Kind::Heap if can_nest => self.heap(),
             Kind::WideValue => self.wide_value(),
