@@ -52,15 +52,18 @@ impl Lowering<'_> {
         if !facts.sites.iter().enumerate().any(copies_written_bytes) {
             return;
         }
+        let is_launched = |at: ValueId| {
+            let effects = &facts.storage.effects;
+            matches!(values[at].op, ir::Op::Load(_))
+                && facts.sites_at(at).any(|id| effects[id].all_launched && effects[id].pristine)
+        };
         for (id, site) in facts.sites.iter().enumerate().filter(|(_, site)| site.operand == 1) {
             let is_private = facts.origins.of(site.pointer).on_stack || self.touches_argument(id);
             if let ir::Op::Store(_) = values[site.at].op
                 && is_private
                 && let stored = values[site.at].args[0]
-                && !matches!(
-                    values[stored].op,
-                    ir::Op::Int(_) | ir::Op::Zero | ir::Op::Param | ir::Op::Load(_)
-                )
+                && !matches!(values[stored].op, ir::Op::Int(_) | ir::Op::Zero | ir::Op::Param)
+                && !is_launched(stored)
             {
                 let store = self.value(site.at);
                 store.set_operand(0, self.builder.before(store).freeze(store.operand(0)));

@@ -68,11 +68,13 @@ fn store_no_poison(module: &Module, function: Value) {
     }
     let builder = module.builder();
     for store in function.instructions() {
-        if store.opcode() == Some(Opcode::Store)
-            && let stored = store.operand(0)
-            && stored.is_constant()
-        {
-            store.set_operand(0, without_poison(builder.before(store), stored));
+        let index = match store.opcode() {
+            Some(Opcode::Store) => 0,
+            Some(Opcode::Call) if store.callee().name().starts_with("llvm.memset.") => 1,
+            _ => continue,
+        };
+        if store.operand(index).is_constant() {
+            store.set_operand(index, without_poison(builder.before(store), store.operand(index)));
         }
     }
 }

@@ -17,8 +17,8 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
     // By operand number: whether it is used as data, and as the address of a write.
     let (mut data, mut written) = (Vec::new(), Vec::new());
     // A register that outlives the asm can hand a value to other asm, as memory can.
-    let mut stores = !constraints.contains('=')
-        || text.split('{').next().is_some_and(|outside| outside.contains(".reg"));
+    let (outlives, declared) = declared_registers(&text);
+    let mut stores = !constraints.contains('=') || outlives;
     for (mnemonic, operands) in text.split(';').filter_map(instruction) {
         let parts: Vec<_> =
             mnemonic.split('.').map(|part| part.split("::").next().unwrap_or(part)).collect();
@@ -29,9 +29,17 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             .find(|part| ["global", "shared", "local", "const", "param"].contains(part));
         let (addresses, rest) = split_addresses(operands);
         data.extend(operand_numbers(mnemonic).chain(operand_numbers(&rest)));
-        stores |= !text.contains(".reg")
-            && operands.split_once(',').is_some_and(|(result, _)| !result.contains(['$', '[']));
+        stores |= named_results(operands).any(|name| !declared(name));
         effects.synchronises |= has(SYNCHRONISING);
+        let mut writes_through = |effects: &mut Effects, address: &str| {
+            if space != Some("shared") {
+                let numbers: Vec<_> =
+                    operand_numbers(address.split('+').next().unwrap_or("")).collect();
+                // An address from a register or a symbol that the text names could be any.
+                effects.writes_blindly |= numbers.is_empty();
+                written.extend(numbers);
+            }
+        };
         match parts[0] {
             // Its operands follow with no space between.
             _ if mnemonic.replace("${", "").contains([',', '{', '(', '%']) => return unknown,
@@ -51,6 +59,10 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             {
                 effects.loads = true;
                 effects.synchronises |= has(&["relaxed"]);
+                // What is polled is written by others.
+                if has(SYNCHRONISING) || has(&["relaxed"]) {
+                    writes_through(&mut effects, addresses[0]);
+                }
             }
             root if among(STORES, root)
                 || root == "wmma"
@@ -58,13 +70,7 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             {
                 stores = true;
                 effects.loads |= root == "atom";
-                if space != Some("shared") {
-                    let base = addresses[0].split('+').next().unwrap_or("");
-                    let numbers: Vec<_> = operand_numbers(base).collect();
-                    // An address from a register or a symbol that the text names could be any.
-                    effects.writes_blindly |= numbers.is_empty();
-                    written.extend(numbers);
-                }
+                writes_through(&mut effects, addresses[0]);
             }
             root if among(BLIND_WRITERS, root) => {
                 stores = true;
@@ -102,6 +108,45 @@ pub(super) fn belongs_to_function(template: &str) -> bool {
     };
     template.contains("_param_")
         || plain_text(template).split(';').filter_map(instruction).any(declares)
+}
+
+/// Whether it declares a register outside all braces, and a test for the names that it declares.
+fn declared_registers(text: &str) -> (bool, impl Fn(&str) -> bool) {
+    let (mut outlives, mut declared) = (false, Vec::new());
+    for (at, _) in text.match_indices(".reg") {
+        let count = |marks: [&str; 2]| -> usize {
+            marks.iter().map(|mark| text[..at].matches(mark).count()).sum()
+        };
+        outlives |= count(["{", "$("]) <= count(["}", "$)"]);
+        declared.extend(names(text[at..].split(';').next().unwrap_or("")));
+    }
+    // `r<4>` declares `r0` to `r3`.
+    let declares = move |name: &str| {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        declared.contains(&name) || (declared.contains(&stem) && text.contains(&format!("{stem}<")))
+    };
+    (outlives, declares)
+}
+
+/// The registers that an instruction's first operand names, if that is its result.
+fn named_results(operands: &str) -> impl Iterator<Item = &str> {
+    let operands = operands.trim_start();
+    let end = if operands.starts_with('{') {
+        "}"
+    } else if operands.starts_with("$(") {
+        "$)"
+    } else {
+        ","
+    };
+    let first = operands.split_once(end).map_or("", |(first, _)| first);
+    names(if first.contains('[') { "" } else { first })
+}
+
+fn names(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !(c.is_ascii_alphanumeric() || "_%$".contains(c)));
+    words.filter(|word| {
+        word.starts_with(|c: char| c.is_ascii_alphabetic() || "_%".contains(c)) && *word != "_"
+    })
 }
 
 /// For each argument, its number in the template and that of the output that it is tied to.

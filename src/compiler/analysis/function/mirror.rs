@@ -11,6 +11,7 @@ use crate::compiler::{
     analysis::SiteKind,
     ir::{BlockId, Op, Ty, ValueId},
 };
+use rustc_hash::FxHashSet;
 use std::{cell::Cell, ops::Range};
 
 /// How deep a choice between words is followed, and along how many edges in all.
@@ -75,7 +76,8 @@ impl Mirror {
             return !context.origins.of(site.pointer).through_phi
                 && self.filled_before(context, read).any(fresh);
         }
-        (context.function.dominates(self.source_ready, site.at)
+        (self.is_always_valid
+            && context.function.dominates(self.source_ready, site.at)
             && contains(&self.in_bounds, &read.span()))
             || self
                 .filled_before(context, read)
@@ -160,12 +162,42 @@ pub(super) fn find(
     fills.sort_unstable();
     Some(Mirror {
         source_ready: ready(context, storage, &source),
+        is_always_valid: is_always_valid(context, storage, &source),
         source,
         fills,
         align: align.min(slot.align.max(16)),
         filled: complete.into_iter().map(filled).collect(),
         in_bounds,
     })
+}
+
+/// Whether `source` is a sound address even on a path that never reads it. A run-time index is
+/// bounded only where it is used, and an arm may be unset.
+fn is_always_valid(context: &Context, storage: &Storage, source: &Source) -> bool {
+    let is_valid = |arm| is_always_valid(context, storage, arm);
+    let pointer = match source {
+        &Source::At { pointer, .. } => pointer,
+        Source::Select { arms, .. } => return arms.iter().all(is_valid),
+        Source::Phi { arms, .. } => return arms.iter().all(is_valid),
+    };
+    let (mut pending, mut seen) = (vec![pointer], FxHashSet::default());
+    while let Some(at) = pending.pop() {
+        let is_valid = match (&context.function.values[at].op, context.function.pointer_sources(at))
+        {
+            (Op::Gep(gep), _) if !gep.scales.is_empty() => false,
+            (_, Some(sources)) => {
+                pending.extend(sources.iter().filter(|&&source| seen.insert(source)));
+                true
+            }
+            (_, None) => storage.object_at(at).is_some_and(|object| {
+                storage.objects[object].mirror.as_ref().is_none_or(|it| it.is_always_valid)
+            }),
+        };
+        if !is_valid {
+            return false;
+        }
+    }
+    true
 }
 
 /// The first instruction that can use the address of `source` in parameter space.

@@ -131,6 +131,8 @@ pub(crate) struct Mirror {
     pub align: u64,
     /// The offsets that lie within a parameter whatever the source's value.
     pub(super) in_bounds: Range<i64>,
+    /// Whether that holds before any fill has used the source.
+    pub(super) is_always_valid: bool,
     /// The first instruction that can use the source.
     pub(super) source_ready: ValueId,
     pub(super) filled: Vec<Filled>,

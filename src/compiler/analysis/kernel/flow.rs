@@ -230,7 +230,9 @@ impl KernelAnalysis<'_> {
                 result
             }
         };
-        result.typed(value.ty)
+        // Only a cast changes the bits. Any other way into a typed pointer keeps a generic address.
+        let converts = matches!(value.op, Op::SpaceCast | Op::CastLanes { .. });
+        if converts { result } else { result.carried_as(value.ty) }.typed(value.ty)
     }
 
     /// As an integer, a pointer that strayed is the sum of an address and any step.

@@ -31,6 +31,8 @@ pub(super) const TAINTED: Flags = 1 << 11;
 pub(super) const TAINTED_BY_CONST: Flags = 1 << 12;
 /// May have stepped into another object, which it can reach only by way of an integer.
 pub(super) const STRAYED: Flags = 1 << 13;
+/// Has the bits of a generic address that is not global, whatever its type says.
+const MISTYPED: Flags = 1 << 14;
 
 pub(super) const TAINTS: Flags = TAINTED | TAINTED_BY_CONST;
 const NON_GLOBAL: Flags = SHARED | CONST | LOCAL | PARAM | UNKNOWN;
@@ -117,6 +119,17 @@ impl Provenance {
         self
     }
 
+    /// With its bits unchanged, in a pointer type that may not be true of them.
+    pub fn carried_as(mut self, ty: Ty) -> Self {
+        if matches!(ty, Ty::Pointer(_) | Ty::ForeignPointer)
+            && ty != Ty::Pointer(Space::Generic)
+            && self.has(NON_GLOBAL & !UNKNOWN)
+        {
+            self.flags |= self.taints() | MISTYPED;
+        }
+        self
+    }
+
     /// As a value of a pointer type that names its space. Outside global memory, such a pointer is
     /// a mere offset, and can leak no address.
     pub fn typed(mut self, ty: Ty) -> Self {
@@ -128,7 +141,7 @@ impl Provenance {
         };
         if !self.is_empty() {
             let loose = self.is_wild() || (window == 0 && self.targets.is_empty());
-            self.flags = self.flags & (ANONYMOUS | NULL | TAINTS | STRAYED)
+            self.flags = self.flags & (ANONYMOUS | NULL | TAINTS | STRAYED | MISTYPED)
                 | window
                 | if loose { WILD } else { 0 };
         }
@@ -151,7 +164,7 @@ impl Provenance {
 
     /// The one space that a generic pointer is in, null aside.
     pub fn space(&self, loaded_is_global: bool) -> Option<Space> {
-        let mut windows = self.flags & (GLOBAL | NON_GLOBAL | LOADED | PLAIN);
+        let mut windows = self.flags & (GLOBAL | NON_GLOBAL | LOADED | PLAIN | MISTYPED);
         if loaded_is_global && self.has(LOADED) {
             windows = windows & !LOADED | GLOBAL;
         }

@@ -351,7 +351,7 @@ impl<'a> KernelAnalysis<'a> {
                     None => self.memory.load_pieces(&anywhere(argument), None),
                 };
                 computed.join(&read);
-                if effects.unknown || writes {
+                if effects.unknown || writes || (effects.loads && effects.stores) {
                     self.memory.escape(&read);
                 }
             }

@@ -1,0 +1,15 @@
+; A field of the argument is assigned poison that is loaded from a constant, and the struct is
+; copied out. Right: %n and the launched third field still reach %out.
+; HAS: ld\.param\.\w+\s+%\w+, \[k_param_2\]
+target triple = "nvptx64-nvidia-cuda"
+@t = internal addrspace(4) constant {i16, i16} {i16 poison, i16 3}
+
+define ptx_kernel void @k(ptr byval({i16,i16,i32}) align 8 %s, ptr %out, i16 %n) {
+  %x = load i16, ptr addrspace(4) @t
+  store i16 %x, ptr %s
+  %f = getelementptr i8, ptr %s, i64 2
+  store i16 %n, ptr %f
+  call void @llvm.memcpy.p0.p0.i64(ptr align 8 %out, ptr align 8 %s, i64 8, i1 false)
+  store i16 0, ptr %out
+  ret void
+}
