@@ -64,7 +64,7 @@ fn with_whole_width(line: &str) -> Option<String> {
     }
     let (start, bits, rest) = line.match_indices(" .u").find_map(|(at, _)| {
         let (bits, rest) = line[at + 3..].split_once(' ')?;
-        Some((&line[..at], bits.parse::<u32>().ok()?, rest))
+        Some((&line[..at], printed_width(bits)?, rest))
     })?;
     match bits.next_power_of_two().max(8) {
         whole if whole == bits || start.contains('"') => None,
@@ -80,5 +80,15 @@ fn with_whole_width(line: &str) -> Option<String> {
             let name = rest.trim_end().trim_end_matches(',');
             Some(format!("{start} .align 16 .b8 {name}[16]{}", &rest[name.len()..]))
         }
+    }
+}
+
+/// LLVM 23 prints the tens as one character, which runs past `9` from 100 on: 127 is `<7`.
+fn printed_width(text: &str) -> Option<u32> {
+    match *text.as_bytes() {
+        [tens @ b':'..=b'<', units @ b'0'..=b'9'] => {
+            Some(u32::from(tens - b'0') * 10 + u32::from(units - b'0'))
+        }
+        _ => text.parse().ok(),
     }
 }
