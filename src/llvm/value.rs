@@ -177,12 +177,16 @@ impl Value {
 
     /// One entry for each use.
     pub fn users(self) -> Vec<Value> {
+        self.each_user().collect()
+    }
+
+    /// As [`users`](Self::users), for a caller that changes no use meanwhile.
+    pub fn each_user(self) -> impl Iterator<Item = Value> {
         let live = |used: LLVMUseRef| (!used.is_null()).then_some(used);
-        successors(live(ffi!(LLVMGetFirstUse(self.raw()))), |&used| {
+        successors(live(ffi!(LLVMGetFirstUse(self.raw()))), move |&used| {
             live(ffi!(LLVMGetNextUse(used)))
         })
         .map(|used| Value::known(ffi!(LLVMGetUser(used))))
-        .collect()
     }
 
     pub fn is_used(self) -> bool {

@@ -17,7 +17,7 @@ pub(crate) struct Effects {
     pub stores: bool,
     /// Turns an offset into a generic address that is not global.
     pub makes_non_global_address: bool,
-    /// Takes a generic address to be local.
+    /// Takes a generic address to be local, or asks what would tell a local one from a parameter.
     pub casts_to_local: bool,
     /// Returns fresh global memory.
     pub allocates: bool,

@@ -121,7 +121,7 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
         }
         // It tells a copy from the parameter, and under an `assume` it works as a cast.
         _ if nvvm_among(&["isspacep"]) => {
-            (Effects { casts_to_local: name.ends_with(".local"), ..quiet }, all(used_as_data))
+            (Effects { casts_to_local: !name.contains(".shared"), ..quiet }, all(used_as_data))
         }
         _ if nvvm_among(BLIND_WRITERS) => {
             (Effects { writes_blindly: true, ..quiet }, by_attributes())

@@ -9,7 +9,9 @@ const SYNCHRONISING: &[&str] = &["acq_rel", "acquire", "mmio", "release", "volat
 pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effects, Vec<Operand>) {
     let text = plain_text(template);
     let waits = text.contains("griddepcontrol.wait") || text.contains("griddepcontrol.$");
-    let casts_to_local = text.contains("cvta.to.local");
+    let casts_to_local = text.contains("cvta.to.local")
+        || text.contains("cvta.to.$")
+        || text.replace("isspacep.shared", "").contains("isspacep");
     let unknown =
         (Effects { waits, casts_to_local, ..Effects::UNKNOWN }, vec![Operand::EXPOSED; count]);
     let Some(arguments) = argument_numbers(constraints, count) else { return unknown };
@@ -51,6 +53,8 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             "barrier" => effects.synchronises |= has(&["cluster"]),
             "cvta" => effects.makes_non_global_address |= !has(&["to", "global"]),
             "" if among(DECLARATIONS, parts[1]) => {}
+            // `table[4]` has its base in front of the bracket.
+            _ if operands.split(',').any(has_base_before_bracket) => return unknown,
             root if addresses.is_empty() && among(REGISTERS_ONLY, root) => {}
             _ if addresses.is_empty() => return unknown,
             "tcgen05" => stores = true,
@@ -218,6 +222,10 @@ fn split_addresses(operands: &str) -> (Vec<&str>, String) {
         address
     });
     (addresses.collect(), rest)
+}
+
+fn has_base_before_bracket(operand: &str) -> bool {
+    operand.split_once('[').is_some_and(|(base, _)| !base.trim().is_empty())
 }
 
 /// The N of each `$N` and `${N...}`.

@@ -353,8 +353,8 @@ fn is_half_of_distance(value: llvm::Value) -> bool {
         if !converts(half) {
             return false;
         }
-        for user in half.users() {
-            if user.opcode() != Some(Opcode::Sub) {
+        for user in half.each_user() {
+            if user.opcode() != Some(Opcode::Sub) || halves.len() > MOST_HALVES {
                 return false;
             }
             user.operands()

@@ -115,8 +115,10 @@ fn collect_fields(
         TypeKind::Int(bits) => FieldKind::Int(bits),
         TypeKind::Float => FieldKind::Float,
         TypeKind::Pointer(space) => FieldKind::Pointer(space_numbered(space)?),
-        // The lanes of a mask are packed, and any bits will do.
-        TypeKind::Vector if ty.member(0).kind() == TypeKind::Int(1) => return Ok(()),
+        // Such lanes are packed, and any bits will do.
+        TypeKind::Vector if layout.bits(ty.member(0)) != 8 * layout.size(ty.member(0)) => {
+            return Ok(());
+        }
         _ if layout.size(ty) == 0 => return Ok(()),
         _ => {
             return (0..ty.member_count()).try_for_each(|index| {
