@@ -117,3 +117,22 @@ fn two_32_bit_pointers_are_converted_one_by_one() {
     }"#;
     assert!(compile(ir, &["-O0", "--arch", "sm_100"]).contains("cvta.local.u32"));
 }
+
+#[test]
+fn a_shared_address_is_followed_through_tensor_memory() {
+    let ir = "@tile = internal addrspace(3) global i32 undef
+        define ptx_kernel void @k(ptr %board, ptr addrspace(6) %columns, i64 %i) {
+          %address = ptrtoint ptr addrspacecast (ptr addrspace(3) @tile to ptr) to i64
+          %words = bitcast i64 %address to <2 x i32>
+          call void @llvm.nvvm.tcgen05.st.32x32b.x2(ptr addrspace(6) %columns, <2 x i32> %words, i1 false)
+          call void @llvm.nvvm.tcgen05.wait.st()
+          %back = call <2 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x2(ptr addrspace(6) %columns, i1 false)
+          store <2 x i32> %back, ptr %board
+          %at = getelementptr ptr, ptr %board, i64 %i
+          %pointer = load ptr, ptr %at
+          store i8 1, ptr %pointer
+          ret void
+        }";
+    let ptx = compile(ir, &["--arch", "sm_100a"]);
+    assert!(ptx.contains("st.b8"), "{ptx}");
+}

@@ -29,6 +29,7 @@ impl Pinner<'_> {
     pub fn repair(&self, function: Value) {
         self.pairs_of_short_pointers(function);
         self.wide_stores(function);
+        self.variable_arguments(function);
         self.addresses_of_callees(function);
     }
 
@@ -62,6 +63,29 @@ impl Pinner<'_> {
                 for address in user.operands().filter(is_callee) {
                     user.replace_operand(address, self.hidden(address));
                 }
+            }
+        }
+    }
+
+    /// LLVM reads a variable argument with `ld.local`, though its address is a generic one.
+    fn variable_arguments(&self, function: Value) {
+        let (layout, generic) =
+            (self.module.layout(), self.module.pointer_type(Space::Generic.number()));
+        let word = self.module.int_type(layout.bits(generic) as u32);
+        for read in function.instructions() {
+            if read.opcode() == Some(Opcode::VaArg) {
+                let (builder, list, ty) = (self.builder.before(read), read.operand(0), read.ty());
+                let cursor = builder.load(generic, list, layout.align(generic));
+                let missing = builder.sub(word.constant(0), builder.ptr_to_int(cursor, word));
+                let padding = builder.and(missing, word.constant(layout.align(ty) as i64 - 1));
+                let at = builder.offset_by(cursor, padding);
+                builder.store(
+                    builder.offset(at, layout.size(ty) as i64),
+                    list,
+                    layout.align(generic),
+                );
+                read.replace_uses_with(builder.load(ty, at, layout.align(ty)));
+                read.erase();
             }
         }
     }

@@ -61,14 +61,14 @@ const AS_DECLARED: &[&str] = &[
     "ldmatrix.",
     "ldu.",
     "match.",
-    "mma.",
-    "redux.",
-    "shfl.",
     "st.bulk",
     "stmatrix.",
     "vote.",
     "wmma.",
 ];
+
+/// NVVM intrinsics that hand their data to a call elsewhere: another lane's, or a later one.
+const HANDING_ON: &[&str] = &["mma.", "movmatrix.", "redux.", "shfl.", "tcgen05.st"];
 
 /// How the names of libdevice's functions go on after `__nv_`. CUDA's headers also give that prefix
 /// to atomics, barriers and address conversions.
@@ -129,6 +129,7 @@ pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
         _ if nvvm_among(SYNCHRONISING) => {
             (Effects { synchronises: true, ..quiet }, by_attributes())
         }
+        _ if nvvm_among(HANDING_ON) => (quiet, all(Operand { stored: true, ..used_as_data })),
         _ if nvvm_among(HARMLESS) => (quiet, all(used_as_data)),
         // LLVM models a barrier or a wait as an access to memory that the module cannot reach.
         _ if nvvm_among(&[""]) && !nvvm_among(AS_DECLARED) && memory(call).touches_any => {

@@ -3,7 +3,7 @@
 use crate::compiler::ir::{BlockId, Effects, FunctionId, Operand};
 use crate::llvm::{self, Layout, Linkage, Opcode, Place};
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 
 /// What a function's snapshot stands for in LLVM.
@@ -19,6 +19,8 @@ pub(super) struct Context {
     pub layout: Layout,
     pub functions: FxHashMap<llvm::Value, FunctionId>,
     pub variables: FxHashMap<llvm::Value, usize>,
+    /// Functions whose asm gets at a parameter by its name, which the IR does not show as a use.
+    pub naming_parameters: FxHashSet<llvm::Value>,
     pub invariant_load: u32,
     pub alias_scope: u32,
     pub profile: u32,
@@ -41,6 +43,7 @@ impl Context {
             && call.called_type() == callee.value_type()
             && !call.called_type().is_variadic()
             && !callee.is_kernel()
+            && !self.naming_parameters.contains(&callee)
             && !call.bundles_pointer()
             && (0..call.argument_count()).all(|index| {
                 byval(call, index).is_none_or(|size| Some(size) == byval(callee, index))

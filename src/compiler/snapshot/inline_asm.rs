@@ -1,6 +1,8 @@
 //! What inline PTX may do, read from its text. What is not understood is unknown code.
 
-use super::mnemonics::{BLIND_WRITERS, DECLARATIONS, LOADS, REGISTERS_ONLY, STORES, among};
+use super::mnemonics::{
+    BLIND_WRITERS, DECLARATIONS, HANDING_ON, LOADS, REGISTERS_ONLY, STORES, among,
+};
 use crate::compiler::ir::{Effects, Operand};
 
 const SYNCHRONISING: &[&str] = &["acq_rel", "acquire", "mmio", "release", "volatile"];
@@ -31,7 +33,8 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             .find(|part| ["global", "shared", "local", "const", "param"].contains(part));
         let (addresses, rest) = split_addresses(operands);
         data.extend(operand_numbers(mnemonic).chain(operand_numbers(&rest)));
-        stores |= named_results(operands).any(|name| !declared(name));
+        stores |=
+            named_results(operands).any(|name| !declared(name)) || among(HANDING_ON, parts[0]);
         effects.synchronises |= has(SYNCHRONISING);
         let mut writes_through = |effects: &mut Effects, address: &str| {
             if space != Some("shared") {
@@ -105,12 +108,16 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
     (effects, arguments.iter().map(operand).collect())
 }
 
+pub(super) fn names_parameter(template: &str) -> bool {
+    template.contains("_param_")
+}
+
 /// Whether it names a parameter of its function, or declares memory that all calls of that share.
 pub(super) fn belongs_to_function(template: &str) -> bool {
     let declares = |(mnemonic, _): (&str, &str)| {
         [".const", ".global", ".shared"].iter().any(|space| mnemonic.starts_with(space))
     };
-    template.contains("_param_")
+    names_parameter(template)
         || plain_text(template).split(';').filter_map(instruction).any(declares)
 }
 

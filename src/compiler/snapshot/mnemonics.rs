@@ -10,6 +10,10 @@ pub(super) const REGISTERS_ONLY: &str = "\
     vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vavrg2 vavrg4 vmad vmax vmax2 vmax4 vmin vmin2 \
     vmin4 vote vset vset2 vset4 vshl vshr vsub vsub2 vsub4 wgmma wmma xor";
 
+/// These hand their data to an instruction elsewhere, in another lane.
+pub(super) const HANDING_ON: &str = "\
+    mma movmatrix redux shfl";
+
 /// These read at their address.
 pub(super) const LOADS: &str = "\
     applypriority createpolicy ld ldmatrix ldu prefetch prefetchu suld suq tex tld4 txq";

@@ -1,11 +1,14 @@
 //! Takes the snapshot of a module.
 
-use super::context::{Context, Handles};
+use super::{
+    context::{Context, Handles},
+    inline_asm,
+};
 use crate::compiler::{
     ir::{Callee, Function, FunctionId, Program, Variable},
     target::Space,
 };
-use crate::llvm::{self, Layout, Linkage, Module, Type, TypeKind};
+use crate::llvm::{self, Layout, Linkage, Module, Opcode, Type, TypeKind};
 use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;
@@ -19,6 +22,7 @@ pub(crate) fn read(module: &Module, level: u8) -> (Program, IndexVec<FunctionId,
         layout: module.layout(),
         functions: definitions.iter_enumerated().map(|(id, &function)| (function, id)).collect(),
         variables: variables.iter().copied().zip(0..).collect(),
+        naming_parameters: definitions.iter().copied().filter(names_parameter_in_asm).collect(),
         invariant_load: module.metadata_kind("invariant.load"),
         alias_scope: module.metadata_kind("alias.scope"),
         assembly: RefCell::default(),
@@ -50,6 +54,15 @@ pub(crate) fn read(module: &Module, level: u8) -> (Program, IndexVec<FunctionId,
                 .any(|&variable| may_get_address_from_elsewhere(context.layout, variable)),
     };
     (program, handles)
+}
+
+fn names_parameter_in_asm(function: &llvm::Value) -> bool {
+    let names = |instruction: llvm::Value| {
+        instruction.opcode() == Some(Opcode::Call)
+            && (instruction.callee().as_inline_asm())
+                .is_some_and(|(template, _)| inline_asm::names_parameter(&template))
+    };
+    !function.is_kernel() && function.instructions().into_iter().any(names)
 }
 
 fn data_holds_non_global_address(variables: &[llvm::Value]) -> bool {

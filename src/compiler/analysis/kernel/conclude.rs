@@ -161,9 +161,12 @@ impl<'a> Hazards<'a> {
                     }
                     Op::Copy(transfer) | Op::Fill(transfer) => {
                         hazards.write(address(0), Cause::Write(here));
-                        hazards.disturbed = hazards
-                            .disturbed
-                            .or(transfer.volatile.then_some(Cause::Synchronisation(here)));
+                        if transfer.volatile {
+                            hazards.disturbed.get_or_insert(Cause::Synchronisation(here));
+                        }
+                        if transfer.volatile && matches!(value.op, Op::Copy(_)) {
+                            hazards.write(address(1), Cause::Synchronisation(here));
+                        }
                     }
                     Op::Fence => _ = hazards.disturbed.get_or_insert(Cause::Synchronisation(here)),
                     Op::Call(call) => {
