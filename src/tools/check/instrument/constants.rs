@@ -65,6 +65,11 @@ impl<'a> Constants<'a> {
             return Err(unknown());
         }
         let opcode = constant.opcode().ok_or_else(unknown)?;
+        let wide = if opcode == Opcode::Trunc { constant.operand(0) } else { constant };
+        if wide.opcode() == Some(Opcode::BitCast) && wide.operand(0).ty().kind() == TypeKind::Vector
+        {
+            return self.low_lanes(wide.operand(0));
+        }
         let first = self.number(constant.operand(0))?;
         Ok(match opcode {
             Opcode::PtrToInt | Opcode::IntToPtr | Opcode::BitCast | Opcode::Trunc => first,
@@ -85,6 +90,15 @@ impl<'a> Constants<'a> {
                 })?
             }
             _ => return Err(unknown()),
+        })
+    }
+
+    /// The first 64 bits of a vector of integers.
+    fn low_lanes(&mut self, vector: Value) -> Result<u64, String> {
+        let bits = self.layout.bits(vector.ty().scalar()).min(64);
+        (0..vector.ty().member_count().min(64u64.div_ceil(bits))).try_fold(0, |low, index| {
+            let lane = self.number(self.builder.extract(vector, index as u32))?;
+            Ok(low | (lane & u64::MAX >> (64 - bits)) << (index * bits))
         })
     }
 
