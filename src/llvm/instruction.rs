@@ -114,6 +114,13 @@ impl Value {
         }
     }
 
+    /// Gives an atomic load or store of scope `singlethread` the system's scope.
+    pub fn widen_single_thread_scope(self) {
+        if ffi!(LLVMIsAtomicSingleThread(self.raw_as(Kind::Ordered))) != 0 {
+            ffi!(LLVMSetAtomicSingleThread(self.raw(), 0));
+        }
+    }
+
     /// Makes an atomic load or store an ordinary one.
     pub fn drop_ordering(self) {
         const SYSTEM_SCOPE: u32 = 1;

@@ -1,5 +1,6 @@
 //! From lowered IR to PTX that keeps the plan: pin, then audit and patch what LLVM prints.
 
+mod atomic_accesses;
 mod audit;
 mod inference;
 mod patch;

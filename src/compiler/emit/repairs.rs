@@ -30,11 +30,12 @@ impl Pinner<'_> {
         self.pairs_of_short_pointers(function);
         self.wide_stores(function);
         self.variable_arguments(function);
+        self.atomic_accesses(function);
         self.addresses_of_callees(function);
     }
 
     /// A generic address, or an integer of its width, that LLVM cannot see through.
-    fn hidden(&self, address: Value) -> Value {
+    pub fn hidden(&self, address: Value) -> Value {
         let (bits, register) = self.register(Space::Generic);
         let (template, constraints) =
             (format!("mov.b{bits} $0, $1;"), format!("={register},{register}"));

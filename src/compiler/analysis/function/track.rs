@@ -19,6 +19,8 @@ use smallvec::SmallVec;
 
 /// Past this many pairs of reads and writes of one object, every read may see every write.
 const MOST_PAIRS: usize = 1 << 22;
+/// The same for the pairs times the fills of a mirror, each of which a pair may be held against.
+const MOST_TRIPLES: usize = 1 << 26;
 
 /// What one read finds in one object.
 struct Finding {
@@ -132,7 +134,8 @@ impl Storage {
             return false;
         }
         let reads: Vec<_> = events.iter().filter(|event| site(event).reads).collect();
-        let tractable = reads.len() * writes.len() <= MOST_PAIRS;
+        let pairs = reads.len() * writes.len();
+        let tractable = pairs <= MOST_PAIRS && pairs * fills.len() <= MOST_TRIPLES;
         let mut visible: Vec<_> = fills
             .iter()
             .chain(writes.iter().filter(|_| !tractable))
