@@ -266,6 +266,13 @@ impl Builder {
         Value::known(copy)
     }
 
+    /// Moves an instruction to where the builder stands.
+    pub fn take(&self, instruction: Value) {
+        let name = super::c_string(&instruction.name());
+        ffi!(LLVMInstructionRemoveFromParent(instruction.raw_as(Kind::Instruction)));
+        ffi!(LLVMInsertIntoBuilderWithName(self.0, instruction.raw(), name.as_ptr()));
+    }
+
     /// Puts an if-then-else in front of `instruction`, which is no phi, and returns the jumps that
     /// end its two arms. The instruction and all after it keep their block. Moves the builder.
     pub fn fork_before(&self, instruction: Value, condition: Value) -> [Value; 2] {
@@ -291,11 +298,7 @@ impl Builder {
             later
                 .extend(tail.instructions().skip(earlier.len()).filter(|it| it.belongs_in_entry()));
         }
-        for moved in earlier.into_iter().chain(later) {
-            let name = super::c_string(&moved.name());
-            ffi!(LLVMInstructionRemoveFromParent(moved.raw()));
-            ffi!(LLVMInsertIntoBuilderWithName(self.0, moved.raw(), name.as_ptr()));
-        }
+        earlier.into_iter().chain(later).for_each(|moved| self.take(moved));
         ffi!(LLVMSetCurrentDebugLocation2(
             self.0,
             LLVMInstructionGetDebugLoc(instruction.raw_as(Kind::Instruction))

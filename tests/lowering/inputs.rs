@@ -136,3 +136,38 @@ fn a_shared_address_is_followed_through_tensor_memory() {
     let ptx = compile(ir, &["--arch", "sm_100a"]);
     assert!(ptx.contains("st.b8"), "{ptx}");
 }
+
+#[test]
+fn seven_loaded_bytes_become_a_vector_on_sm_120() {
+    let ir = "define ptx_kernel void @k(ptr %in, ptr %out, <8 x i1> %mask) {
+          %bits = load i56, ptr %in, align 1
+          %bytes = bitcast i56 %bits to <7 x i8>
+          %wide = shufflevector <7 x i8> %bytes, <7 x i8> zeroinitializer,
+            <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 poison>
+          %kept = select <8 x i1> %mask, <8 x i8> %wide, <8 x i8> undef
+          %pair = bitcast <8 x i8> %kept to <2 x i32>
+          %word = bitcast <2 x i32> %pair to i64
+          store i64 %word, ptr %out, align 4
+          ret void
+        }";
+    assert_eq!(compile(ir, &["--arch", "sm_120"]).matches("ld.global.b8").count(), 7);
+}
+
+/// Left to the back end, the halves would be joined before the lower one exists.
+#[test]
+fn a_slot_that_only_the_back_end_would_promote_is_gone_before() {
+    let ir = "define ptx_kernel void @k(ptr %out, <2 x i32> %upper, i64 %i) {
+          %slot = alloca [16 x i8], align 16
+          %unused = getelementptr i8, ptr %slot, i64 %i
+          %second = getelementptr i8, ptr %slot, i64 8
+          store <2 x i32> %upper, ptr %second, align 8
+          %lower = mul <2 x i32> %upper, <i32 3, i32 5>
+          store <2 x i32> %lower, ptr %slot, align 16
+          %whole = load <4 x i32>, ptr %slot, align 16
+          store <4 x i32> %whole, ptr %out, align 16
+          ret void
+        }";
+    let lowered = compile(ir, &["--emit", "llvm-ir"]);
+    let (_, after) = lowered.split_once("%lower = mul").unwrap();
+    assert!(!lowered.contains("alloca") && after.contains("shufflevector"), "{lowered}");
+}

@@ -1,14 +1,14 @@
 //! Keeps LLVM's inference of address spaces from what it gets wrong. It stops at a `freeze`, which
 //! a later pass removes.
 
-use crate::compiler::target::Space;
+use crate::compiler::{edit::promote::promote_slots, target::Space};
 use crate::llvm::{Module, Opcode, Predicate, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
-    // The back end promotes slots first, which may bring out more of what is looked for here.
-    if function.instructions().into_iter().any(loads_pointer_from_slot) {
-        module.run_passes("sroa<preserve-cfg>", Some(function), None)?;
+    // The back end promotes slots first, which may bring out more of what it gets wrong.
+    if function.entry_block().instructions().any(|it| it.opcode() == Some(Opcode::Alloca)) {
+        promote_slots(module, function, "sroa<preserve-cfg>")?;
     }
     hide_round_trips(module, function);
     let instructions = function.instructions();
@@ -163,15 +163,4 @@ fn is_spaceless_constant(value: Value) -> bool {
         let start = value.without_offsets();
         !start.is_variable() && start.opcode() != Some(Opcode::AddrSpaceCast)
     }
-}
-
-fn loads_pointer_from_slot(instruction: Value) -> bool {
-    if instruction.opcode() != Some(Opcode::Load) || !instruction.ty().holds_pointer() {
-        return false;
-    }
-    let mut start = instruction.operand(0).without_offsets();
-    while start.opcode() == Some(Opcode::AddrSpaceCast) {
-        start = start.operand(0).without_offsets();
-    }
-    start.opcode() == Some(Opcode::Alloca)
 }

@@ -29,6 +29,8 @@ impl Pinner<'_> {
     pub fn repair(&self, function: Value) {
         self.pairs_of_short_pointers(function);
         self.wide_stores(function);
+        self.odd_vectors(function);
+        self.sums_that_leave_an_object(function);
         self.variable_arguments(function);
         self.atomic_accesses(function);
         self.addresses_of_callees(function);
@@ -40,6 +42,22 @@ impl Pinner<'_> {
         let (template, constraints) =
             (format!("mov.b{bits} $0, $1;"), format!("={register},{register}"));
         self.builder.memoryless_asm(address.ty(), &template, &constraints, &[address], false)
+    }
+
+    /// The scheduler takes an object's address plus any integer to lie in that object, though as
+    /// integers the sum may be another's address.
+    fn sums_that_leave_an_object(&self, function: Value) {
+        for cast in function.instructions() {
+            if cast.opcode() == Some(Opcode::IntToPtr)
+                && let sum = cast.operand(0)
+                && self.module.layout().bits(sum.ty()) == u64::from(self.register(Space::Generic).0)
+                && sum.opcode() == Some(Opcode::Add)
+                && starts_at_object(sum)
+            {
+                self.builder.before(cast);
+                cast.set_operand(0, self.hidden(sum));
+            }
+        }
     }
 
     /// LLVM 22 cannot select a direct call if the callee's address reaches a `freeze` nearby.
@@ -134,6 +152,29 @@ impl Pinner<'_> {
         call.erase();
     }
 
+    /// From sm_100 on, LLVM cannot select a load such as one of `i56` that it makes a vector's.
+    fn odd_vectors(&self, function: Value) {
+        for cast in function.instructions() {
+            if cast.opcode() == Some(Opcode::BitCast)
+                && let ty = cast.ty()
+                && ty.kind() == TypeKind::Vector
+                && cast.operand(0).opcode() == Some(Opcode::Load)
+                && let TypeKind::Int(bits) = cast.operand(0).ty().kind()
+                && let lane_bits = self.module.layout().bits(ty.scalar()) as u32
+                && !bits.is_power_of_two()
+                && lane_bits.is_power_of_two()
+            {
+                let (builder, whole) = (self.builder.before(cast), bits.next_power_of_two());
+                let widened = builder.resize(cast.operand(0), self.module.int_type(whole), false);
+                let lanes = builder.bit_cast(widened, ty.scalar().vector(whole / lane_bits));
+                let take =
+                    |vector, index| builder.insert(vector, builder.extract(lanes, index), index);
+                cast.replace_uses_with((0..bits / lane_bits).fold(ty.poison(), take));
+                cast.erase();
+            }
+        }
+    }
+
     /// From sm_100 on two 32-bit lanes share a register, which LLVM converts as if it were one.
     fn pairs_of_short_pointers(&self, function: Value) {
         let is_short = |value: Value| self.module.layout().bits(value.ty().scalar()) == 32;
@@ -176,4 +217,22 @@ impl Pinner<'_> {
             }
         }
     }
+}
+
+/// Whether a term of the sum is the address of a stack slot or a variable.
+fn starts_at_object(sum: Value) -> bool {
+    const MOST_STEPS: usize = 64;
+    let mut pending = vec![sum];
+    for _ in 0..MOST_STEPS {
+        let Some(term) = pending.pop() else { return false };
+        match term.opcode() {
+            Some(Opcode::Add) => pending.extend(term.operands()),
+            Some(Opcode::PtrToInt | Opcode::Gep | Opcode::AddrSpaceCast) => {
+                pending.push(term.operand(0))
+            }
+            opcode if opcode == Some(Opcode::Alloca) || term.is_variable() => return true,
+            _ => {}
+        }
+    }
+    true
 }

@@ -10,7 +10,7 @@ mod split_slots;
 pub(crate) use split_slots::split_slots;
 
 use crate::compiler::{
-    edit::{copy, scoped_atomics},
+    edit::{copy, promote::promote_slots, scoped_atomics},
     target::Space,
 };
 use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Value};
@@ -39,7 +39,8 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
         store_no_poison(module, function);
         // The back end would run SROA anyway, but too late for us.
         if function.entry_block().instructions().any(is_promotable) {
-            module.run_passes("sroa,instsimplify", Some(function), None)?;
+            promote_slots(module, function, "sroa")?;
+            module.run_passes("instsimplify", Some(function), None)?;
         }
         if function.is_kernel() {
             let kernel = aggregates::pass_in_place(module, function);

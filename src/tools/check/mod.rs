@@ -91,7 +91,8 @@ impl PrintedPlan {
         let blame =
             lowered.as_ref().map_or(Blame::default(), |lowered| Blame::new(lowered.module()));
         let output = lowered.and_then(|lowered| lowered.emit(Emit::Ptx));
-        let ptx = output.map(|output| String::from_utf8_lossy(&output.bytes).into());
+        let ptx = output.map(|output| String::from_utf8_lossy(&output.bytes).into_owned());
+        let ptx = ptx.inspect(|ptx| tracing::trace!("plan {number}:\n{ptx}"));
         Self { number, ptx: ptx.map_err(|error| error.to_string()), blame }
     }
 }
