@@ -293,11 +293,9 @@ impl Builder {
         let earlier: Vec<_> =
             tail.instructions().take_while(|&other| other != instruction).collect();
 
-        let mut later = Vec::new();
-        if head == tail.function().entry_block() {
-            later
-                .extend(tail.instructions().skip(earlier.len()).filter(|it| it.belongs_in_entry()));
-        }
+        let in_entry = head == tail.function().entry_block();
+        let stays_in_head = |it: &Value| it.is_loop_token() || (in_entry && it.belongs_in_entry());
+        let later = Vec::from_iter(tail.instructions().skip(earlier.len()).filter(stays_in_head));
         earlier.into_iter().chain(later).for_each(|moved| self.take(moved));
         ffi!(LLVMSetCurrentDebugLocation2(
             self.0,

@@ -84,6 +84,12 @@ impl Value {
         }
     }
 
+    /// Such a token is valid only in its loop's header.
+    pub(super) fn is_loop_token(self) -> bool {
+        self.opcode() == Some(Opcode::Call)
+            && self.callee().name() == "llvm.experimental.convergence.loop"
+    }
+
     pub fn next(self) -> Option<Value> {
         Value::new(ffi!(LLVMGetNextInstruction(self.raw_as(Kind::Instruction))))
     }

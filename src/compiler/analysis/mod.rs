@@ -48,10 +48,17 @@ pub(crate) fn analyse(
     for context in kernels.iter().flatten() {
         local_atomics[context.function].extend(&context.local_atomics);
     }
-    if kernels.iter().any(|contexts| contexts[0].hands_out_local_memory) {
-        let run_by_unknown_code =
-            summary::reached_from(program, |function| function.address_taken && !function.kernel);
-        for (id, _) in run_by_unknown_code.into_iter_enumerated().filter(|entry| entry.1) {
+    // A device function that is entered unseen passes its slots to callees that know nothing of them.
+    let hands_out = |id: FunctionId| {
+        let function = &program.functions[id];
+        kernels[id][0].hands_out_local_memory
+            && (function.kernel || function.address_taken || !function.discardable)
+    };
+    if kernels.indices().any(hands_out) {
+        let may_get_slot = summary::reached_from(program, |id, function| {
+            !function.kernel && (function.address_taken || hands_out(id))
+        });
+        for (id, _) in may_get_slot.into_iter_enumerated().filter(|entry| entry.1) {
             local_atomics[id].extend(&kernels[id][0].unplaced_atomics);
         }
     }

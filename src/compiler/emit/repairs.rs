@@ -17,6 +17,7 @@ impl Pinner<'_> {
         };
         calls_of("llvm.memmove.p").for_each(|call| self.memmove(call));
         calls_of("llvm.ptrmask.p0.").for_each(|call| self.mask(call));
+        calls_of("llvm.masked.load.").for_each(|call| self.masked_load(call));
         // Until it expands a histogram, LLVM misses that it writes through a vector of pointers.
         let histograms = calls_of("llvm.experimental.vector.histogram.");
         for function in histograms.map(|call| call.block().function()).collect::<FxHashSet<_>>() {
@@ -106,6 +107,17 @@ impl Pinner<'_> {
                 read.replace_uses_with(builder.load(ty, at, layout.align(ty)));
                 read.erase();
             }
+        }
+    }
+
+    /// Under a constant mask LLVM loads every lane, and forgets what the others should hold.
+    fn masked_load(&self, call: Value) {
+        let (mask, others) = (call.operand(1), call.operand(2));
+        if let Some(next) = call.next().filter(|_| !others.is_undefined()) {
+            call.set_operand(2, others.ty().poison());
+            let merged = self.builder.before(next).select(mask, call, others);
+            call.replace_uses_with(merged);
+            merged.set_operand(1, call);
         }
     }
 

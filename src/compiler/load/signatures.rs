@@ -1,5 +1,6 @@
-//! Refuses the signatures and calls for which LLVM prints PTX that ptxas will not take.
+//! Refuses the signatures and calls for which LLVM prints PTX that is wrong, or that ptxas will not take.
 
+use crate::compiler::target::Space;
 use crate::llvm::{Layout, Module, Opcode, Place, Type, Value};
 
 pub(super) fn check(module: &Module) -> Result<(), String> {
@@ -21,6 +22,16 @@ fn check_function(layout: Layout, function: Value) -> Result<(), String> {
             is_empty(byval.map_or(value.ty(), |byval| byval.ty()))
         })
     };
+    let has_misplaced_byval = |holder: Value, values: Vec<Value>| {
+        (0..).zip(values).any(|(index, value)| {
+            let space = value.ty().address_space().and_then(Space::from_number);
+            holder.has_attribute(Place::Parameter(index), "byval") && space == Some(Space::Local)
+        })
+    };
+    const MISPLACED: &str = "a `byval` pointer in address space 5, which LLVM reads through the wrong space; use a generic one";
+    if has_misplaced_byval(function, function.parameters()) {
+        return Err(format!("takes {MISPLACED}"));
+    }
     let refuse = |what: String| Err(format!("{what}; PTX has no parameter or result of 0 bytes"));
     if let Some(index) = first_empty(&[function], function.parameters()) {
         return refuse(format!("takes an empty value as parameter {index}"));
@@ -43,6 +54,9 @@ fn check_function(layout: Layout, function: Value) -> Result<(), String> {
                 "calls the kernel `{}`; PTX can only launch a kernel",
                 callee.name()
             ));
+        }
+        if has_misplaced_byval(call, call.arguments()) {
+            return Err(format!("passes {MISPLACED}"));
         }
         let holders = [call, if callee.is_function() { callee } else { call }];
         if let Some(index) = first_empty(&holders, call.arguments()) {

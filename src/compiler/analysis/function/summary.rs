@@ -126,14 +126,17 @@ pub(crate) fn near_grid_wait(program: &Program, target: &Target) -> IndexVec<Fun
 /// The functions that `is_entry` accepts, and all that they call.
 pub(crate) fn reached_from(
     program: &Program,
-    is_entry: fn(&Function) -> bool,
+    is_entry: impl Fn(FunctionId, &Function) -> bool,
 ) -> IndexVec<FunctionId, bool> {
     let callees: IndexVec<FunctionId, Vec<_>> = program
         .functions
         .iter()
         .map(|function| function.callees().map(|call| call.1).collect())
         .collect();
-    closure(callees.indices().filter(|&id| is_entry(&program.functions[id])).collect(), &callees)
+    closure(
+        callees.indices().filter(|&id| is_entry(id, &program.functions[id])).collect(),
+        &callees,
+    )
 }
 
 fn closure(

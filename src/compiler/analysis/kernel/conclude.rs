@@ -52,7 +52,7 @@ pub(crate) struct Conclusion {
     pub local_atomics: Vec<ValueId>,
     /// The atomics whose space is not known.
     pub unplaced_atomics: Vec<ValueId>,
-    /// Whether unknown code may get hold of a local address.
+    /// Whether code that is not followed may get hold of a local address.
     pub hands_out_local_memory: bool,
     /// For each read of possibly global memory that is not invariant.
     pub coherent_because: Vec<(SiteId, Cause)>,
@@ -68,7 +68,7 @@ pub(crate) fn all(
     assume: Assumptions,
 ) -> IndexVec<FunctionId, Vec<Conclusion>> {
     // A kernel's analysis covers its callees. Any other way in is known only one function at a time.
-    let called_unseen = summary::reached_from(program, |function| {
+    let called_unseen = summary::reached_from(program, |_, function| {
         !function.kernel && (!function.discardable || function.address_taken)
     });
     let run = |leak_elsewhere: bool| -> (Vec<_>, Vec<_>) {
@@ -282,7 +282,10 @@ impl<'a> Hazards<'a> {
             children: context.children.iter().map(|(&at, &child)| (at, child)).collect(),
             local_atomics: Vec::new(),
             unplaced_atomics: Vec::new(),
-            hands_out_local_memory: self.calls_unknown_code && self.local_memory_escapes,
+            hands_out_local_memory: match self.analysis.follows_calls {
+                true => self.calls_unknown_code && self.local_memory_escapes,
+                false => self.analysis.memory.holds_escaped_private_object(),
+            },
             coherent_because: Vec::new(),
             loaded_unknown_because,
         };
