@@ -18,8 +18,12 @@ ptxsat needs a shared libLLVM, version 22 or 23, with the NVPTX back end. Do one
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=PTXSAT_LLVM");
-    let library = find_llvm().unwrap_or_else(|cause| {
-        eprintln!("error: {cause}\n{INSTALL_HELP}");
+    let library = match env::var_os("CARGO_FEATURE_WHEEL") {
+        Some(_) => llvm_for_wheel(),
+        None => find_llvm().map_err(|cause| format!("{cause}\n{INSTALL_HELP}")),
+    };
+    let library = library.unwrap_or_else(|cause| {
+        eprintln!("error: {cause}");
         exit(1)
     });
     link(&library);
@@ -36,13 +40,50 @@ fn find_llvm() -> Result<PathBuf, String> {
         return found
             .ok_or(format!("PTXSAT_LLVM is {}, which has no libLLVM 22 or 23", given.display()));
     }
-    let toolchain = || {
-        let sysroot = output_of(&env::var("RUSTC").ok()?, &["--print", "sysroot"])?;
-        library_in(&[sysroot.join("lib")])
-    };
     library_in(&system_folders())
-        .or_else(toolchain)
+        .or_else(|| library_in(&[sysroot()?.join("lib")]))
         .ok_or("found no libLLVM 22 or 23 in the system or in the Rust toolchain".into())
+}
+
+fn sysroot() -> Option<PathBuf> {
+    output_of(&env::var("RUSTC").ok()?, &["--print", "sysroot"])
+}
+
+/// The toolchain's libLLVM needs only what any Linux has. A system's would bring a dozen libraries
+/// into the wheel, each with a licence of its own.
+fn llvm_for_wheel() -> Result<PathBuf, String> {
+    let sysroot = sysroot().ok_or("rustc does not name its toolchain's folder")?;
+    let library = library_in(&[sysroot.join("lib")]).ok_or(
+        "a wheel needs a Rust toolchain that ships libLLVM 22 or 23, as rustup's 1.95 does",
+    )?;
+    let notice = llvm_notice(&sysroot.join("share/doc/rust"))?;
+    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(folder.join("LLVM-NOTICE.txt"), notice).map_err(|error| error.to_string())?;
+    Ok(library)
+}
+
+/// LLVM's copyright lines and licences, from the toolchain's documentation.
+fn llvm_notice(documents: &Path) -> Result<String, String> {
+    let read = |name: &str| {
+        let file = documents.join(name);
+        fs::read_to_string(&file)
+            .map_err(|error| format!("cannot read {}: {error}", file.display()))
+    };
+    let copyrights = read("COPYRIGHT.html")?;
+    let entry = (copyrights.split_once("<code>src/llvm-project</code>"))
+        .and_then(|(_, rest)| Some(rest.split_once("</div>")?.0))
+        .ok_or("the toolchain's COPYRIGHT.html has no entry for LLVM")?;
+    let mut notice = String::from(
+        "The libLLVM in this folder is the Rust toolchain's build of LLVM, under another name.\n\
+         This notice is for that library alone.\n\n",
+    );
+    for line in entry.lines().filter_map(|line| line.trim().strip_prefix("<p><b>")) {
+        notice += &(line.replace("</b>", "").replace("</p>", "") + "\n");
+    }
+    for licence in ["Apache-2.0", "LLVM-exception", "NCSA"] {
+        notice += &format!("\n== {licence}\n\n{}", read(&format!("licenses/{licence}.txt"))?);
+    }
+    Ok(notice)
 }
 
 fn system_folders() -> Vec<PathBuf> {
@@ -98,8 +139,14 @@ fn detect_tools() {
     println!("cargo::rerun-if-env-changed=PTXSAT_TEST_TOOLS");
     let required = env::var("PTXSAT_TEST_TOOLS").is_ok_and(|value| value == "all");
     let path = env::var_os("PATH").unwrap_or_default();
-    let tools =
-        [("ptxas", "ptxas"), ("nvdisasm", "nvdisasm"), ("llc", "llc-22"), ("clang", "clang-22")];
+    let tools = [
+        ("ptxas", "ptxas"),
+        ("nvdisasm", "nvdisasm"),
+        ("llc", "llc-22"),
+        ("clang", "clang-22"),
+        ("old_clang", "clang-19"),
+        ("ccache", "ccache"),
+    ];
     for (name, program) in tools {
         println!("cargo::rustc-check-cfg=cfg(has_{name})");
         if required || env::split_paths(&path).any(|folder| folder.join(program).is_file()) {

@@ -32,5 +32,5 @@ mod llvm;
 mod tools;
 
 pub use base::Error;
-pub use compiler::options::{Assumption, Emit, Options};
+pub use compiler::options::{Assumption, Division, Emit, FpContract, Options};
 pub use compiler::{pipeline::Output, session::compile};

@@ -1,12 +1,13 @@
 //! The flags of every command that reads a module.
 
-use super::output::refuse_to_overwrite;
+use super::{llc::LlcFlags, output::refuse_to_overwrite};
 use crate::base::Error;
 use crate::compiler::{
     load::Source,
     options::{Assumption, Options},
     session::{Session, rule_files},
 };
+use crate::llvm;
 use clap::ArgAction;
 use std::{
     io::{self, IsTerminal},
@@ -17,9 +18,9 @@ use tracing_subscriber::{EnvFilter, fmt::format::FmtSpan};
 #[derive(clap::Args, Clone, Debug)]
 #[command(args_override_self = true)]
 pub(crate) struct CommonArgs {
-    /// LLVM IR or bitcode; - is standard input
-    #[arg(default_value = "-")]
-    pub input: PathBuf,
+    /// LLVM IR, bitcode or archives of bitcode, which are linked; - is standard input
+    #[arg(id = "modules", value_name = "INPUT", default_value = "-")]
+    pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     flags: Flags,
 }
@@ -50,6 +51,12 @@ pub(crate) struct Flags {
     /// Drop what no kernel reaches, and hide the other device functions
     #[arg(long)]
     pub whole_program: bool,
+    /// Keep only the kernels and the symbols so named, as a whole program
+    #[arg(long, value_name = "NAME")]
+    pub export_symbol: Vec<String>,
+    /// Run LLVM's optimiser first, at the level of -O
+    #[arg(long)]
+    pub opt: bool,
     /// Take missing definitions from this module, such as libdevice
     #[arg(long, value_name = "FILE")]
     pub link: Vec<PathBuf>,
@@ -79,6 +86,9 @@ pub(crate) struct Flags {
     /// Log each stage; twice or more for detail. RUST_LOG overrides this
     #[arg(short, long, action = ArgAction::Count)]
     pub verbose: u8,
+
+    #[command(flatten)]
+    llc: LlcFlags,
 }
 
 impl CommonArgs {
@@ -90,12 +100,12 @@ impl CommonArgs {
     /// Refuses an output that is one of the files that the flags name.
     pub fn protect_inputs(&self, output: &Path) -> Result<(), String> {
         let rules = self.rules.iter().flat_map(|path| rule_files(path).unwrap_or_default());
-        let others = [&self.input].into_iter().chain(&self.link).chain(&self.cost).cloned();
+        let others = self.inputs.iter().chain(&self.link).chain(&self.cost).cloned();
         others.chain(rules).try_for_each(|input| refuse_to_overwrite(&input, output))
     }
 
     pub fn session_with(&self, options: Options) -> Result<Session, Error> {
-        self.flags.session_for(&self.input, options)
+        self.flags.session_joining(&self.inputs, options)
     }
 }
 
@@ -109,15 +119,21 @@ impl std::ops::Deref for CommonArgs {
 
 impl Flags {
     pub fn session_for(&self, input: &Path, options: Options) -> Result<Session, Error> {
+        self.session_joining(&[input.into()], options)
+    }
+
+    fn session_joining(&self, inputs: &[PathBuf], options: Options) -> Result<Session, Error> {
         self.start_logging();
         if let Some(jobs) = self.jobs {
             // This fails only if the pool already runs, as on a second call.
             let _ = rayon::ThreadPoolBuilder::new().num_threads(jobs.into()).build_global();
         }
-        if input.as_os_str() == "-" && io::stdin().is_terminal() {
+        if inputs.iter().any(|input| input.as_os_str() == "-") && io::stdin().is_terminal() {
             return Err(Error::Input("no input: name a file or pipe one in; see --help".into()));
         }
-        Session::new(Source::read(input)?, options)
+        // A run has one set of options, so nothing will want to change them.
+        llvm::use_options(&options.llvm_options())?;
+        Session::joining(Source::read_all(inputs)?, options)
     }
 
     pub fn options(&self) -> Result<Options, Error> {
@@ -143,6 +159,8 @@ impl Flags {
             level: self.level,
             stock: self.stock,
             whole_program: self.whole_program,
+            export: self.export_symbol.clone(),
+            optimise: self.opt,
             link: self.link.clone(),
             rules: self.rules.clone(),
             default_rules: !self.no_default_rules,
@@ -150,7 +168,7 @@ impl Flags {
             cost_file: self.cost.clone(),
             costs: self.set.clone(),
             assume: self.assume.clone(),
-            ..Options::default()
+            ..self.llc.options()
         })
     }
 

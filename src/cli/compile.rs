@@ -3,6 +3,7 @@
 use super::{CommonArgs, Status, warn, write_output};
 use crate::base::Error;
 use crate::compiler::options::{Emit, Options};
+use crate::tools::shared::ptxas::Ptxas;
 use std::{
     io::{self, IsTerminal, Write},
     path::PathBuf,
@@ -17,28 +18,64 @@ pub(super) struct Args {
     output: PathBuf,
     /// What to write
     #[arg(long, value_name = "KIND", default_value = "ptx")]
-    emit: Emit,
+    emit: Product,
     /// Print how long each stage took
     #[arg(long)]
     timings: bool,
     #[arg(long, hide = true, value_parser = ["asm"])]
     filetype: Option<String>,
     #[command(flatten)]
-    common: CommonArgs,
+    pub common: CommonArgs,
+}
+
+/// What the library can emit, and what needs ptxas.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Product {
+    /// PTX assembly
+    Ptx,
+    /// The lowered module as text, ready for llc
+    LlvmIr,
+    /// The lowered module as bitcode, ready for llc
+    LlvmBc,
+    /// Machine code, from $PTXAS or the ptxas on PATH
+    Cubin,
 }
 
 pub(super) fn run(args: &Args) -> Result<Status, Error> {
-    if args.emit == Emit::LlvmBc && args.output.as_os_str() == "-" && io::stdout().is_terminal() {
-        return Err(Error::Input("bitcode is not for a terminal; name a file with -o".into()));
+    let (emit, binary) = match args.emit {
+        Product::Ptx => (Emit::Ptx, None),
+        Product::LlvmIr => (Emit::LlvmIr, None),
+        Product::LlvmBc => (Emit::LlvmBc, Some("bitcode")),
+        Product::Cubin => (Emit::Ptx, Some("a cubin")),
+    };
+    if let Some(binary) = binary
+        && args.output.as_os_str() == "-"
+        && io::stdout().is_terminal()
+    {
+        return Err(format!("{binary} is not for a terminal; name a file with -o").into());
     }
     args.common.protect_inputs(&args.output)?;
     let start = Instant::now();
-    let session =
-        args.common.session_with(Options { emit: args.emit, ..args.common.options()? })?;
+    let session = args.common.session_with(Options { emit, ..args.common.options()? })?;
     let reading_files = start.elapsed();
     let mut output = session.compile()?;
     output.warnings.iter().for_each(|warning| warn(warning));
+    if args.emit == Product::Cubin {
+        let start = Instant::now();
+        let (cubin, remarks) = Ptxas::find(None)
+            .cubin(&output.bytes)
+            .map_err(|cause| format!("{}: {cause}", session.name()))?;
+        remarks.lines().for_each(warn);
+        output.bytes = cubin;
+        output.timings.push(("assemble", start.elapsed()));
+    }
     write_output(&args.output, &output.bytes)?;
+    if args.emit == Product::Ptx && args.output.extension().is_some_and(|it| it == "cubin") {
+        warn(&format!(
+            "{} holds PTX, not a cubin; pass --emit cubin to assemble it",
+            args.output.display()
+        ));
+    }
     if args.timings {
         output.timings[0].1 += reading_files;
         for (stage, time) in output.timings {

@@ -1,6 +1,7 @@
 //! The command line. Each subcommand has a file, with its `Args` and a `run`.
 
 mod args;
+mod build_flags;
 mod check;
 mod compare;
 mod compile;
@@ -8,6 +9,8 @@ mod completions;
 mod cost;
 mod explain;
 mod fuzz;
+mod launch;
+mod linker;
 mod llc;
 mod output;
 mod rules;
@@ -17,11 +20,14 @@ pub(crate) use args::CommonArgs;
 pub(crate) use output::{print, refuse_to_overwrite, warn, write_output};
 pub(crate) use status::Status;
 
-use crate::base::Error;
+use crate::base::{Error, diagnostic::suggest};
 use crate::llvm;
 use clap::{CommandFactory, Parser, Subcommand};
 use std::{
+    env,
+    ffi::OsString,
     io::{self, Write},
+    path::Path,
     process::ExitCode,
 };
 
@@ -40,6 +46,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run clang with ptxsat as the back end for device code
+    Launch(launch::Args),
     /// Execute the PTX on the CPU, and compare it with the original IR
     Check(check::Args),
     /// Say how each argument is accessed, what that costs, and why
@@ -57,12 +65,18 @@ enum Command {
 }
 
 fn version() -> &'static str {
-    format!("{} (LLVM {})", env!("CARGO_PKG_VERSION"), llvm::major_version()).leak()
+    let (ours, [major, minor, patch]) = (env!("CARGO_PKG_VERSION"), llvm::version());
+    // Tools that call llc look for the second line.
+    format!("{ours} (LLVM {major})\nLLVM version {major}.{minor}.{patch}").leak()
 }
 
 fn run(cli: Cli) -> Result<Status, Error> {
-    let Some(command) = cli.command else { return compile::run(&cli.compile) };
+    let Some(command) = cli.command else {
+        refuse_misspelt_subcommand(&cli.compile.common.inputs[0])?;
+        return compile::run(&cli.compile);
+    };
     match command {
+        Command::Launch(args) => launch::run(args),
         Command::Rules(args) => rules::run(&args),
         Command::Cost(args) => cost::run(&args),
         Command::Compare(args) => compare::run(&args),
@@ -73,19 +87,66 @@ fn run(cli: Cli) -> Result<Status, Error> {
     }
 }
 
+/// Any word that is no subcommand is taken for an input.
+fn refuse_misspelt_subcommand(input: &Path) -> Result<(), String> {
+    let Some(word) = input.to_str().filter(|_| input.extension().is_none() && !input.exists())
+    else {
+        return Ok(());
+    };
+    let mut program = Cli::command();
+    program.build();
+    match suggest(word, program.get_subcommands().map(clap::Command::get_name)) {
+        Some(same) if same == word => {
+            Err(format!("the subcommand `{word}` must come before any flag"))
+        }
+        Some(near) => Err(format!(
+            "`{word}` is neither a file nor a subcommand; did you mean `ptxsat {near}`?"
+        )),
+        None => Ok(()),
+    }
+}
+
 /// The `ptxsat` program. It takes over the process's signals, logging and thread pool.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse_from(llc::translate(std::env::args_os()));
+    if let Some(args) = launch::Args::verbatim(env::args_os()) {
+        launch::run(args)
+    }
+    main_with(env::args_os())
+}
+
+/// The `ptxsat-linker` program.
+pub fn linker_main() -> ExitCode {
+    let arguments = Vec::from_iter(env::args_os().skip(1));
+    if arguments.is_empty() || arguments.iter().any(|word| word == "--help" || word == "-h") {
+        return exit_code(print(linker::HELP).map(|()| Status::Done));
+    }
+    match linker::command_lines(&arguments) {
+        Ok(lines) => lines
+            .into_iter()
+            .map(main_with)
+            .find(|&code| code != ExitCode::SUCCESS)
+            .unwrap_or_default(),
+        Err(cause) => exit_code(Err(cause.into())),
+    }
+}
+
+/// As [`main`], for a command line that starts with the program's name.
+fn main_with(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let cli: Cli = llc::parse(arguments).unwrap_or_else(|error| error.exit());
     llvm::exit_on_death();
     std::panic::set_hook(Box::new(|panic| report(&Error::Internal(panic.to_string()))));
     let guarded = || llvm::survive_fatal_errors(|| run(cli))?;
-    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(guarded)) {
-        Ok(Ok(status)) => ExitCode::from(status as u8),
-        Ok(Err(error)) => {
+    // The hook has reported a panic.
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(guarded)).map_or(1.into(), exit_code)
+}
+
+fn exit_code(result: Result<Status, Error>) -> ExitCode {
+    match result {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) => {
             report(&error);
             ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
         }
-        Err(_already_reported) => ExitCode::from(1),
     }
 }
 

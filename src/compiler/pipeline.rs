@@ -324,8 +324,11 @@ impl Lowered {
         let _span = info_span!("audit").entered();
         let text = String::from_utf8_lossy(&output.bytes);
         let undone = emit::audit(&surveys, &text).map_err(|cause| lowered.internal(&cause))?;
-        output.warnings.extend(undone.iter().map(|warning| format!("{name}: {warning}")));
-        output.bytes = emit::patch(&text, expectations, &settings.target).into();
+        let warnings = undone.into_iter().chain(emit::specific::warning(&text, &settings.target));
+        output.warnings.extend(warnings.map(|warning| format!("{name}: {warning}")));
+        let text = emit::patch(&text, expectations, &settings.target);
+        output.bytes =
+            emit::patch_header(&text, settings.level > 0 && !module.has_full_debug_info()).into();
         Ok(output)
     }
 }

@@ -14,7 +14,7 @@ use std::{
     sync::Arc,
 };
 
-/// Compiles an NVPTX module, given as text or bitcode. Messages call it `name`.
+/// Compiles an NVPTX module, given as text, bitcode or an archive of bitcode. Messages call it `name`.
 ///
 /// The work runs on a thread of its own, with a large stack. LLVM cannot recover from what it
 /// calls a fatal error, such as an intrinsic that the GPU lacks, and would end the process. Here
@@ -22,11 +22,17 @@ use std::{
 /// [`Error::Input`], or [`Error::Internal`] if LLVM can compile the module as it was given.
 /// To that end the first call installs LLVM's process-wide fatal error handler.
 ///
+/// LLVM takes some floating-point options only for the whole process. Calls that agree on them run
+/// side by side, and others take turns. Such an option stays set until a call wants another, which
+/// then resets all of LLVM's command-line options.
+///
 /// The library installs no signal handlers, so a crash inside LLVM still ends the process. Run the
 /// `ptxsat` program on input that you do not trust.
 pub fn compile(name: &str, module: &[u8], options: &Options) -> Result<Output, Error> {
-    let (source, options) = (Source::new(name, module.to_vec())?, options.clone());
-    llvm::survive_fatal_errors(move || Session::new(source, options)?.compile())?
+    let (sources, options) = (Source::all_in(name, module.to_vec())?, options.clone());
+    // Held by this thread, as the other may never end.
+    let _in_force = llvm::use_options(&options.llvm_options())?;
+    llvm::survive_fatal_errors(move || Session::joining(sources, options)?.compile())?
 }
 
 /// An input with its options and every file that they name, read once.
@@ -37,13 +43,22 @@ pub(crate) struct Session {
 
 impl Session {
     pub fn new(source: Source, options: Options) -> Result<Self, Error> {
+        Self::joining(vec![source], options)
+    }
+
+    /// The sources are linked into one module. The caller puts [`Options::llvm_options`] in force.
+    pub fn joining(sources: Vec<Source>, options: Options) -> Result<Self, Error> {
+        let mut sources = sources.into_iter();
+        let source = sources
+            .next()
+            .ok_or("no input is a module: the archives hold no bitcode".to_owned())?;
         if options.level > 3 {
             return Err(format!("-O{} is not a level; use -O0 to -O3", options.level).into());
         }
-        let libraries = options.link.iter().map(|path| Source::read(path));
-        let libraries = libraries.collect::<Result<_, _>>()?;
+        let libraries = Source::read_all(&options.link)?;
         let rules = if options.stock { RuleSet::default() } else { load_rules(&options)? };
-        Ok(Self { input: Arc::new(Input { source, libraries, options }), rules })
+        let input = Input { others: sources.collect(), libraries, ..Input::new(source, options) };
+        Ok(Self { input: Arc::new(input), rules })
     }
 
     /// What messages call the input.

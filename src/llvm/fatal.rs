@@ -210,7 +210,9 @@ fn describe(reason: &str, ours: bool, mut write: impl FnMut(&str)) -> bool {
     write(if input_at_fault.is_some() { ": " } else { "internal error: " });
     write(reason);
     if reason.starts_with("Cannot select") && !ours {
-        write("\nThe GPU or the PTX version may lack this operation; see --arch and --ptx.");
+        let advice = super::specific::target_needed_by(reason)
+            .unwrap_or("The GPU or the PTX version may lack this operation");
+        ["\n", advice, "; see --arch and --ptx."].into_iter().for_each(&mut write);
     }
     input_at_fault == Some(true)
 }

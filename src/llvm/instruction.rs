@@ -46,7 +46,7 @@ numbered! {
 // As numbers: a later LLVM returns values that `llvm-sys`'s enums lack.
 unsafe extern "C" {
     #[link_name = "LLVMGetInstructionOpcode"]
-    fn instruction_opcode(value: LLVMValueRef) -> u32;
+    pub(super) fn instruction_opcode(value: LLVMValueRef) -> u32;
     #[link_name = "LLVMGetConstOpcode"]
     fn constant_opcode(value: LLVMValueRef) -> u32;
     #[link_name = "LLVMGetAtomicRMWBinOp"]

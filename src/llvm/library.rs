@@ -41,6 +41,10 @@ impl Library<'_> {
         self.0.triple()
     }
 
+    pub fn layout_text(&self) -> String {
+        self.0.layout_text()
+    }
+
     pub fn adopt(&self, machine: &Machine) {
         machine.adopt(&self.0);
     }

@@ -1,9 +1,8 @@
 //! LLVM's NVPTX back end.
 
-use super::{Module, c_string, ffi, module::take_buffer, owned_text};
+use super::{Module, c_string, ffi, module::take_buffer, options, owned_text};
 use llvm_sys::{core::*, target, target_machine::*};
 use std::{
-    ffi::CStr,
     ptr::null_mut,
     sync::{Mutex, Once, PoisonError},
 };
@@ -96,13 +95,9 @@ fn with_short_pointer_option(on: bool, create: impl FnOnce() -> Machine) -> Mach
     if !on {
         return create();
     }
-    let set = |option: &CStr| {
-        let arguments = [c"ptxsat".as_ptr(), option.as_ptr()];
-        ffi!(llvm_sys::support::LLVMParseCommandLineOptions(2, arguments.as_ptr(), c"".as_ptr()));
-    };
-    set(c"-nvptx-short-ptr=true");
+    options::parse(&["-nvptx-short-ptr=true"]);
     let machine = create();
-    set(c"-nvptx-short-ptr=false");
+    options::parse(&["-nvptx-short-ptr=false"]);
     machine
 }
 

@@ -11,6 +11,7 @@ mod crash_notes;
 mod debug_info;
 mod diagnostics;
 mod fatal;
+mod floats;
 #[cfg(feature = "tools")]
 pub(crate) mod host;
 mod instruction;
@@ -18,8 +19,11 @@ mod kind;
 mod library;
 mod machine;
 mod module;
+mod no_alias;
+mod options;
 mod passes;
 mod producers;
+mod specific;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -33,6 +37,8 @@ pub(crate) use instruction::{Opcode, Ordering, Predicate, RmwOp};
 pub(crate) use library::Library;
 pub(crate) use machine::Machine;
 pub(crate) use module::Module;
+pub(crate) use options::use_options;
+pub(crate) use specific::target_needed_by;
 pub(crate) use types::{Layout, Type, TypeKind};
 pub(crate) use value::{Block, Linkage, Value};
 
@@ -81,9 +87,13 @@ fn owned_text(message: *mut c_char) -> String {
     }
 }
 
-/// The major version of the LLVM in use.
-pub(crate) fn major_version() -> u32 {
+/// The major, minor and patch version of the LLVM in use.
+pub(crate) fn version() -> [u32; 3] {
     let (mut major, mut minor, mut patch) = (0, 0, 0);
     ffi!(llvm_sys::core::LLVMGetVersion(&mut major, &mut minor, &mut patch));
-    major
+    [major, minor, patch]
+}
+
+pub(crate) fn major_version() -> u32 {
+    version()[0]
 }

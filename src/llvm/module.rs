@@ -48,6 +48,29 @@ impl Module {
         borrowed_text(text, ffi!(libc::strlen(text)))
     }
 
+    /// The value of a module flag that is an integer.
+    pub fn flag(&self, name: &str) -> Option<i64> {
+        let flag = ffi!(LLVMGetModuleFlag(self.raw, name.as_ptr().cast(), name.len()));
+        if flag.is_null() {
+            return None;
+        }
+        // Only as the operand of a node does a constant come out of its wrapping.
+        let node = ffi!(LLVMMDNodeInContext2(self.context, [flag].as_mut_ptr(), 1));
+        Value::known(ffi!(LLVMMetadataAsValue(self.context, node))).optional_operand(0)?.as_int()
+    }
+
+    /// Whether some compile unit describes variables and types, and not only lines.
+    pub fn has_full_debug_info(&self) -> bool {
+        let name = c"llvm.dbg.cu".as_ptr();
+        let mut units =
+            vec![null_mut(); ffi!(LLVMGetNamedMetadataNumOperands(self.raw, name)) as usize];
+        ffi!(LLVMGetNamedMetadataOperands(self.raw, name, units.as_mut_ptr()));
+        // The C API has no other way to read the field.
+        units
+            .into_iter()
+            .any(|unit| Value::known(unit).to_string().contains(", emissionKind: FullDebug"))
+    }
+
     /// The module-level inline asm.
     pub fn assembly(&self) -> String {
         let mut length = 0;

@@ -121,6 +121,16 @@ impl Value {
         self.operand_count() > 3
     }
 
+    /// The text of a constant array of bytes, up to its first NUL.
+    pub fn as_c_string(self) -> Option<String> {
+        let is_text =
+            self.is(LLVMIsAConstantDataArray) && ffi!(LLVMIsConstantString(self.raw())) != 0;
+        let mut length = 0;
+        let text = is_text
+            .then(|| borrowed_text(ffi!(LLVMGetAsString(self.raw(), &mut length)), length))?;
+        text.split('\0').next().map(String::from)
+    }
+
     pub fn is_inline_asm(self) -> bool {
         self.is(LLVMIsAInlineAsm)
     }

@@ -3,6 +3,7 @@
 pub(crate) mod check;
 pub(crate) mod explain;
 pub(crate) mod fuzz;
+pub(crate) mod launch;
 pub(crate) mod shared;
 pub(crate) mod tune;
 pub(crate) mod verify;

@@ -1,7 +1,8 @@
 //! Helpers for tests that run the program.
 //!
-//! `build.rs` sets `has_ptxas`, `has_nvdisasm`, `has_llc` (`llc-22`) and `has_clang` (`clang-22`)
-//! for the tools on `PATH`. Mark a test that needs one with
+//! `build.rs` sets `has_ptxas`, `has_nvdisasm`, `has_llc` (`llc-22`), `has_clang` (`clang-22`),
+//! `has_old_clang` (`clang-19`) and `has_ccache` for the tools on `PATH`. Mark a test that needs
+//! one with
 //! `#[cfg_attr(not(has_ptxas), ignore = "needs ptxas")]`.
 #![allow(dead_code)]
 

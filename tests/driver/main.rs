@@ -6,7 +6,11 @@ mod common;
 mod compare;
 mod files;
 mod flags;
+mod floats;
+mod linker;
 mod linking;
+mod llc;
+mod output;
 
 use std::{fs, path::Path};
 

@@ -106,7 +106,11 @@ fn the_compiler_imports_one_way() {
 #[test]
 fn the_tools_import_one_way() {
     let mut allowed = earlier_rows(&[&["shared"], &["check"], &["fuzz"], &["verify"]]);
-    allowed.extend([("tune", vec!["shared", "check"]), ("explain", vec!["shared"])]);
+    allowed.extend([
+        ("tune", vec!["shared", "check"]),
+        ("explain", vec!["shared"]),
+        ("launch", vec!["shared"]),
+    ]);
     assert_none(wrong_way(&IMPORTS, "tools", &allowed));
 }
 

@@ -49,7 +49,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
         return Err(args.suite.lacks("rule"));
     }
     let read = |path: &PathBuf| {
-        let session = Session::new(Source::read(path)?, Options::default())?;
+        let session = Session::joining(Source::read_all(&[path])?, Options::default())?;
         session.load().map(|_| session)
     };
     let inputs: Vec<_> = args.input.iter().map(read).collect::<Result<_, _>>()?;

@@ -2,5 +2,4 @@
 
 pub(crate) mod copy;
 pub(crate) mod dead_addresses;
-pub(crate) mod promote;
 pub(crate) mod scoped_atomics;

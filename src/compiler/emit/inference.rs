@@ -1,14 +1,14 @@
 //! Keeps LLVM's inference of address spaces from what it gets wrong. It stops at a `freeze`, which
 //! a later pass removes.
 
-use crate::compiler::{edit::promote::promote_slots, target::Space};
+use crate::compiler::target::Space;
 use crate::llvm::{Module, Opcode, Predicate, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
     // The back end promotes slots first, which may bring out more of what it gets wrong.
     if function.entry_block().instructions().any(|it| it.opcode() == Some(Opcode::Alloca)) {
-        promote_slots(module, function, "sroa<preserve-cfg>")?;
+        module.run_passes("sroa<preserve-cfg>", Some(function), None)?;
     }
     hide_round_trips(module, function);
     let instructions = function.instructions();

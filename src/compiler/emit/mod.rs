@@ -8,10 +8,11 @@ mod pin;
 mod repairs;
 pub(crate) mod scan;
 mod signatures;
+pub(crate) mod specific;
 pub(crate) mod survey;
 
 pub(crate) use audit::audit;
-pub(crate) use patch::patch;
+pub(crate) use patch::{patch, patch_header};
 pub(crate) use pin::pin;
 
 #[cfg(test)]

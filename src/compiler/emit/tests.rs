@@ -17,7 +17,7 @@ fn audit_edited(
     edit: impl Fn(&str) -> String,
 ) -> Result<Vec<String>, String> {
     let source = Source::new("test.ll", ir.into()).unwrap();
-    let input = Input { source, libraries: Vec::new(), options: Options::default() };
+    let input = Input::new(source, Options::default());
     let Parsed { module, machine, .. } = load::load(&input).unwrap();
     let function = if plan.function.is_empty() { "f".into() } else { plan.function.clone() };
     let plans = [Expectation { function, ..plan }];

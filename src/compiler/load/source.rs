@@ -1,6 +1,6 @@
 //! The bytes of a module, and what to tell a user whose bytes are not one.
 
-use super::limits;
+use super::{archive, limits};
 use crate::base::{
     diagnostic,
     files::{self, MAX_MODULE_BYTES},
@@ -28,13 +28,31 @@ impl Source {
         Ok(source)
     }
 
-    /// Reads a file, or standard input for `-`.
-    pub fn read(path: &Path) -> Result<Self, String> {
-        if path == Path::new("-") {
-            let name = "<stdin>";
-            return Self::new(name, files::read_stream(name, io::stdin(), MAX_MODULE_BYTES)?);
+    /// The module in `bytes`, or those of an archive.
+    pub fn all_in(name: &str, bytes: Vec<u8>) -> Result<Vec<Self>, String> {
+        if !archive::is_archive(&bytes) {
+            return Ok(vec![Self::new(name, bytes)?]);
         }
-        Self::new(&path.display().to_string(), files::read_file(path, MAX_MODULE_BYTES)?)
+        let members = archive::members(name, &bytes)?.into_iter();
+        // The others, such as Rust's metadata, are left out.
+        Ok(members.map(|(name, bytes)| Self { name, bytes }).filter(Self::is_bitcode).collect())
+    }
+
+    /// Reads files, and standard input for `-`.
+    pub fn read_all(paths: &[impl AsRef<Path>]) -> Result<Vec<Self>, String> {
+        let mut sources = Vec::new();
+        for path in paths.iter().map(AsRef::as_ref) {
+            sources.extend(if path == Path::new("-") {
+                let name = "<stdin>";
+                Self::all_in(name, files::read_stream(name, io::stdin(), MAX_MODULE_BYTES)?)?
+            } else {
+                Self::all_in(
+                    &path.display().to_string(),
+                    files::read_file(path, MAX_MODULE_BYTES)?,
+                )?
+            });
+        }
+        Ok(sources)
     }
 
     pub fn is_bitcode(&self) -> bool {
@@ -46,11 +64,11 @@ impl Source {
         Module::parse(BUFFER_NAME, &self.bytes).map_err(|message| self.explain(&message))
     }
 
-    /// Parses text that states no data layout as if it stated this one.
-    pub(super) fn parse_with_layout(&self, layout: &str) -> Result<Module, String> {
+    /// For text that states no data layout. The parser gives an access that states no alignment
+    /// that of the layout in force.
+    pub(super) fn with_layout(&self, layout: &str) -> Self {
         let header = format!("target datalayout = \"{layout}\" ");
-        let bytes = [header.as_bytes(), &self.bytes].concat();
-        Module::parse(BUFFER_NAME, &bytes).map_err(|message| self.explain(&message))
+        Self { name: self.name.clone(), bytes: [header.as_bytes(), &self.bytes].concat() }
     }
 
     /// Refuses what LLVM's parser would take for an empty module, or could not survive.

@@ -36,7 +36,8 @@ pub(crate) fn module(
     for (handles, _) in
         originals.iter().zip(&module_facts.near_grid_wait).filter(|(_, near)| **near)
     {
-        promises::forget_no_alias(module, handles.function);
+        // An earlier grid writes behind the back of `noalias`, and LLVM would move loads above the wait.
+        module.forget_no_alias(handles.function);
     }
     let live = live_versions(program, plans);
     // Each original goes to the first version that needs it, which is the function itself if that lives.

@@ -3,21 +3,6 @@
 use crate::compiler::target::Space;
 use crate::llvm::{Module, Opcode, Place, Value};
 
-/// An earlier grid writes behind the back of `noalias`, and LLVM would move loads above the wait.
-pub(super) fn forget_no_alias(module: &Module, function: Value) {
-    let kinds = ["alias.scope", "noalias"].map(|name| module.metadata_kind(name));
-    let forget = |holder: Value, count| {
-        (0..count).for_each(|index| holder.remove_attribute(Place::Parameter(index), "noalias"))
-    };
-    forget(function, function.parameters().len() as u32);
-    for instruction in function.instructions() {
-        kinds.iter().for_each(|&kind| instruction.set_metadata(kind, None));
-        if instruction.opcode() == Some(Opcode::Call) {
-            forget(instruction, instruction.argument_count());
-        }
-    }
-}
-
 /// An argument may be marked as constant, but its copy is written. LLVM would read past the writes.
 pub(super) fn forget_constant_copies(module: &Module) {
     let copies_argument = |function: &Value| {

@@ -10,7 +10,7 @@ mod split_slots;
 pub(crate) use split_slots::split_slots;
 
 use crate::compiler::{
-    edit::{copy, promote::promote_slots, scoped_atomics},
+    edit::{copy, scoped_atomics},
     target::Space,
 };
 use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Value};
@@ -25,6 +25,7 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
         if function.linkage() == Linkage::LLVMAvailableExternallyLinkage && function.is_used() {
             function.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
         }
+
         control_flow::drop_dead_blocks(module, function)?;
         control_flow::settle_calls(module, function)?;
         local_slots::make_generic(module, function);
@@ -39,7 +40,7 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
         store_no_poison(module, function);
         // The back end would run SROA anyway, but too late for us.
         if function.entry_block().instructions().any(is_promotable) {
-            promote_slots(module, function, "sroa")?;
+            module.run_passes("sroa", Some(function), None)?;
             module.run_passes("instsimplify", Some(function), None)?;
         }
         if function.is_kernel() {

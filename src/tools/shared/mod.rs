@@ -5,3 +5,4 @@ pub(crate) mod kernels;
 pub(crate) mod names;
 pub(crate) mod progress;
 pub(crate) mod ptxas;
+pub(crate) mod response_files;

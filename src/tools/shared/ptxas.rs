@@ -42,6 +42,20 @@ impl Ptxas {
         if accepted { Ok(()) } else { Err(report.trim().into()) }
     }
 
+    /// The machine code of a module for the GPU that it names, and what the assembler remarked.
+    pub fn cubin(&self, ptx: &[u8]) -> Result<(Vec<u8>, String), String> {
+        let text = String::from_utf8_lossy(ptx);
+        let target = text.lines().find_map(|line| line.strip_prefix(".target "));
+        let arch = target.and_then(|target| target.split(',').next()).unwrap_or_default();
+        let assembly = self.run(ptx, &["-arch", arch]);
+        match assembly.map_err(|cause| {
+            format!("{cause}\nA cubin needs NVIDIA's ptxas, on PATH or in $PTXAS.")
+        })? {
+            Assembly { accepted: true, report, cubin: Some(cubin) } => Ok((cubin, report)),
+            Assembly { report, .. } => Err(format!("ptxas made no cubin:\n{}", report.trim())),
+        }
+    }
+
     /// The machine code of one kernel. None if ptxas is missing or refuses the PTX.
     pub fn cubin_of(&self, kernel: &str, ptx: &str, arch: &str) -> Option<Vec<u8>> {
         let assembly = self.run(ptx.as_bytes(), &["-arch", arch, "-e", kernel]).ok()?;

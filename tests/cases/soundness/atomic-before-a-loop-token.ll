@@ -1,5 +1,6 @@
 ; An atomic that may be local stands before a loop's convergence token. Right: the token stays in the header.
 ; HAS: isspacep\.local
+; RUN: no
 target triple = "nvptx64-nvidia-cuda"
 %S = type { [16 x i32] }
 

@@ -73,11 +73,7 @@ fn kernel(body: &str) -> String {
 fn print(lowered: &str, settings: &Settings) -> PrintedPlan {
     let (arch, ptx) = (Some(settings.target.arch.clone()), Some(settings.target.ptx));
     let options = crate::compiler::options::Options { arch, ptx, level: 0, ..<_>::default() };
-    let input = Input {
-        source: Source::new("lowered", lowered.into()).unwrap(),
-        libraries: Vec::new(),
-        options,
-    };
+    let input = Input::new(Source::new("lowered", lowered.into()).unwrap(), options);
     let Parsed { module, machine, target, .. } = load::load(&input).unwrap();
     let blame = Blame::new(&module);
     emit::pin(&module, &target, 0).unwrap();
