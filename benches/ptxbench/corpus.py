@@ -1,14 +1,15 @@
 """The modules of the corpus, and how each front end compiles them."""
 
+import re
 import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from . import toolchain
+from . import rust, toolchain
 from .cache import CACHE, REPOSITORY, remember, write_atomically
-from .process import BenchError, Command, Usage, find_program, log, run
+from .process import BenchError, Command, Usage, log, run
 
 SOURCES = REPOSITORY / "benches" / "corpus"
 PTX_VERSION = "8.8"
@@ -91,35 +92,52 @@ def to_ir(module: Module, arch: str) -> Output:
 
 
 def nvcc(module: Module, arch: str) -> Output:
-    program, source = toolchain.nvidia_tool("nvcc"), _cuda_source(module)
+    program, source = toolchain.nvidia_tool("nvcc"), cuda_source(module)
     flags = [f"-arch={arch}", "-ptx", "--expt-relaxed-constexpr", "--extended-lambda"]
     flags += _cuda_flags(module)
     inputs: list[str | Path] = [str(program), source, *_local_headers(module)]
     return compile_once("nvcc", inputs, lambda out: [program, *flags, source, "-o", out])
 
 
+def clang_flags(module: Module, arch: str) -> list[str]:
+    flags = ["-xcuda", f"--cuda-gpu-arch={arch}", f"--cuda-feature=+{PTX_FEATURE}"]
+    return [*flags, f"--cuda-path={toolchain.cuda_folder_for_clang()}", *_cuda_flags(module)]
+
+
 def _clang(module: Module, arch: str) -> Output:
-    program, source = toolchain.llvm_tool("clang"), _cuda_source(module)
-    flags = ["-xcuda", "--cuda-device-only", f"--cuda-gpu-arch={arch}", "-S", "-emit-llvm"]
-    flags += [f"--cuda-path={toolchain.cuda_folder_for_clang()}", f"--cuda-feature=+{PTX_FEATURE}"]
-    flags += _cuda_flags(module)
+    program, source = toolchain.llvm_tool("clang"), cuda_source(module)
+    flags = [*clang_flags(module, arch), "--cuda-device-only", "-S", "-emit-llvm"]
     inputs: list[str | Path] = [toolchain.version_of(program), source, *_local_headers(module)]
     return compile_once("clang", inputs, lambda out: [program, *flags, source, "-o", out])
 
 
 def _rustc(module: Module, arch: str) -> Output:
-    program = find_program("rustc", "install Rust")
-    flags = ["--target=nvptx64-nvidia-cuda", "--crate-type=lib", "--edition=2024"]
+    """The crate, linked with `core` and optimised again, as a linker for this target leaves it."""
+    rustc, linker, opt = rust.rustc(), *map(toolchain.llvm_tool, ("llvm-link", "opt"))
+
+    def make() -> dict[str, object]:
+        log("  rustc")
+        sysroot = rust.sysroot_for(arch)
+        libraries = sorted(sysroot.rglob("*.rlib"), reverse=True)  # `core` needs the other.
+        with tempfile.TemporaryDirectory() as folder:
+            crate, linked, out = (Path(folder, name) for name in ("crate.ll", "linked.bc", "out"))
+            compiler: Command = ["env", "RUSTC_BOOTSTRAP=1", rustc, "--sysroot", sysroot]
+            usage = run([*compiler, *flags, module.source, "-o", crate]).usage
+            run([linker, "--only-needed", "--ignore-non-bitcode", crate, *libraries, "-o", linked])
+            kernels = re.findall(
+                r"^define .*ptx_kernel void @(\w+)", crate.read_text(), re.MULTILINE
+            )
+            keep = f"--internalize-public-api-list={','.join(kernels)}"
+            run([opt, *passes, keep, "-S", linked, "-o", out])
+            # Its first line names the temporary file.
+            return asdict(Output(out.read_text().split("\n", 1)[1], usage))
+
+    flags = [f"--target={rust.TARGET}", "--crate-type=cdylib", "--edition=2024"]
     flags += ["--emit=llvm-ir", "-Copt-level=3", "-Ccodegen-units=1", f"-Ctarget-cpu={arch}"]
-    inputs: list[str | Path] = [
-        toolchain.version_of(program),
-        module.source,
-        *_local_headers(module),
-    ]
-    unstable = ["env", "RUSTC_BOOTSTRAP=1"]
-    return compile_once(
-        "rustc", inputs, lambda out: [*unstable, program, *flags, module.source, "-o", out]
-    )
+    passes = ["--strip-debug", "--passes=internalize,default<O3>"]
+    versions = map(toolchain.version_of, (rustc, opt))
+    kept = remember("rustc", [*versions, module.source, *flags, *passes], make)
+    return Output(kept["text"], Usage(**kept["usage"]))
 
 
 def _zig(module: Module, arch: str) -> Output:
@@ -150,7 +168,7 @@ def _local_headers(module: Module) -> list[Path]:
     return sorted(module.source.parent.glob("include/*"))
 
 
-def _cuda_source(module: Module) -> Path:
+def cuda_source(module: Module) -> Path:
     if module.library != "warp":
         return module.source
     generator = SOURCES / "warp" / "generate.py"

@@ -1,6 +1,7 @@
 """The compilers and headers that the benchmark needs, installed into the cache on first use."""
 
 import json
+import os
 import shutil
 import sys
 from functools import cache
@@ -25,6 +26,7 @@ PACKAGES = {
         "nvidia-cuda-cccl-cu12==12.9.27",
         "nvidia-curand-cu12==10.3.10.19",
     ),
+    "cmake": ("cmake==4.5.2", "nvidia-cuda-cuobjdump==13.5.76"),
     "cutlass": ("nvidia-cutlass==4.2.0.0",),
     "warp": ("warp-lang==1.20.1", "numpy==2.4.6"),
     "zig": ("ziglang==0.17.1",),
@@ -59,10 +61,10 @@ def find_ptxsat(given: str | None) -> Path:
         return find_program(given, "--ptxsat takes the path of a program")
     log("building ptxsat")
     cargo = find_program("cargo", "install Rust, or pass --ptxsat")
-    flags = ["--release", "--bin=ptxsat", "--message-format=json-render-diagnostics"]
+    flags = ["--release", "--bins", "--message-format=json-render-diagnostics"]
     messages = run([cargo, "build", *flags, "--manifest-path", REPOSITORY / "Cargo.toml"]).stdout
     built = (json.loads(line).get("executable") for line in messages.splitlines())
-    return Path(next(filter(None, built)))
+    return Path(next(filter(None, built))).with_name("ptxsat")
 
 
 def cccl_headers() -> Path:
@@ -86,17 +88,23 @@ def eigen_headers() -> Path:
 
 @cache
 def cuda_folder_for_clang() -> Path:
-    """Joins the CUDA 12 packages into the layout that clang's --cuda-path expects."""
+    """Joins NVIDIA's packages into the layout that clang's --cuda-path and CMake expect."""
     packages = installed("cuda12") / "nvidia"
     folder = packages.parent / "cuda"
-    if not folder.exists():
+    if not (folder / "lib64").exists():
         partial = folder.with_suffix(".partial")
-        shutil.rmtree(partial, ignore_errors=True)
+        for stale in (partial, folder):
+            shutil.rmtree(stale, ignore_errors=True)
         for package in ("cuda_nvcc", "cuda_runtime", "cuda_cccl", "curand"):
             headers = packages / package / "include"
             shutil.copytree(headers, partial / "include", dirs_exist_ok=True)
-        for part in ("bin", "nvvm"):
-            (partial / part).symlink_to(Path("..", "nvidia", "cuda_nvcc", part))
+        (partial / "bin").mkdir()
+        links = {"nvvm": packages / "cuda_nvcc/nvvm", "lib64": packages / "cuda_runtime/lib"}
+        links["bin/ptxas"] = packages / "cuda_nvcc/bin/ptxas"
+        # CUDA 12's packages have no other program.
+        links |= {f"bin/{it}": nvidia_tool(it) for it in ("bin2c", "fatbinary", "nvcc", "nvlink")}
+        for name, target in links.items():
+            (partial / name).symlink_to(os.path.relpath(target, (folder / name).parent))
         partial.rename(folder)
     return folder
 

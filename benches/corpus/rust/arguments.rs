@@ -1,19 +1,29 @@
 //! Aggregates, enums, slices and views as kernel arguments.
 //! A kernel that writes an argument has a name that starts with `write_`.
-#![feature(no_core, lang_items, auto_traits, abi_ptx, link_llvm_intrinsics)]
-#![allow(internal_features, improper_ctypes_definitions, dead_code)]
-#![no_core]
+#![no_std]
+#![feature(abi_ptx, stdarch_nvptx)]
+#![allow(improper_ctypes_definitions, dead_code)]
 
-#[path = "include/prelude.rs"]
-mod prelude;
-use prelude::{Copy, thread_index};
+use core::arch::nvptx;
 
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    unsafe { nvptx::trap() }
+}
+
+#[inline]
+fn thread_index() -> usize {
+    let (block, block_size, thread) =
+        unsafe { (nvptx::_block_idx_x(), nvptx::_block_dim_x(), nvptx::_thread_idx_x()) };
+    block as usize * block_size as usize + thread as usize
+}
+
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Filter {
     taps: [f32; 16],
     length: usize,
 }
-impl Copy for Filter {}
 
 impl Filter {
     #[inline]
