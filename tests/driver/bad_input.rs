@@ -50,7 +50,12 @@ fn signatures_and_calls_that_ptx_lacks() {
         ("define {} @f() { ret {} poison }", "function `f` returns an empty value"),
         ("define void @f(ptr %g) { call void %g(ptr byval({}) %g) \n ret void }", "argument 0"),
         ("define void @f(ptr %g) { %r = call {} %g() \n ret void }", "an empty result"),
-        ("define void @f(ptr addrspace(5) byval(i32) %a) { ret void }", "in address space 5"),
+        ("define void @f(ptr addrspace(5) byval(i32) %a) { ret void }", "that is not generic"),
+        ("define void @f(ptr addrspace(1) byval(i32) %a) { ret void }", "that is not generic"),
+        (
+            "define ptx_kernel void @k(ptr addrspace(101) byval(i32) %a, ptr %o) { store ptr addrspace(101) %a, ptr %o \n ret void }",
+            "that is not generic",
+        ),
         (
             "declare ptx_kernel void @k() \n define void @f() { call void @k() \n ret void }",
             "calls the kernel `k`",

@@ -2,7 +2,7 @@
 //! a later pass removes.
 
 use crate::compiler::target::Space;
-use crate::llvm::{Module, Opcode, Predicate, Value};
+use crate::llvm::{Module, Opcode, Place, Predicate, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
@@ -13,7 +13,7 @@ pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
     hide_round_trips(module, function);
     let instructions = function.instructions();
     let mut uses = null_arms(&instructions);
-    uses.extend(compared_windows(module, &instructions));
+    uses.extend(compared_windows(module, function, &instructions));
     uses.extend(spaceless_arms(&instructions));
 
     let (builder, mut hidden) = (module.builder(), FxHashMap::default());
@@ -76,7 +76,7 @@ fn null_arms(instructions: &[Value]) -> Vec<Use> {
 
 /// LLVM would compare offsets into shared or constant memory. There an object may lie at 0, which
 /// is what null converts to, and below which an unsigned offset wraps round.
-fn compared_windows(module: &Module, instructions: &[Value]) -> Vec<Use> {
+fn compared_windows(module: &Module, function: Value, instructions: &[Value]) -> Vec<Use> {
     let compares = instructions
         .iter()
         .copied()
@@ -99,6 +99,12 @@ fn compared_windows(module: &Module, instructions: &[Value]) -> Vec<Use> {
             _ => assumes_space && !address.is_constant(),
         }
     };
+    // A device function's by-value parameters are local too.
+    let by_value = |&(index, _): &(u32, Value)| {
+        !function.is_kernel() && function.has_attribute(Place::Parameter(index), "byval")
+    };
+    let by_value = Vec::from_iter((0..).zip(function.parameters()).filter(by_value).map(|it| it.1));
+    let is_on_stack = |address: Value| is_slot(address) || by_value.contains(&address);
     // Where the sides leave a window or the stack, and whether a step on the way may be long.
     let trace = |compares: Vec<Value>| {
         let mut pending: Vec<_> = compares
@@ -130,11 +136,12 @@ fn compared_windows(module: &Module, instructions: &[Value]) -> Vec<Use> {
     uses
 }
 
-fn is_on_stack(address: Value) -> bool {
+fn is_slot(address: Value) -> bool {
     match address.opcode() {
         Some(Opcode::AddrSpaceCast) => {
             address.operand(0).ty().address_space() == Some(Space::Local.number())
         }
+
         opcode => opcode == Some(Opcode::Alloca),
     }
 }

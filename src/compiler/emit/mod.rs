@@ -9,6 +9,7 @@ mod repairs;
 pub(crate) mod scan;
 mod signatures;
 pub(crate) mod specific;
+mod sums;
 pub(crate) mod survey;
 
 pub(crate) use audit::audit;

@@ -37,28 +37,13 @@ impl Pinner<'_> {
         self.addresses_of_callees(function);
     }
 
-    /// A generic address, or an integer of its width, that LLVM cannot see through.
+    /// An address, or an integer of an address's width, that LLVM cannot see through.
     pub fn hidden(&self, address: Value) -> Value {
-        let (bits, register) = self.register(Space::Generic);
+        let bits = self.module.layout().bits(address.ty());
+        let register = if bits == 64 { 'l' } else { 'r' };
         let (template, constraints) =
             (format!("mov.b{bits} $0, $1;"), format!("={register},{register}"));
         self.builder.memoryless_asm(address.ty(), &template, &constraints, &[address], false)
-    }
-
-    /// The scheduler takes an object's address plus any integer to lie in that object, though as
-    /// integers the sum may be another's address.
-    fn sums_that_leave_an_object(&self, function: Value) {
-        for cast in function.instructions() {
-            if cast.opcode() == Some(Opcode::IntToPtr)
-                && let sum = cast.operand(0)
-                && self.module.layout().bits(sum.ty()) == u64::from(self.register(Space::Generic).0)
-                && sum.opcode() == Some(Opcode::Add)
-                && starts_at_object(sum)
-            {
-                self.builder.before(cast);
-                cast.set_operand(0, self.hidden(sum));
-            }
-        }
     }
 
     /// LLVM 22 cannot select a direct call if the callee's address reaches a `freeze` nearby.
@@ -229,22 +214,4 @@ impl Pinner<'_> {
             }
         }
     }
-}
-
-/// Whether a term of the sum is the address of a stack slot or a variable.
-fn starts_at_object(sum: Value) -> bool {
-    const MOST_STEPS: usize = 64;
-    let mut pending = vec![sum];
-    for _ in 0..MOST_STEPS {
-        let Some(term) = pending.pop() else { return false };
-        match term.opcode() {
-            Some(Opcode::Add) => pending.extend(term.operands()),
-            Some(Opcode::PtrToInt | Opcode::Gep | Opcode::AddrSpaceCast) => {
-                pending.push(term.operand(0))
-            }
-            opcode if opcode == Some(Opcode::Alloca) || term.is_variable() => return true,
-            _ => {}
-        }
-    }
-    true
 }

@@ -25,10 +25,18 @@ fn check_function(layout: Layout, function: Value) -> Result<(), String> {
     let has_misplaced_byval = |holder: Value, values: Vec<Value>| {
         (0..).zip(values).any(|(index, value)| {
             let space = value.ty().address_space().and_then(Space::from_number);
-            holder.has_attribute(Place::Parameter(index), "byval") && space == Some(Space::Local)
+            holder.has_attribute(Place::Parameter(index), "byval")
+                && match space {
+                    Some(Space::Generic) => false,
+                    Some(Space::Param) => {
+                        !(holder == function && function.is_kernel() && is_only_loaded(value))
+                    }
+                    _ => true,
+                }
         })
     };
-    const MISPLACED: &str = "a `byval` pointer in address space 5, which LLVM reads through the wrong space; use a generic one";
+    const MISPLACED: &str =
+        "a `byval` pointer that is not generic, which LLVM would read through the wrong space";
     if has_misplaced_byval(function, function.parameters()) {
         return Err(format!("takes {MISPLACED}"));
     }
@@ -67,4 +75,18 @@ fn check_function(layout: Layout, function: Value) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+fn is_only_loaded(pointer: Value) -> bool {
+    let mut pending = vec![pointer];
+    while let Some(pointer) = pending.pop() {
+        for user in pointer.each_user() {
+            match user.opcode() {
+                Some(Opcode::Gep) => pending.push(user),
+                Some(Opcode::Load) => {}
+                _ => return false,
+            }
+        }
+    }
+    true
 }
