@@ -6,34 +6,43 @@
 use super::pin::Pinner;
 use crate::llvm::{Opcode, TypeKind, Value};
 use rustc_hash::FxHashSet;
+use std::collections::VecDeque;
 
-/// A longer computation is taken to be such a sum.
+/// The search from one sum, which takes the nearest terms first, gives up after this many.
 const MOST_TERMS: usize = 256;
 
 impl Pinner<'_> {
     pub fn sums_that_leave_an_object(&self, function: Value) {
-        for cast in function.instructions() {
-            if cast.opcode() == Some(Opcode::IntToPtr)
-                && matches!(cast.operand(0).ty().kind(), TypeKind::Int(_))
-                && moves_object(cast.operand(0))
+        let layout = self.module.layout();
+        for user in function.instructions() {
+            let bits = match user.opcode() {
+                Some(Opcode::IntToPtr) => layout.bits(user.ty()),
+                // It may be forwarded to the load of a pointer.
+                Some(Opcode::Store) => layout.bits(user.operand(0).ty()),
+                _ => continue,
+            };
+            let sum = user.operand(0);
+            if matches!((sum.ty().kind(), bits), (TypeKind::Int(_), 32 | 64))
+                && moves_object(sum, user.opcode() == Some(Opcode::IntToPtr))
             {
-                let word = self.module.int_type(self.module.layout().bits(cast.ty()) as u32);
-                let sum = self.builder.before(cast).resize(cast.operand(0), word, false);
-                cast.set_operand(0, self.hidden(sum));
+                let word =
+                    self.builder.before(user).resize(sum, self.module.int_type(bits as u32), false);
+                user.set_operand(0, self.hidden(word));
             }
         }
     }
 }
 
 /// Whether both an object's address and something else that is not a number go into `sum`.
-fn moves_object(sum: Value) -> bool {
-    let (mut pending, mut seen) = (vec![sum], FxHashSet::default());
+/// `is_address` is the answer if the search gives up before it meets an object.
+fn moves_object(sum: Value, is_address: bool) -> bool {
+    let (mut pending, mut seen) = (VecDeque::from([sum]), FxHashSet::default());
     let (mut objects, mut others) = (0, 0);
-    while let Some(term) = pending.pop() {
+    while let Some(term) = pending.pop_front() {
         if !seen.insert(term) || term.as_int().is_some() {
             continue;
         } else if seen.len() > MOST_TERMS {
-            return true;
+            return objects > 0 || is_address;
         }
         match term.opcode() {
             Some(Opcode::Alloca) => objects += 1,

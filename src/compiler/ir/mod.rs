@@ -95,7 +95,10 @@ pub(crate) enum Ty {
     Int(u32),
     Pointer(Space),
     /// A pointer into a space that we leave to LLVM, such as tensor memory.
-    ForeignPointer,
+    ForeignPointer {
+        /// LLVM prints an access through a space that it has no name for as a generic one.
+        acts_as_generic: bool,
+    },
     Aggregate,
     Vector,
     Other,

@@ -398,7 +398,9 @@ pub(super) fn ty(ty: Type) -> Ty {
         TypeKind::Void => Ty::Void,
         TypeKind::Int(bits) => Ty::Int(bits),
         TypeKind::Pointer(number) => {
-            Space::from_number(number).map_or(Ty::ForeignPointer, Ty::Pointer)
+            const TENSOR_AND_CLUSTER: [u32; 2] = [6, 7];
+            let acts_as_generic = !TENSOR_AND_CLUSTER.contains(&number);
+            Space::from_number(number).map_or(Ty::ForeignPointer { acts_as_generic }, Ty::Pointer)
         }
         TypeKind::Struct | TypeKind::Array => Ty::Aggregate,
         TypeKind::Vector => Ty::Vector,

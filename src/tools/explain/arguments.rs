@@ -63,7 +63,9 @@ impl SolutionView<'_> {
                     (Some(_), _) if param.grid_constant => ArgumentKind::GridConstant,
                     (Some(_), _) => ArgumentKind::ByValue,
                     (_, ir::Ty::Pointer(_)) if param.noalias => ArgumentKind::Restrict,
-                    (_, ir::Ty::Pointer(_) | ir::Ty::ForeignPointer) => ArgumentKind::Pointer,
+                    (_, ir::Ty::Pointer(_) | ir::Ty::ForeignPointer { .. }) => {
+                        ArgumentKind::Pointer
+                    }
                     _ => ArgumentKind::Scalar,
                 },
                 bytes: param.byval,

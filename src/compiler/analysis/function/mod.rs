@@ -72,7 +72,12 @@ pub(crate) fn function_facts(
         .any(|(function, (_, origins))| summary::casts_to_local(function, origins));
     let others_far =
         (&program.functions.raw, &found.raw).into_par_iter().any(|(function, (sites, origins))| {
-            Reach::new(function, origins, sites, false).hands_on_far(function, origins, sites)
+            Reach::new(function, origins, sites, false).hands_on_far(
+                function,
+                origins,
+                sites,
+                program.pointer_bytes,
+            )
         });
     let facts = (found.raw, usage.raw, &program.functions.raw).into_par_iter().map(
         |((sites, origins), usage, function)| {

@@ -70,10 +70,9 @@ impl Origins {
         // Bounds matter in private memory only. Elsewhere the stride, which gives alignment, will do.
         let mut in_buffer = vec![false; function.values.len()];
         let mut steps = vec![Offsets::ZERO; in_buffer.len()];
-        for at in function
-            .in_order()
-            .filter(|&at| matches!(function.values[at].ty, Ty::Pointer(_) | Ty::ForeignPointer))
-        {
+        for at in function.in_order().filter(|&at| {
+            matches!(function.values[at].ty, Ty::Pointer(_) | Ty::ForeignPointer { .. })
+        }) {
             let is_argument = function.kernel
                 && function.params.get(at).is_some_and(|param| param.byval.is_none());
             let derived = function

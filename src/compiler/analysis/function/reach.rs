@@ -7,7 +7,10 @@ use super::{
     origin::Origins,
     site::{Site, SiteId, SiteKind},
 };
-use crate::compiler::ir::{Function, Op, ValueId};
+use crate::compiler::{
+    ir::{Function, Op, Ty, ValueId},
+    target::Space,
+};
 
 /// The longest step that counts as short, and the most of them in a row.
 const LONGEST_STEP: i64 = 1 << 16;
@@ -67,14 +70,32 @@ impl Reach {
     }
 
     /// Whether a far pointer, other than into a kernel's buffer, reaches memory or other code.
-    pub fn hands_on_far(&self, function: &Function, origins: &Origins, sites: &[Site]) -> bool {
+    pub fn hands_on_far(
+        &self,
+        function: &Function,
+        origins: &Origins,
+        sites: &[Site],
+        pointer_bytes: u64,
+    ) -> bool {
         let is_buffer = |&(root, _): &(ValueId, _)| {
-            function.kernel && function.params.get(root).is_some_and(|it| it.byval.is_none())
+            function.kernel
+                && function.params.get(root).is_some_and(|it| it.byval.is_none())
+                && matches!(function.space_of(root), Some(Space::Generic | Space::Global))
+        };
+        // A computed word may be a moved address, which a later load takes for a pointer.
+        let stores_computed_word = |site: &Site| {
+            let store = &function.values[site.at];
+            matches!(store.op, Op::Store(_)) && site.writes && {
+                let stored = &function.values[store.args[0]];
+                matches!(stored.ty, Ty::Int(32..) | Ty::Vector | Ty::Aggregate)
+                    && site.bytes.is_none_or(|bytes| bytes >= pointer_bytes)
+                    && !matches!(stored.op, Op::Int(_) | Op::Zero | Op::Undefined | Op::Load(_))
+            }
         };
         sites.iter().any(|site| {
             let origin = origins.of(site.pointer);
-            matches!(site.kind, SiteKind::Pass | SiteKind::Escape)
-                && self.is_far(site.pointer)
+            let leaves = matches!(site.kind, SiteKind::Pass | SiteKind::Escape);
+            ((leaves && self.is_far(site.pointer)) || stores_computed_word(site))
                 && (origin.other || !origin.roots.iter().all(is_buffer))
         })
     }

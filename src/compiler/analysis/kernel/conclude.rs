@@ -352,7 +352,8 @@ impl<'a> Hazards<'a> {
 fn may_reach_global(address: &Provenance, ty: Ty) -> bool {
     match ty {
         Ty::Pointer(Space::Generic | Space::Global) => address.may_be_global(),
-        Ty::Pointer(_) | Ty::ForeignPointer => false,
+        Ty::Pointer(_) => false,
+        Ty::ForeignPointer { acts_as_generic } => acts_as_generic,
         _ => address.may_be_global(),
     }
 }

@@ -278,7 +278,7 @@ impl KernelAnalysis<'_> {
         }
         // Read back as a generic pointer, an offset into a window is just a number.
         if ty == Ty::Vector
-            || (matches!(ty, Ty::Pointer(_) | Ty::ForeignPointer) && !is_address(ty))
+            || (matches!(ty, Ty::Pointer(_) | Ty::ForeignPointer { .. }) && !is_address(ty))
         {
             stored.join(&Provenance::of(PLAIN));
         }

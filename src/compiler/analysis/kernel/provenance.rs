@@ -121,7 +121,7 @@ impl Provenance {
 
     /// With its bits unchanged, in a pointer type that may not be true of them.
     pub fn carried_as(mut self, ty: Ty) -> Self {
-        if matches!(ty, Ty::Pointer(_) | Ty::ForeignPointer)
+        if matches!(ty, Ty::Pointer(_) | Ty::ForeignPointer { .. })
             && ty != Ty::Pointer(Space::Generic)
             && self.has(NON_GLOBAL & !UNKNOWN)
         {
@@ -136,7 +136,7 @@ impl Provenance {
         let window = match ty {
             Ty::Pointer(Space::Generic) => return self,
             Ty::Pointer(Space::Global) => GLOBAL,
-            Ty::Pointer(_) | Ty::ForeignPointer => 0,
+            Ty::Pointer(_) | Ty::ForeignPointer { .. } => 0,
             _ => return self,
         };
         if !self.is_empty() {

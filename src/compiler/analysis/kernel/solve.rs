@@ -176,7 +176,9 @@ impl<'a> KernelAnalysis<'a> {
                     ..Provenance::pointing_to(buffer, GLOBAL | if noalias { 0 } else { ANONYMOUS })
                 }
             }
-            Ty::Pointer(_) | Ty::ForeignPointer | Ty::Vector | Ty::Aggregate => word.typed(ty),
+            Ty::Pointer(_) | Ty::ForeignPointer { .. } | Ty::Vector | Ty::Aggregate => {
+                word.typed(ty)
+            }
             _ if global && self.is_word(ty) => word,
             _ => Provenance::of(PLAIN),
         };
@@ -186,7 +188,7 @@ impl<'a> KernelAnalysis<'a> {
     pub fn is_word(&self, ty: Ty) -> bool {
         match ty {
             Ty::Int(bits) => u64::from(bits) == 8 * self.program.pointer_bytes,
-            Ty::Pointer(_) | Ty::ForeignPointer | Ty::Vector | Ty::Aggregate => true,
+            Ty::Pointer(_) | Ty::ForeignPointer { .. } | Ty::Vector | Ty::Aggregate => true,
             Ty::Void | Ty::Other => false,
         }
     }
