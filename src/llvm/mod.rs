@@ -28,6 +28,7 @@ mod specific;
 mod tests;
 mod types;
 mod value;
+mod variable;
 
 pub(crate) use attribute::Place;
 pub(crate) use builder::Builder;

@@ -205,3 +205,13 @@ fn missing_or_unreadable_side_files() {
     let host = write(&folder, "host.ll", "target triple = \"aarch64-linux-gnu\"");
     refuses(KERNEL, &["--link", &host], &["host.ll", "aarch64"]);
 }
+
+#[test]
+fn a_scoped_atomic_on_a_vector_is_not_taken_for_one_on_an_integer() {
+    let ir = "define ptx_kernel void @k(ptr %p, <2 x half> %v) {
+          call <2 x half> @llvm.nvvm.atomic.add.gen.f.cta.v2f16.p0(ptr %p, <2 x half> %v)
+          ret void
+        }";
+    let run = ptxsat(&[], ir);
+    assert!(run.status == Some(2) || run.stdout.contains("f16"), "{run:?}");
+}

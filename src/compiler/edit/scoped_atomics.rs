@@ -40,6 +40,7 @@ pub(crate) fn open(module: &Module) {
 fn spelling(operation: &str, ty: Type, bytes: u64) -> Option<(Option<RmwOp>, &'static str)> {
     let float = ty.kind() == TypeKind::Float;
     let (rmw, letter) = match (operation, float, bytes) {
+        _ if !float && !matches!(ty.kind(), TypeKind::Int(_)) => return None,
         ("add", true, 2) if ty.to_string() == "half" => (RmwOp::FAdd, "noftz.f"),
         ("add", true, 2) => (RmwOp::FAdd, "noftz.bf"),
         ("cas", false, 2) => return Some((None, "b")),

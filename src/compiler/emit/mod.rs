@@ -3,6 +3,7 @@
 mod atomic_accesses;
 mod audit;
 mod inference;
+mod initial_values;
 mod patch;
 mod pin;
 mod repairs;

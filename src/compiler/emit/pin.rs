@@ -1,6 +1,6 @@
 //! Keeps the back end from undoing the plan. It lowers arguments and infers spaces after us.
 
-use super::{inference, scan, signatures};
+use super::{inference, initial_values, scan, signatures};
 use crate::base::bytes::power_of_two_in;
 use crate::compiler::{
     edit::scoped_atomics,
@@ -12,6 +12,7 @@ use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
 pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), String> {
     let pinner = Pinner { module, builder: module.builder() };
     pinner.repair_intrinsics()?;
+    initial_values::respell(module);
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         scoped_atomics::pin(module, &pinner.builder, function);
         signatures::pin(module, function);

@@ -15,19 +15,22 @@ impl Pinner<'_> {
     pub fn sums_that_leave_an_object(&self, function: Value) {
         let layout = self.module.layout();
         for user in function.instructions() {
-            let bits = match user.opcode() {
-                Some(Opcode::IntToPtr) => layout.bits(user.ty()),
-                // It may be forwarded to the load of a pointer.
-                Some(Opcode::Store) => layout.bits(user.operand(0).ty()),
+            // Put in memory or in another value, the sum may be forwarded to what reads a pointer.
+            let operand = match user.opcode() {
+                Some(Opcode::IntToPtr | Opcode::Store | Opcode::BitCast) => 0,
+                Some(Opcode::InsertValue | Opcode::InsertElement) => 1,
                 _ => continue,
             };
-            let sum = user.operand(0);
-            if matches!((sum.ty().kind(), bits), (TypeKind::Int(_), 32 | 64))
-                && moves_object(sum, user.opcode() == Some(Opcode::IntToPtr))
-            {
+            let (sum, is_address) =
+                (user.operand(operand), user.opcode() == Some(Opcode::IntToPtr));
+            if !matches!(sum.ty().kind(), TypeKind::Int(_)) {
+                continue;
+            }
+            let bits = layout.bits(if is_address { user.ty() } else { sum.ty() });
+            if matches!(bits, 32 | 64) && moves_object(sum, is_address) {
                 let word =
                     self.builder.before(user).resize(sum, self.module.int_type(bits as u32), false);
-                user.set_operand(0, self.hidden(word));
+                user.set_operand(operand, self.hidden(word));
             }
         }
     }

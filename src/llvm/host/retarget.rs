@@ -100,11 +100,6 @@ impl Value {
         named.filter_map(|(promise, flag)| (flag != 0).then_some(promise)).collect()
     }
 
-    /// A member of a constant struct, array or vector.
-    pub fn constant_member(self, index: u64) -> Option<Value> {
-        Value::new(ffi!(LLVMGetAggregateElement(self.raw_as(Kind::Constant), index as u32)))
-    }
-
     /// Whether the host may set this variable before a launch.
     pub fn is_set_by_host(self) -> bool {
         self.is_declaration() || ffi!(LLVMIsExternallyInitialized(self.raw_as(Kind::Variable))) != 0

@@ -1,0 +1,54 @@
+//! Initial values, and giving a variable one of another type.
+
+use super::{Module, UNNAMED, Value, ffi, kind::Kind};
+use llvm_sys::{comdat, core::*};
+
+impl Value {
+    /// A member of a constant struct, array or vector.
+    pub fn constant_member(self, index: u64) -> Option<Value> {
+        Value::new(ffi!(LLVMGetAggregateElement(self.raw_as(Kind::Constant), index as u32)))
+    }
+}
+
+impl Module {
+    /// A struct with no padding between these constants.
+    pub fn packed_constant(&self, members: &[Value]) -> Value {
+        let mut members = Vec::from_iter(members.iter().map(|it| it.raw_as(Kind::Constant)));
+        let count = members.len() as u32;
+        Value::known(ffi!(LLVMConstStructInContext(self.context, members.as_mut_ptr(), count, 1)))
+    }
+
+    /// Replaces a variable by one that differs only in its initial value and that value's type.
+    pub fn reinitialise(&self, variable: Value, value: Value) {
+        let (old, space) = (variable.raw_as(Kind::Variable), variable.ty().address_space());
+        let new =
+            ffi!(LLVMAddGlobalInAddressSpace(self.raw, value.ty().0, UNNAMED, space.unwrap_or(0)));
+        ffi!(LLVMSetInitializer(new, value.raw_as(Kind::Constant)));
+        ffi!(LLVMSetLinkage(new, LLVMGetLinkage(old)));
+        ffi!(LLVMSetVisibility(new, LLVMGetVisibility(old)));
+        ffi!(LLVMSetUnnamedAddress(new, LLVMGetUnnamedAddress(old)));
+        ffi!(LLVMSetGlobalConstant(new, LLVMIsGlobalConstant(old)));
+        ffi!(LLVMSetExternallyInitialized(new, LLVMIsExternallyInitialized(old)));
+        ffi!(comdat::LLVMSetComdat(new, comdat::LLVMGetComdat(old)));
+        let mut count = 0;
+        let entries = ffi!(LLVMGlobalCopyAllMetadata(old, &mut count));
+        for index in 0..count as u32 {
+            let kind = ffi!(LLVMValueMetadataEntriesGetKind(entries, index));
+            ffi!(LLVMGlobalSetMetadata(
+                new,
+                kind,
+                LLVMValueMetadataEntriesGetMetadata(entries, index)
+            ));
+        }
+        ffi!(LLVMDisposeValueMetadataEntries(entries));
+
+        let (new, name) = (Value::known(new), variable.name());
+        new.set_alignment(match variable.alignment() {
+            0 => self.layout().align(variable.value_type()),
+            stated => stated,
+        });
+        variable.replace_uses_with(new);
+        ffi!(LLVMDeleteGlobal(old));
+        new.set_name(&name);
+    }
+}
