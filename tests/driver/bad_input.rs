@@ -215,3 +215,21 @@ fn a_scoped_atomic_on_a_vector_is_not_taken_for_one_on_an_integer() {
     let run = ptxsat(&[], ir);
     assert!(run.status == Some(2) || run.stdout.contains("f16"), "{run:?}");
 }
+
+/// LLVM 22 prints it as a generic store instead, which a later load has to see.
+#[test]
+fn a_store_through_an_unnamed_space_is_refused_from_llvm_23() {
+    let ir = "define ptx_kernel void @k(ptr %in, ptr addrspace(2) %o, ptr noalias %r) {
+      store i32 1, ptr addrspace(2) %o
+      %v = load i32, ptr %in
+      store i32 %v, ptr %r
+      ret void
+    }";
+    if ptxsat(&["--version"], "").success().contains("(LLVM 22)") {
+        let has_nc = |ir: &str| ptxsat(&["-"], ir).success().contains("ld.global.nc");
+        assert!(!has_nc(ir));
+        assert!(has_nc(&ir.replace("addrspace(2)", "addrspace(3)")));
+    } else {
+        refuses(ir, &[], &["in.ll", "`k`", "AddressSpace \"2\""]);
+    }
+}
