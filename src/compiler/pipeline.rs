@@ -12,7 +12,7 @@
 
 use crate::base::Error;
 use crate::compiler::{
-    analysis::{self, FunctionFacts, ModuleFacts, VersionId},
+    analysis::{self, ModuleFacts, VersionId},
     cost::CostModel,
     emit,
     ir::{FunctionId, Program},
@@ -20,10 +20,10 @@ use crate::compiler::{
     lower::{self, Expectation},
     options::Emit,
     plan::{self, Graphs, Pick, Planner, Plans, Solutions},
-    prepare,
+    prepare::{self, Snapshot},
     rules::RuleSet,
     settings::Settings,
-    snapshot::{self, Handles},
+    snapshot::Handles,
 };
 use crate::llvm::{self, Machine, Module, Original, Stage};
 use index_vec::IndexVec;
@@ -118,11 +118,11 @@ impl Loaded {
     pub fn analyse(self) -> Result<Analysed, Error> {
         self.prepare()?;
         let (program, handles, module_facts) = self.stage("analyse", || {
-            let (program, handles, function_facts) = self.snapshot();
+            let Snapshot { program, handles, function_facts } = self.snapshot()?;
             let Settings { target, assume, .. } = &self.settings;
             let module_facts = analysis::analyse(&program, function_facts, target, *assume);
-            (program, handles, module_facts)
-        });
+            Ok::<_, Error>((program, handles, module_facts))
+        })?;
         Ok(Analysed {
             program,
             handles,
@@ -138,21 +138,9 @@ impl Loaded {
         prepared.map_err(|cause| self.internal(&cause))
     }
 
-    /// Splitting a slot needs facts and outdates them, so there may be two snapshots.
-    fn snapshot(
-        &self,
-    ) -> (Program, IndexVec<FunctionId, Handles>, IndexVec<FunctionId, FunctionFacts>) {
-        let read = || {
-            let (program, handles) = snapshot::read(&self.module, self.settings.level);
-            let facts = analysis::function_facts(&program, &self.settings.target);
-            (program, handles, facts)
-        };
-        let (program, handles, facts) = read();
-        let mut changed = false;
-        for ((function, handles), facts) in program.functions.iter().zip(&handles).zip(&facts) {
-            changed |= prepare::split_slots(&self.module, function, facts, handles);
-        }
-        if changed { read() } else { (program, handles, facts) }
+    fn snapshot(&self) -> Result<Snapshot, Error> {
+        let Settings { level, target, costs, .. } = &self.settings;
+        prepare::settle(&self.module, *level, target, costs).map_err(|cause| self.internal(&cause))
     }
 
     /// Prints a module that we changed. If LLVM fails on that alone, the fault is ours.
@@ -262,7 +250,7 @@ impl Analysed {
         let copy =
             Loaded { settings: self.settings().clone(), warnings: self.warnings(plans), ..fresh };
         copy.prepare()?;
-        let (_, handles, _) = copy.stage("analyse", || copy.snapshot());
+        let Snapshot { handles, .. } = copy.stage("analyse", || copy.snapshot())?;
         Ok(Lowered::new(copy, &self.program, handles, &self.module_facts, plans, annotate))
     }
 

@@ -5,9 +5,10 @@ mod alignments;
 mod control_flow;
 mod local_slots;
 mod narrow_integers;
+mod settle;
 mod split_slots;
 
-pub(crate) use split_slots::split_slots;
+pub(crate) use settle::{Snapshot, settle};
 
 use crate::compiler::{
     edit::{copy, scoped_atomics},

@@ -10,7 +10,7 @@ use crate::compiler::{
 use crate::llvm::{Builder, Module, Value};
 
 /// Returns whether the function changed, which outdates its snapshot.
-pub(crate) fn split_slots(
+pub(super) fn split_slots(
     module: &Module,
     function: &Function,
     facts: &FunctionFacts,
