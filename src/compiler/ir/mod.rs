@@ -4,9 +4,11 @@
 
 mod cfg;
 mod effects;
+mod variable;
 
 pub(crate) use cfg::{Cfg, ENTRY_FREQUENCY};
-pub(crate) use effects::Effects;
+pub(crate) use effects::{Effects, Lanes};
+pub(crate) use variable::Variable;
 
 use crate::compiler::target::Space;
 use index_vec::IndexVec;
@@ -35,11 +37,6 @@ pub(crate) struct Program {
     pub pointer_bytes: u64,
     /// Whether a variable's initializer, here or in another module, may hold an address that is not global.
     pub data_holds_non_global_address: bool,
-}
-
-pub(crate) struct Variable {
-    /// Never written.
-    pub constant: bool,
 }
 
 pub(crate) struct Function {

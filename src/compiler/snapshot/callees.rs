@@ -1,5 +1,6 @@
 //! What code that we cannot see into may do: intrinsics, declarations and indirect calls.
 
+use super::lanes;
 use crate::compiler::ir::{Effects, Operand};
 use crate::llvm::{Place, TypeKind, Value};
 
@@ -84,6 +85,11 @@ const LIBDEVICE: &str = "\
 
 /// The effects of a call that is neither inline asm nor of a definition that we can rely on.
 pub(super) fn of_call(call: Value) -> (Effects, Vec<Operand>) {
+    let (effects, operands) = on_memory(call);
+    (Effects { lanes: lanes::of_intrinsic(call), ..effects }, operands)
+}
+
+fn on_memory(call: Value) -> (Effects, Vec<Operand>) {
     let callee = call.callee();
     let count = call.argument_count();
     let all = |operand: Operand| vec![operand; count as usize];

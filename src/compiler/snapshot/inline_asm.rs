@@ -1,7 +1,8 @@
 //! What inline PTX may do, read from its text. What is not understood is unknown code.
 
-use super::mnemonics::{
-    BLIND_WRITERS, DECLARATIONS, HANDING_ON, LOADS, REGISTERS_ONLY, STORES, among,
+use super::{
+    lanes,
+    mnemonics::{BLIND_WRITERS, DECLARATIONS, HANDING_ON, LOADS, REGISTERS_ONLY, STORES, among},
 };
 use crate::compiler::ir::{Effects, Operand};
 
@@ -17,7 +18,8 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
     let unknown =
         (Effects { waits, casts_to_local, ..Effects::UNKNOWN }, vec![Operand::EXPOSED; count]);
     let Some(arguments) = argument_numbers(constraints, count) else { return unknown };
-    let mut effects = Effects { waits, casts_to_local, ..Effects::default() };
+    let lanes = lanes::of_asm(text.split(';').filter_map(instruction), &arguments);
+    let mut effects = Effects { waits, casts_to_local, lanes, ..Effects::default() };
     // By operand number: whether it is used as data, and as the address of a write.
     let (mut data, mut written) = (Vec::new(), Vec::new());
     // A register that outlives the asm can hand a value to other asm, as memory can.
@@ -36,6 +38,9 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
         stores |=
             named_results(operands).any(|name| !declared(name)) || among(HANDING_ON, parts[0]);
         effects.synchronises |= has(SYNCHRONISING);
+        effects.writes_shared |= !addresses.is_empty()
+            && !among(LOADS, parts[0])
+            && (space != Some("global") || has(&["shared"]));
         let mut writes_through = |effects: &mut Effects, address: &str| {
             if space != Some("shared") {
                 let numbers: Vec<_> =
@@ -236,7 +241,7 @@ fn has_base_before_bracket(operand: &str) -> bool {
 }
 
 /// The N of each `$N` and `${N...}`.
-fn operand_numbers(text: &str) -> impl Iterator<Item = usize> {
+pub(super) fn operand_numbers(text: &str) -> impl Iterator<Item = usize> {
     text.split('$').skip(1).filter_map(|piece| {
         piece.trim_start_matches('{').split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
     })

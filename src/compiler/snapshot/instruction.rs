@@ -3,7 +3,7 @@
 use super::{
     callees,
     context::{Context, Handles},
-    inline_asm,
+    inline_asm, lanes,
 };
 use crate::compiler::{
     ir::{
@@ -275,7 +275,8 @@ impl Reader<'_> {
                 _ => {}
             }
             if let Some(register) = intrinsic.strip_prefix("nvvm.read.ptx.sreg.") {
-                return special_register(register);
+                let (max, spread) = lanes::special_register(register);
+                return Op::Register { max, spread };
             }
         }
         let (target, mut uses) = match self.context.definition_called(call) {
@@ -362,22 +363,6 @@ fn is_half_of_distance(value: llvm::Value) -> bool {
         }
     }
     false
-}
-
-fn special_register(name: &str) -> Op {
-    let (max, spread) = match name {
-        "tid.x" => (1023, 32),
-        "laneid" => (31, 32),
-        // A warp spans rows only in a block narrower than itself.
-        "tid.y" => (1023, 2),
-        "tid.z" => (63, 1),
-        "ntid.x" | "ntid.y" | "ntid.z" => (1024, 1),
-        "ctaid.x" | "ctaid.y" | "ctaid.z" | "nctaid.x" | "nctaid.y" | "nctaid.z" => {
-            (i32::MAX.into(), 1)
-        }
-        _ => (i64::MAX, if name.starts_with("lanemask") { 32 } else { 1 }),
-    };
-    Op::Register { max, spread }
 }
 
 fn relation(predicate: Predicate) -> Relation {

@@ -5,6 +5,7 @@ mod context;
 mod function;
 mod inline_asm;
 mod instruction;
+mod lanes;
 mod mnemonics;
 mod module;
 

@@ -5,7 +5,7 @@
 use super::range;
 use crate::compiler::{
     analysis::FunctionFacts,
-    ir::{Arith, BlockId, Callee, Function, Op, Ty},
+    ir::{Arith, BlockId, Callee, Function, Lanes, Op, Ty},
 };
 
 pub(crate) const WARP: u32 = 32;
@@ -35,9 +35,17 @@ pub(crate) fn estimate(function: &Function, facts: &FunctionFacts, params: &[u8]
                 &Op::Register { spread, .. } => spread.into(),
                 Op::Load(_) if facts.reads_thread_private_data(at) => WARP,
                 Op::Atomic(_) => WARP,
-                Op::Call(call) if matches!(call.callee, Callee::Opaque(effects) if effects.unknown) => {
-                    WARP
-                }
+                Op::Call(call) => match call.callee {
+                    Callee::Opaque(effects) if effects.unknown => WARP,
+                    Callee::Opaque(effects) => match effects.lanes {
+                        Lanes::Computed => product(),
+                        Lanes::WithRegister(spread) => product() * u32::from(spread),
+                        Lanes::Uniform => 1,
+                        Lanes::Fetched { value, lane, segments } => of(value.into())
+                            .min(lane.map_or(1, |lane| of(lane.into())) * u32::from(segments)),
+                    },
+                    Callee::Defined(_) => product(),
+                },
                 Op::Select if of(0) == 1 => of(1).max(of(2)),
                 Op::Select => of(1) + of(2),
                 Op::Phi(from) => {
@@ -67,8 +75,13 @@ pub(crate) fn estimate(function: &Function, facts: &FunctionFacts, params: &[u8]
                 _ => WARP,
             };
             let estimate = estimate.clamp(1, limit) as u8;
-            dense[at] = match value.op {
-                Op::Register { spread, .. } => u32::from(spread) == WARP,
+            dense[at] = match &value.op {
+                &Op::Register { spread, .. } => u32::from(spread) == WARP,
+                Op::Call(call) => {
+                    let whole_warp = Lanes::WithRegister(WARP as u8);
+                    value.args.is_empty()
+                        && matches!(call.callee, Callee::Opaque(effects) if effects.lanes == whole_warp)
+                }
                 Op::Arith {
                     op: Arith::Add | Arith::Or | Arith::ZExt | Arith::SExt | Arith::Trunc,
                     ..
