@@ -80,7 +80,8 @@ __global__ void weigh_by_leader(LaneWeights weights, const unsigned *choices, fl
   values[thread_index()] *= weights.of[__shfl_sync(~0u, choices[thread_index()], 0) % 32];
 }
 
-__constant__ float low_pass[8], high_pass[8];
+__device__ const float low_pass[8] = {-0.011f, 0.033f, 0.031f, -0.187f, -0.028f, 0.631f, 0.715f, 0.230f};
+__device__ const float high_pass[8] = {-0.230f, 0.715f, -0.631f, -0.028f, 0.187f, 0.031f, -0.033f, -0.011f};
 __device__ const float *const filters[2] = {low_pass, high_pass};
 
 __global__ void filter_bank(const float *__restrict__ in, float *__restrict__ out) {

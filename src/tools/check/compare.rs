@@ -54,16 +54,16 @@ impl<'a> Trial<'a> {
     fn run(&self, program: &Program, variant: u64) -> Run {
         // A copy that the original makes in one step takes a step for each word.
         let bytes: usize = program.parameters.iter().map(|parameter| parameter.size).sum();
-        let threads = self.launch.blocks() * self.launch.block_threads();
+        let threads = self.launch.threads();
         let most_steps = 256 * self.expected.steps + (16 * bytes * threads) as u64 + 100_000;
-        let run = grid::run(program, &self.launch, self.settings, variant, most_steps);
-        hide_private_addresses(self.original, &self.launch, run)
+        grid::run(program, &self.launch, self.settings, variant, most_steps)
     }
 
     fn spread(&self) -> Option<&Spread> {
         let find = || {
             (1..=VARIANTS).try_fold(Spread::default(), |mut spread, variant| {
                 let run = self.run(self.original, variant);
+                let run = hide_private_addresses(self.original, &self.launch, run);
                 spread.open_bytes.extend(differences(&self.expected, &run));
                 spread.takes_other_paths |= run.steps != self.expected.steps;
                 run.fault.is_none().then_some(spread)
@@ -74,7 +74,12 @@ impl<'a> Trial<'a> {
 
     /// How the lowered kernel goes wrong on this launch, if it does.
     pub fn refute(&self, lowered: &Program, blame: &Blame) -> Option<Failure> {
-        let run = self.run(lowered, 0);
+        self.judge(lowered, self.run(lowered, 0), blame)
+    }
+
+    /// The same, for a run that was made already.
+    pub fn judge(&self, lowered: &Program, run: Run, blame: &Blame) -> Option<Failure> {
+        let run = hide_private_addresses(self.original, &self.launch, run);
         let launch = || Some(self.describe_launch());
         let hazard = || {
             let unsafe_load =
@@ -152,7 +157,7 @@ impl<'a> Trial<'a> {
 }
 
 fn functions_run<'a>(program: &'a Program, run: &Run) -> Vec<&'a str> {
-    let sites = (0..run.reached.len()).filter(|&site| run.reached[site]);
+    let sites = (0..run.visits.len()).filter(|&site| run.reached(site));
     BTreeSet::from_iter(sites.filter_map(|site| program.function_at(site))).into_iter().collect()
 }
 

@@ -6,7 +6,7 @@
 use super::{
     Options,
     grid::{self, Part, Run},
-    guess::Guesser,
+    guess::{Guesser, Manner},
     launch::{Launch, Pointer, RegionKind},
     program::{Original, Program},
     signature::{FieldKind, Passing},
@@ -54,7 +54,7 @@ pub(crate) fn find_full_launch(
     };
     let given = options.inputs.launches(kernel, &program, options.seed)?;
     let search = Search { program: &program, settings };
-    match given.into_iter().max_by_key(threads_of) {
+    match given.into_iter().max_by_key(Launch::threads) {
         Some(launch) => search.given(launch).map(Ok).map_err(|cause| format!("@{kernel}: {cause}")),
         None => Ok(search.guess(options, threads)),
     }
@@ -84,7 +84,7 @@ impl Search<'_> {
     }
 
     fn guess(&self, options: &Options, threads: u32) -> Result<FullLaunch, String> {
-        let mut guesser = Guesser::new(self.program, self.settings, options.seed);
+        let mut guesser = Guesser::new(self.program, self.settings, options.seed, Manner::Varied);
         let small = guesser.find(options.launches).into_iter().map(|(launch, _)| launch);
         let small = Vec::from_iter(small.filter(|launch| !launch.has_overlap()));
         let mut reason = guesser.last_fault.map(|fault| self.describe(fault));
@@ -126,7 +126,7 @@ impl Search<'_> {
         for pointer in launch.regions.iter_mut().flat_map(|region| &mut region.pointers) {
             pointer.offset -= pointer.offset % BUFFER_ALIGNMENT;
         }
-        let size = (threads_of(&launch) as u64).to_le_bytes();
+        let size = (launch.threads() as u64).to_le_bytes();
         let launch = self.fit_for_gpu(launch)?;
         let mut best = self.attempt(launch).map_err(|fault| self.describe(fault))?;
 
@@ -152,7 +152,7 @@ impl Search<'_> {
             block(last).and_then(|run| block(0).map(|_| run))
         })?;
         let writes = self.written(&run).next().is_some();
-        Ok(Attempt { launch, progress: (writes, run.reached.iter().filter(|&&it| it).count()) })
+        Ok(Attempt { launch, progress: (writes, run.visits.iter().filter(|&&it| it > 0).count()) })
     }
 
     /// Returns whether any variable had other contents.
@@ -287,8 +287,4 @@ impl FullLaunch {
         }
         launch
     }
-}
-
-fn threads_of(launch: &Launch) -> usize {
-    launch.blocks() * launch.block_threads()
 }

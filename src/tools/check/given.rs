@@ -5,9 +5,10 @@ use super::{
     program::Program,
     signature::Passing,
 };
+use crate::base::files;
 use crate::compiler::target::Space;
 use serde::Deserialize;
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 const VERSION: u32 = 1;
 const MOST_BYTES: usize = 64 << 20;
@@ -54,6 +55,13 @@ enum Piece {
 }
 
 impl GivenInputs {
+    /// With no file, no kernel has a launch.
+    pub fn read(file: Option<&Path>) -> Result<Self, String> {
+        file.map_or(Ok(Self::default()), |path| {
+            Self::parse(&path.display().to_string(), &files::read_text(path)?)
+        })
+    }
+
     pub fn parse(file: &str, text: &str) -> Result<Self, String> {
         let inputs: Self = toml::from_str(text).map_err(|error| format!("{file}: {error}"))?;
         match inputs.version {

@@ -8,6 +8,7 @@ use super::{
     memory::{Object, Read},
     program::Program,
     site::{Fault, Problem},
+    tally::Tally,
     world::{Events, World},
 };
 use crate::compiler::{settings::Settings, target::Space};
@@ -18,12 +19,20 @@ pub(super) struct Run {
     pub fault: Option<Fault>,
     pub steps: u64,
     pub events: Events,
-    /// For each site, whether a thread got there.
-    pub reached: Vec<bool>,
+    /// For each site, how often threads got there.
+    pub visits: Vec<u64>,
+    /// Of the PTX alone.
+    pub tally: Tally,
     /// Global, const and shared memory at the end, by block (0 but for shared) and address.
     pub objects: BTreeMap<(usize, u64), Object>,
     /// After a fault, what was read: in order, but with the faulting thread's reads last.
     pub reads: Vec<Read>,
+}
+
+impl Run {
+    pub fn reached(&self, site: usize) -> bool {
+        self.visits[site] > 0
+    }
 }
 
 /// The blocks of a launch to run, and the threads to run in each.
@@ -88,7 +97,8 @@ pub(super) fn run_part(
     let mut reads = if fault.is_some() { grid.world.memory.reads } else { Vec::new() };
     reads.sort_by_key(|&(thread, _)| thread == grid.world.running);
     let reads = reads.into_iter().map(|(_, read)| read).collect();
-    Run { fault, steps, events: grid.world.events, reached: grid.world.reached, objects, reads }
+    let World { events, visits, tally, .. } = grid.world;
+    Run { fault, steps, events, visits, tally, objects, reads }
 }
 
 /// The generic address of each region. Buffers fill the second half of their window.

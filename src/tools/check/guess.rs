@@ -28,9 +28,21 @@ const MOST_STEPS: u64 = 3_000_000;
 const EFFORT_PER_LAUNCH: u64 = 200_000;
 const EFFORT_PER_RUN: u64 = 200;
 
+/// The kind of launch to look for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    /// Of any shape, with pointers that overlap, are null or are barely aligned.
+    Varied,
+    /// As a host would make it: two blocks of whole warps, and an allocation for each pointer.
+    Typical,
+    /// The same in any shape, for a kernel that has no valid input for so many threads.
+    TypicalButSmall,
+}
+
 pub(super) struct Guesser<'a> {
     program: &'a Program,
     settings: &'a Settings,
+    manner: Manner,
     rng: Rng,
     /// The argument and offset of each integer that turned out to be a pointer.
     pointer_words: BTreeSet<(usize, usize)>,
@@ -48,10 +60,11 @@ pub(super) struct Guesser<'a> {
 }
 
 impl<'a> Guesser<'a> {
-    pub fn new(program: &'a Program, settings: &'a Settings, seed: u64) -> Self {
+    pub fn new(program: &'a Program, settings: &'a Settings, seed: u64, manner: Manner) -> Self {
         Self {
             program,
             settings,
+            manner,
             rng: Rng::with_seed(seed),
             pointer_words: BTreeSet::new(),
             overlap: false,
@@ -87,7 +100,7 @@ impl<'a> Guesser<'a> {
             match self.repair(guess) {
                 Ok((launch, run)) => {
                     let fresh: Vec<_> =
-                        unreached.extract_if(.., |site| run.reached[*site]).collect();
+                        unreached.extract_if(.., |site| run.reached(*site)).collect();
                     has_written |= fresh.iter().any(|&site| sites[site].action.writes());
                     if found.len() < count || !fresh.is_empty() {
                         found.push((launch, run));
@@ -105,6 +118,25 @@ impl<'a> Guesser<'a> {
         found
     }
 
+    /// What to tell the user where nothing was found.
+    pub fn lament(&self) -> String {
+        let last = self.last_fault.map(|fault| self.program.describe_fault(fault));
+        let last = last.map_or(String::new(), |last| format!(". The last had {last}"));
+        format!("no valid input was found; give one with --inputs{last}")
+    }
+
+    /// Runs a launch, with larger buffers if it needs them. `None` if it is undefined.
+    pub fn make_room(&mut self, mut launch: Launch) -> Option<(Launch, Run)> {
+        loop {
+            let run = self.run(&launch);
+            match run.fault.map(|fault| fault.problem) {
+                None => return Some((launch, run)),
+                Some(Problem::OutOfBounds(Space::Global)) if grow(&mut launch) => {}
+                Some(_) => return None,
+            }
+        }
+    }
+
     fn choose_style(&mut self, attempt: usize, overlap: bool) {
         let assume = self.settings.assume;
         self.overlap =
@@ -115,6 +147,9 @@ impl<'a> Guesser<'a> {
         // PTX does not show the alignment that the IR claims, so all claims are met.
         if self.program.is_ptx() {
             self.align = 256;
+        }
+        if self.manner != Manner::Varied {
+            (self.overlap, self.least, self.align) = (false, 1, 256);
         }
         self.effort = 0;
     }
@@ -132,7 +167,8 @@ impl<'a> Guesser<'a> {
         for (index, parameter) in program.parameters.iter().enumerate() {
             for field in &parameter.fields {
                 let FieldKind::Pointer(_) = field.kind else { continue };
-                if parameter.promises.non_null || self.rng.u8(..64) > 0 {
+                let is_wanted = parameter.promises.non_null || self.manner != Manner::Varied;
+                if is_wanted || self.rng.u8(..64) > 0 {
                     self.point(&mut launch, (index, field.offset, field.size));
                 }
             }
@@ -166,6 +202,9 @@ impl<'a> Guesser<'a> {
         let most = self.program.most_threads;
         if block.iter().product::<u32>() > most || most < 1024 && self.rng.bool() {
             block = [most.min(1024), 1, 1];
+        }
+        if self.manner == Manner::Typical {
+            (grid, block) = ([2, 1, 1], [if most < 1024 { most } else { 32 }, 1, 1]);
         }
         let required = self.program.required_block.map(|sizes| sizes.map(|size| size.min(1024)));
         (grid, required.filter(|sizes| sizes.iter().product::<u32>() <= 1024).unwrap_or(block))
@@ -258,7 +297,7 @@ impl<'a> Guesser<'a> {
     }
 
     fn run(&mut self, launch: &Launch) -> Run {
-        let threads = (launch.blocks() * launch.block_threads()) as u64;
+        let threads = launch.threads() as u64;
         let run = grid::run(
             self.program,
             launch,
@@ -366,14 +405,7 @@ impl<'a> Guesser<'a> {
                     pointer.offset -= pointer.offset % LEAD;
                 }
             }
-            Change::Grow => {
-                let total: usize = launch.regions.iter().map(|region| region.bytes.len()).sum();
-                for region in launch.regions.iter_mut().filter(|_| total < LARGEST_BUFFER) {
-                    if matches!(region.kind, RegionKind::Buffer { .. }) {
-                        region.bytes = region.bytes.repeat(8);
-                    }
-                }
-            }
+            Change::Grow => _ = grow(launch),
         }
         None
     }
@@ -389,6 +421,16 @@ enum Change {
     Align,
     /// Makes every buffer larger.
     Grow,
+}
+
+/// Makes every buffer larger, and returns whether that did anything.
+fn grow(launch: &mut Launch) -> bool {
+    let size = |launch: &Launch| launch.regions.iter().map(|it| it.bytes.len()).sum::<usize>();
+    let before = size(launch);
+    for region in launch.regions.iter_mut().filter(|it| it.is_buffer() && before < LARGEST_BUFFER) {
+        region.bytes = region.bytes.repeat(8);
+    }
+    size(launch) > before
 }
 
 /// Whether a slot (region, offset, size) is clear of pointers.

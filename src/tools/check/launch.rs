@@ -66,6 +66,10 @@ impl Launch {
         self.grid.iter().map(|&size| size as usize).product()
     }
 
+    pub(super) fn threads(&self) -> usize {
+        self.blocks() * self.block_threads()
+    }
+
     /// Whether two pointers lead into one buffer.
     pub(super) fn has_overlap(&self) -> bool {
         let mut seen = rustc_hash::FxHashSet::default();

@@ -2,12 +2,15 @@
 //!
 //! `ptx` interprets the PTX. The IR is compiled by LLVM's JIT, after `instrument` has made it ask
 //! before every access. `grid` runs both in one `world`. `guess` finds launches on which the
-//! original is defined, and `compare` holds each plan to them.
+//! original is defined, and `compare` holds each plan to them. `executed` counts the work of each
+//! compiler's PTX on the launch that `busy` picks.
 
 mod address;
 mod blame;
+mod busy;
 mod compare;
 mod cooperate;
+mod executed;
 mod external;
 mod full;
 mod given;
@@ -24,14 +27,17 @@ mod ptx;
 mod signature;
 mod site;
 mod symbols;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod verdict;
 mod world;
 
+pub(crate) use executed::{Executed, Outcome, count_executed};
 pub(crate) use full::{FullLaunch, find_full_launch};
 pub(crate) use given::GivenInputs;
 pub(crate) use launch::{Launch, Region, RegionKind};
+pub(crate) use tally::Tally;
 pub(crate) use verdict::{Counts, Failure, KernelVerdict, Verdict};
 
 use crate::base::Error;
@@ -45,13 +51,16 @@ use crate::llvm::{Module, host::Child};
 use crate::tools::shared::kernels::{Overloads, require_symbols, select};
 use blame::Blame;
 use compare::Trial;
-use guess::Guesser;
+use grid::Run;
+use guess::{Guesser, Manner};
 use program::{Original, Program};
 use rustc_hash::FxHashSet;
+use serde::{Serialize, de::DeserializeOwned};
 
 /// The longest that an isolated kernel may take. Steps bound the runs; this bounds LLVM.
 const MOST_SECONDS: u32 = 600;
 const MOST_STEPS_OF_GIVEN_LAUNCH: u64 = 100_000_000;
+const NO_WRITE: &str = "no launch reached a write; give one with --inputs";
 
 #[derive(Clone)]
 pub(crate) struct Options {
@@ -142,25 +151,36 @@ pub(crate) fn check_plans(
     settings: &Settings,
     options: &Options,
 ) -> Result<Vec<KernelVerdict>, String> {
-    let functions = original.functions().into_iter();
+    let prepared = Original::new(original, &settings.target);
+    let check = |kernel: &str| check_kernel(&prepared, kernel, plans, settings, options);
+    let verdicts = for_each_kernel(original, options, check, Verdict::NotChecked)?;
+    Ok(verdicts.into_iter().map(|(kernel, verdict)| KernelVerdict { kernel, verdict }).collect())
+}
+
+/// Does `work` for each kernel that the options name. `stopped` stands in where it crashes.
+fn for_each_kernel<T: Serialize + DeserializeOwned>(
+    module: &Module,
+    options: &Options,
+    work: impl Fn(&str) -> Result<T, String>,
+    stopped: impl Fn(String) -> T,
+) -> Result<Vec<(String, T)>, String> {
+    let functions = module.functions().into_iter();
     let kernels = functions.filter(|function| function.is_kernel() && !function.is_declaration());
     let symbols: Vec<_> = kernels.map(|kernel| kernel.name()).collect();
     let named = symbols.iter().map(|symbol| (symbol.clone(), symbol.clone()));
     let kernels = select(named, &options.kernels, Overloads::Excluded)?;
     require_symbols(options.inputs.kernels(), &symbols)?;
-    let original = Original::new(original, &settings.target);
-    let check = |kernel: String| {
-        let work = || check_kernel(&original, &kernel, plans, settings, options);
-        let verdict = if options.isolate {
-            Child::run(MOST_SECONDS, work).unwrap_or_else(|end| {
-                Ok(Verdict::NotChecked(format!("the process that ran it stopped: {end}")))
+    let run = |kernel: String| {
+        let outcome = if options.isolate {
+            Child::run(MOST_SECONDS, || work(&kernel)).unwrap_or_else(|end| {
+                Ok(stopped(format!("the process that ran it stopped: {end}")))
             })
         } else {
-            work()
+            work(&kernel)
         }?;
-        Ok(KernelVerdict { kernel, verdict })
+        Ok((kernel, outcome))
     };
-    kernels.into_iter().map(check).collect()
+    kernels.into_iter().map(run).collect()
 }
 
 fn check_kernel(
@@ -212,27 +232,38 @@ fn trials<'a>(
     settings: &'a Settings,
     options: &Options,
 ) -> Result<(Vec<Trial<'a>>, usize), String> {
-    let describe = |fault| original.describe_fault(fault);
-    let mut guesser = Guesser::new(original, settings, options.seed);
-    let mut found = if given.is_empty() { guesser.find(options.launches) } else { Vec::new() };
-    for launch in given {
-        let run = grid::run(original, &launch, settings, 0, MOST_STEPS_OF_GIVEN_LAUNCH);
-        if let Some(fault) = run.fault {
-            return Err(format!(
-                "the original is undefined on a given launch: {}",
-                describe(fault)
-            ));
-        }
-        found.push((launch, run));
-    }
-    if let Some(fault) = guesser.last_fault.filter(|_| found.is_empty()) {
-        let last = describe(fault);
-        return Err(format!(
-            "no valid input was found; give one with --inputs. The last had {last}"
-        ));
+    let mut guesser = Guesser::new(original, settings, options.seed, Manner::Varied);
+    let found = match given.is_empty() {
+        true => guesser.find(options.launches),
+        false => run_given(original, given, settings)?,
+    };
+    if found.is_empty() && guesser.last_fault.is_some() {
+        return Err(guesser.lament());
     }
     let trials = found.into_iter().map(|(launch, run)| Trial::new(original, settings, launch, run));
     Ok((trials.collect(), guesser.discarded))
+}
+
+fn run_given(
+    original: &Program,
+    given: Vec<Launch>,
+    settings: &Settings,
+) -> Result<Vec<(Launch, Run)>, String> {
+    let run = |launch| {
+        let run = grid::run(original, &launch, settings, 0, MOST_STEPS_OF_GIVEN_LAUNCH);
+        match run.fault.map(|fault| original.describe_fault(fault)) {
+            Some(fault) => Err(format!("the original is undefined on a given launch: {fault}")),
+            None => Ok((launch, run)),
+        }
+    };
+    given.into_iter().map(run).collect()
+}
+
+/// Whether the kernel can write, and never did.
+fn misses_every_write(original: &Program, ran: impl Fn(usize) -> bool) -> bool {
+    let sites = 0..original.sites.len();
+    let mut writes = sites.filter(|&site| original.sites[site].action.writes()).peekable();
+    writes.peek().is_some() && !writes.any(ran)
 }
 
 /// The host's view of the parameters must stay as it is.
@@ -246,26 +277,24 @@ fn changed_parameter(original: &Program, lowered: &Program) -> Option<String> {
 
 /// No plan failed. That is a pass only if the launches got the kernel to do something.
 fn conclude(original: &Program, trials: &[Trial], plans: usize, discarded: usize) -> Verdict {
-    let ran = |&site: &usize| trials.iter().any(|trial| trial.expected.reached[site]);
-    let sites = |test: fn(site::Action) -> bool| {
-        (0..original.sites.len()).filter(move |&site| test(original.sites[site].action))
-    };
+    let ran = |site: usize| trials.iter().any(|trial| trial.expected.reached(site));
+    let accesses =
+        || (0..original.sites.len()).filter(|&site| original.sites[site].action.touches_memory());
     if trials.is_empty() {
         return Verdict::NotChecked(
             "no valid input was found: it depends on uninitialised memory or on addresses".into(),
         );
     }
-    let mut writes = sites(site::Action::writes).peekable();
-    if writes.peek().is_some() && !writes.any(|site| ran(&site)) {
-        return Verdict::NotChecked("no launch reached a write; give one with --inputs".into());
+    if misses_every_write(original, ran) {
+        return Verdict::NotChecked(NO_WRITE.into());
     }
     Verdict::Passed(Counts {
         plans,
         launches: trials.len(),
         overlapping: trials.iter().filter(|trial| trial.launch.has_overlap()).count(),
         discarded,
-        accesses: sites(site::Action::touches_memory).count(),
-        accesses_reached: sites(site::Action::touches_memory).filter(ran).count(),
+        accesses: accesses().count(),
+        accesses_reached: accesses().filter(|&site| ran(site)).count(),
         against_stock: original.is_ptx(),
     })
 }

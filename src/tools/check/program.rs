@@ -55,6 +55,11 @@ impl<'a> Original<'a> {
         }
     }
 
+    /// Lets [`Self::plan`] take another compiler's PTX, whose symbols may differ slightly.
+    pub fn accept_spellings_of(&mut self, ptx: &str) {
+        symbols::add_spellings(&mut self.outline, ptx);
+    }
+
     /// What a plan is held to. Stock LLVM has faults of its own, so its PTX serves only for a
     /// kernel that this machine cannot run.
     pub fn reference(&self, kernel: &str) -> Result<Program, String> {

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::compiler::{emit::scan::spelling, target::Space};
 use crate::llvm::{Module, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The size given to `extern __shared__` arrays and other variables that state none.
 const UNSIZED_BYTES: u64 = 16 << 10;
@@ -84,6 +84,7 @@ impl Symbols {
 }
 
 /// What the IR says of a symbol and the PTX does not.
+#[derive(Clone)]
 pub(super) struct Symbol {
     pub name: String,
     pub read_only: bool,
@@ -106,4 +107,23 @@ pub(super) fn outline(module: &Module) -> Outline {
         (spelling(&symbol.name), symbol)
     };
     module.functions().into_iter().chain(module.variables()).map(describe).collect()
+}
+
+/// Adds the mangled names in `ptx` that are the module's own but for their linkage.
+pub(super) fn add_spellings(outline: &mut Outline, ptx: &str) {
+    let mut known = FxHashMap::default();
+    known.extend(outline.iter().map(|(name, symbol)| (without_linkage(name), symbol.clone())));
+    let words = ptx.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_$".contains(letter));
+    for word in FxHashSet::from_iter(words.filter(|word| word.starts_with("_Z"))) {
+        if let Some(symbol) = known.get(&without_linkage(word)) {
+            outline.entry(word.into()).or_insert_with(|| symbol.clone());
+        }
+    }
+}
+
+/// clang marks a static name with an `L` before its length, and nvcc does not.
+fn without_linkage(symbol: &str) -> String {
+    let is_mark = |at: usize| symbol[at + 1..].starts_with(|next: char| next.is_ascii_digit());
+    let kept = symbol.char_indices().filter(|&(at, letter)| letter != 'L' || !is_mark(at));
+    kept.map(|(_, letter)| letter).collect()
 }

@@ -9,6 +9,7 @@ use super::{
     memory::{Memory, Object},
     site::{Access, Fault, Problem, Register, Role},
     symbols::END_OF_VARIABLES,
+    tally::Tally,
 };
 use crate::compiler::{
     settings::Settings,
@@ -69,7 +70,8 @@ pub(super) struct World<'a> {
     pub running: usize,
     pub steps_left: u64,
     /// By site.
-    pub reached: Vec<bool>,
+    pub visits: Vec<u64>,
+    pub tally: Tally,
     pub events: Events,
     /// Changes the results that the kernel leaves open, such as poison. It is 0 in variant 0.
     pub leeway: u64,
@@ -111,7 +113,8 @@ impl<'a> World<'a> {
             block: 0,
             running: 0,
             steps_left: most_steps,
-            reached: vec![false; image.sites.len()],
+            visits: vec![0; image.sites.len()],
+            tally: Tally::default(),
             events: Events::default(),
             leeway,
             launch,
@@ -126,7 +129,14 @@ impl<'a> World<'a> {
 
     /// What follows happens at this site.
     pub fn arrive(&mut self, site: usize) {
-        (self.site, self.reached[site]) = (site, true);
+        self.site = site;
+        self.visits[site] += 1;
+    }
+
+    pub fn count_access(&mut self, access: Access, pointer: u64) {
+        if let Some(actual) = self.space_of(access, pointer) {
+            self.tally.count_access(access.space, actual);
+        }
     }
 
     /// At the site that ran last, unless an earlier load is to blame.

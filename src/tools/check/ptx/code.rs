@@ -37,6 +37,15 @@ pub(super) struct Instruction {
     /// `None` discards one.
     pub results: SmallVec<[Option<Register>; 1]>,
     pub operands: SmallVec<[Source; 3]>,
+    /// Whether it costs no machine instruction.
+    pub is_free: bool,
+}
+
+impl Instruction {
+    /// For an access: whether it is to a call's argument or result, which travel in registers.
+    pub fn passes_argument(&self) -> bool {
+        matches!(self.operands.first(), Some(Source::Frame(0, _)))
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -45,6 +45,7 @@ pub(super) fn instruction<'a>(
             operation: Operation::Nothing,
             results: smallvec![],
             operands: smallvec![],
+            is_free: false,
         };
         let decoder = match mnemonic.name {
             "ld" | "ldu" | "st" | "atom" | "red" | "cp" => memory::decode,

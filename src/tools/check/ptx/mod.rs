@@ -3,6 +3,7 @@
 mod code;
 mod compute;
 mod decode;
+mod free;
 mod link;
 mod memory;
 mod operands;
@@ -117,7 +118,9 @@ fn decode_from<'a>(
             operation: Operation::Stop(Problem::Trap),
             results: <_>::default(),
             operands: <_>::default(),
+            is_free: false,
         });
+        free::mark(&mut decoded, &function.statements);
         linker.code.functions.push(decoded);
     }
     Ok((linker.code, sites, linker.symbols))
@@ -125,9 +128,8 @@ fn decode_from<'a>(
 
 /// What the search for launches needs to know of an instruction.
 fn action(instruction: &Instruction) -> Action {
-    let is_own_variable = matches!(instruction.operands.first(), Some(Source::Frame(0, _)));
     match instruction.operation {
-        _ if is_own_variable => Action::Tick,
+        _ if instruction.passes_argument() => Action::Tick,
         Operation::Load(access, _)
         | Operation::Store(access, _)
         | Operation::Atomic(access, ..) => Action::Access(access, access.align),

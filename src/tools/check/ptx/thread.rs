@@ -101,11 +101,15 @@ impl<'a> Execution<'a> {
             let (function, index) = (frame.function, frame.next);
             let (instruction, site) = (&function.instructions[index], function.first_site + index);
             frame.next += 1;
-            if self.read(world, thread, instruction.guard) & 1 == 0 {
-                continue;
+            let mut wait = None;
+            if self.read(world, thread, instruction.guard) & 1 == 1 {
+                world.arrive(site);
+                wait = self.execute(world, thread, instruction)?;
             }
-            world.arrive(site);
-            if let Some(wait) = self.execute(world, thread, instruction)? {
+            // A GPU issues an instruction whose guard is false too. One that gave way comes again.
+            world.tally.instructions +=
+                u64::from(!instruction.is_free && !matches!(wait, Some(Wait::Turn)));
+            if let Some(wait) = wait {
                 return Ok(wait);
             }
         }
@@ -149,9 +153,12 @@ impl<'a> Execution<'a> {
         if let Operation::Load(access, _)
         | Operation::Store(access, _)
         | Operation::Atomic(access, ..) = instruction.operation
-            && access.space != Space::Local
+            && !instruction.passes_argument()
         {
-            world.step()?;
+            world.count_access(access, first);
+            if access.space != Space::Local {
+                world.step()?;
+            }
         }
         let result = match instruction.operation {
             Operation::Compute(ref computation) => computation(operands, &mut self.unit),
@@ -192,6 +199,8 @@ impl<'a> Execution<'a> {
                 ty.read(old) as u64
             }
             Operation::Copy { to, from } => {
+                world.count_access(from, second);
+                world.count_access(to, first);
                 let mut bytes = world.access(from, second, fourth.min(third))?.to_vec();
                 bytes.resize(third as usize, 0);
                 world.access(to, first, third)?.copy_from_slice(&bytes);

@@ -1,10 +1,13 @@
 //! `ptxsat compare`: each kernel's static figures, beside stock LLVM's.
 
+mod executed;
+
 use super::{CommonArgs, Status, print, warn};
 use crate::base::{Error, demangle::demangle};
 use crate::compiler::{
     emit::scan::{self, Function},
     options::Emit,
+    session::Session,
     target::{PtxVersion, Space},
 };
 use crate::llvm;
@@ -22,6 +25,8 @@ pub(super) struct Args {
     json: bool,
     #[command(flatten)]
     common: CommonArgs,
+    #[command(flatten)]
+    executed: executed::Args,
 }
 
 #[derive(Serialize)]
@@ -31,7 +36,11 @@ struct Comparison {
     arch: String,
     ptx: String,
     llvm: u32,
+    /// Empty with `--no-compile`.
     kernels: Vec<KernelComparison>,
+    /// With `--run`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    executed: Option<Vec<executed::KernelRun>>,
 }
 
 #[derive(Serialize)]
@@ -62,23 +71,51 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     if args.common.stock {
         return Err(Error::Input("compare shows both sides; leave out --stock".into()));
     }
+    let request = args.executed.request()?;
     let session = args.common.session()?;
-    let progress = progress::bar("comparing", 3);
-    progress.tick();
+    let (mut kernels, mut compiled) = (Vec::new(), Vec::new());
     let loaded = session.load()?;
-    let target = loaded.settings.target.clone();
-    let ours = loaded.compile(Emit::Ptx)?;
+    let target = &loaded.settings.target;
+    if !args.executed.no_compile {
+        let sides = compile(&session)?;
+        kernels = compare(&sides, &target.arch);
+        compiled.extend(executed::OWN_SIDES.map(String::from).into_iter().zip(sides));
+    }
+    let comparison = Comparison {
+        version: JSON_VERSION,
+        file: session.name().into(),
+        ptx: PtxVersion(target.ptx).to_string(),
+        arch: target.arch.clone(),
+        llvm: llvm::major_version(),
+        kernels,
+        executed: request.map(|request| request.run(&loaded, compiled)).transpose()?,
+    };
+    let text = match args.json {
+        true => {
+            serde_json::to_string_pretty(&comparison).map_err(|e| Error::Internal(e.to_string()))?
+        }
+        false => comparison.text(),
+    };
+    print(&(text + "\n"))?;
+    Ok(Status::Done)
+}
+
+/// Stock LLVM's PTX, and ours.
+fn compile(session: &Session) -> Result<[String; 2], Error> {
+    let progress = progress::bar("compiling", 2);
+    progress.tick();
+    let ours = session.load()?.compile(Emit::Ptx)?;
     progress.suspend(|| ours.warnings.iter().for_each(|warning| warn(warning)));
     progress.inc(1);
     let mut loaded = session.load()?;
     loaded.name += " (with --stock)";
     let stock = loaded.emit_stock(Emit::Ptx)?;
-    progress.inc(1);
+    Ok([stock, ours].map(|output| String::from_utf8_lossy(&output.bytes).into_owned()))
+}
 
-    let measure = |bytes| measure(&String::from_utf8_lossy(bytes), &target.arch);
+fn compare([stock, ours]: &[String; 2], arch: &str) -> Vec<KernelComparison> {
     let ((ours, our_trouble), (stock, stock_trouble)) =
-        rayon::join(|| measure(&ours.bytes), || measure(&stock.bytes));
-    drop(progress);
+        rayon::join(|| measure(ours, arch), || measure(stock, arch));
     our_trouble.or(stock_trouble).iter().for_each(|trouble| warn(trouble));
     let mut stock: HashMap<_, _> = stock.into_iter().collect();
     let pair = |(symbol, ptxsat): (String, Figures)| {
@@ -89,22 +126,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
             symbol,
         })
     };
-    let comparison = Comparison {
-        version: JSON_VERSION,
-        file: session.name().into(),
-        ptx: PtxVersion(target.ptx).to_string(),
-        arch: target.arch,
-        llvm: llvm::major_version(),
-        kernels: ours.into_iter().filter_map(pair).collect(),
-    };
-    let text = match args.json {
-        true => {
-            serde_json::to_string_pretty(&comparison).map_err(|e| Error::Internal(e.to_string()))?
-        }
-        false => comparison.table(),
-    };
-    print(&(text + "\n"))?;
-    Ok(Status::Done)
+    ours.into_iter().filter_map(pair).collect()
 }
 
 /// Each kernel's figures, and what went wrong with ptxas, if anything did.
@@ -162,11 +184,18 @@ const COLUMNS: [Column; 8] = [
 ];
 
 impl Comparison {
+    fn text(&self) -> String {
+        let executed = self.executed.as_deref().filter(|kernels| !kernels.is_empty());
+        let tables =
+            [(!self.kernels.is_empty()).then(|| self.table()), executed.map(executed::table)];
+        match Vec::from_iter(tables.into_iter().flatten()) {
+            tables if tables.is_empty() => format!("{} has no kernels.", self.file),
+            tables => tables.join("\n\n"),
+        }
+    }
+
     fn table(&self) -> String {
         let Self { file, arch, ptx, llvm, kernels, .. } = self;
-        if kernels.is_empty() {
-            return format!("{file} has no kernels.");
-        }
         let is_known = |(_, get): &&Column| {
             kernels.iter().all(|kernel| get(&kernel.stock).and(get(&kernel.ptxsat)).is_some())
         };
@@ -180,19 +209,12 @@ impl Comparison {
             [name].into_iter().chain(cells).collect::<Vec<_>>()
         };
 
-        let mut table = Table::new();
-        table
-            .load_style(presets::ASCII_MARKDOWN)
-            .set_content_arrangement(ContentArrangement::Dynamic);
-        table.set_header(["kernel"].into_iter().chain(columns.iter().map(|(title, _)| *title)));
+        let mut table =
+            new_table(["kernel"].into_iter().chain(columns.iter().map(|(title, _)| *title)));
         table.add_rows(kernels.chunks(1).map(|one| row(shorten(&one[0].name), one)));
         if kernels.len() > 1 {
             // Stack and registers do not add up across kernels.
             table.add_row(row("total".into(), kernels).into_iter().take(1 + COUNT_COLUMNS));
-        }
-        for column in table.column_iter_mut().skip(1) {
-            column.set_constraint(ColumnConstraint::ContentWidth);
-            column.set_cell_alignment(CellAlignment::Right);
         }
         let note = match columns.len() == COLUMNS.len() {
             true => "Stack bytes and registers come from ptxas.",
@@ -203,6 +225,18 @@ impl Comparison {
              Static counts of PTX instructions, for each kernel with its callees.\n{note}"
         )
     }
+}
+
+/// A table whose first column alone may wrap.
+fn new_table<'a>(titles: impl Iterator<Item = &'a str>) -> Table {
+    let mut table = Table::new();
+    table.load_style(presets::ASCII_MARKDOWN).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(titles);
+    for column in table.column_iter_mut().skip(1) {
+        column.set_constraint(ColumnConstraint::ContentWidth);
+        column.set_cell_alignment(CellAlignment::Right);
+    }
+    table
 }
 
 /// Template arguments can run to thousands of characters. The JSON has them all.
