@@ -118,9 +118,9 @@ impl Loaded {
     pub fn analyse(self) -> Result<Analysed, Error> {
         self.prepare()?;
         let (program, handles, module_facts) = self.stage("analyse", || {
-            let Snapshot { program, handles, function_facts } = self.snapshot()?;
+            let Snapshot { mut program, handles, function_facts } = self.snapshot()?;
             let Settings { target, assume, .. } = &self.settings;
-            let module_facts = analysis::analyse(&program, function_facts, target, *assume);
+            let module_facts = analysis::analyse(&mut program, function_facts, target, *assume);
             Ok::<_, Error>((program, handles, module_facts))
         })?;
         Ok(Analysed {

@@ -4,6 +4,11 @@ use super::{Module, UNNAMED, Value, ffi, kind::Kind};
 use llvm_sys::{comdat, core::*};
 
 impl Value {
+    /// Whether the host may give a variable another value before a launch.
+    pub fn is_externally_initialised(self) -> bool {
+        ffi!(LLVMIsExternallyInitialized(self.raw_as(Kind::Variable))) != 0
+    }
+
     /// A member of a constant struct, array or vector.
     pub fn constant_member(self, index: u64) -> Option<Value> {
         Value::new(ffi!(LLVMGetAggregateElement(self.raw_as(Kind::Constant), index as u32)))

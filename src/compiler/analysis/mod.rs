@@ -23,7 +23,7 @@ use crate::compiler::{
 };
 use function::summary;
 use index_vec::{IndexVec, index_vec};
-use kernel::{conclude, version};
+use kernel::{conclude, unwritten, version};
 
 pub(crate) struct ModuleFacts {
     pub functions: IndexVec<FunctionId, FunctionFacts>,
@@ -36,12 +36,21 @@ pub(crate) struct ModuleFacts {
     pub near_grid_wait: IndexVec<FunctionId, bool>,
 }
 
+/// Marks the by-value arguments that are proved to be `readonly`.
 pub(crate) fn analyse(
-    program: &Program,
-    function_facts: IndexVec<FunctionId, FunctionFacts>,
+    program: &mut Program,
+    mut function_facts: IndexVec<FunctionId, FunctionFacts>,
     target: &Target,
     assume: Assumptions,
 ) -> ModuleFacts {
+    let unwritten = unwritten::arguments(program, &function_facts, target, assume);
+    if !unwritten.is_empty() {
+        for (kernel, param) in unwritten {
+            program.functions[kernel].params[param].readonly = true;
+        }
+        function_facts = function::function_facts(program, target);
+    }
+    let program = &*program;
     let near_grid_wait = summary::near_grid_wait(program, target);
     let kernels = conclude::all(program, &function_facts, target, assume);
     let mut local_atomics = index_vec![Vec::new(); function_facts.len()];

@@ -5,6 +5,8 @@
 pub(crate) struct Effects {
     /// Anything at all.
     pub unknown: bool,
+    /// Is code from another module, which may name this one's variables or call its functions.
+    pub foreign: bool,
     /// Takes memory over from another agent, or hands it to one.
     pub synchronises: bool,
     /// Waits for an earlier grid.
@@ -49,6 +51,7 @@ pub(crate) enum Lanes {
 impl Effects {
     pub const UNKNOWN: Self = Self {
         unknown: true,
+        foreign: true,
         synchronises: false,
         waits: false,
         writes_blindly: false,

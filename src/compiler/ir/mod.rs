@@ -8,7 +8,7 @@ mod variable;
 
 pub(crate) use cfg::{Cfg, ENTRY_FREQUENCY};
 pub(crate) use effects::{Effects, Lanes};
-pub(crate) use variable::Variable;
+pub(crate) use variable::{Column, Content, Variable, VariableClass};
 
 use crate::compiler::target::Space;
 use index_vec::IndexVec;

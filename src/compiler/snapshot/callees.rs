@@ -56,7 +56,6 @@ const AS_DECLARED: &[&str] = &[
     "compiler.",
     "cp.async.bulk.global.to.shared",
     "cp.async.bulk.shared.cta.to.cluster",
-    "cp.async.bulk.tensor.g2s",
     "cp.async.ca.",
     "cp.async.cg.",
     "ldmatrix.",
@@ -66,6 +65,19 @@ const AS_DECLARED: &[&str] = &[
     "stmatrix.",
     "vote.",
     "wmma.",
+];
+
+/// Other intrinsics that LLVM says may write any memory only to keep them in their place.
+const KEPT_IN_PLACE: &[&str] = &[
+    "debugtrap",
+    "get.dynamic.area.offset",
+    "pcmarker",
+    "read_volatile_register",
+    "readcyclecounter",
+    "readsteadycounter",
+    "stackaddress",
+    "stackrestore",
+    "stacksave",
 ];
 
 /// NVVM intrinsics that hand their data to a call elsewhere: another lane's, or a later one.
@@ -98,10 +110,11 @@ fn on_memory(call: Value) -> (Effects, Vec<Operand>) {
         return (Effects::UNKNOWN, by_attributes());
     }
     let name = callee.name();
-    let nvvm_among = |prefixes: &[&str]| {
-        name.strip_prefix("llvm.nvvm.")
+    let among = |family: &str, prefixes: &[&str]| {
+        name.strip_prefix(family)
             .is_some_and(|rest| prefixes.iter().any(|prefix| rest.starts_with(prefix)))
     };
+    let nvvm_among = |prefixes: &[&str]| among("llvm.nvvm.", prefixes);
     let quiet = Effects::default();
     let used_as_data = Operand { captured: true, ..Operand::default() };
     let gives_pointer = call.ty().holds_pointer();
@@ -122,6 +135,19 @@ fn on_memory(call: Value) -> (Effects, Vec<Operand>) {
                 } else {
                     used_as_data
                 }
+            };
+            (quiet, call.arguments().into_iter().map(operand).collect())
+        }
+        _ if among("llvm.", KEPT_IN_PLACE) => {
+            (Effects { makes_non_global_address: gives_pointer, ..quiet }, all(Operand::default()))
+        }
+        // LLVM cannot say that memory is written only through a vector of pointers.
+        _ if among("llvm.", &["masked.scatter", "vp.scatter"]) => (quiet, by_attributes()),
+        // It reads what its tensor map describes, and writes only its tile and its barrier.
+        _ if nvvm_among(&["cp.async.bulk.tensor.g2s"]) => {
+            let operand = |argument: Value| Operand {
+                written: argument.ty().address_space().is_some_and(|space| space != 0),
+                ..used_as_data
             };
             (quiet, call.arguments().into_iter().map(operand).collect())
         }
@@ -148,6 +174,7 @@ fn on_memory(call: Value) -> (Effects, Vec<Operand>) {
                 call.arguments().iter().any(|argument| argument.ty().holds_pointer());
             let effects = Effects {
                 unknown: memory.writes_other || (foreign && memory.writes_arguments),
+                foreign,
                 loads: memory.reads,
                 synchronises: foreign
                     && memory.touches_any

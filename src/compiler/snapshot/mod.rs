@@ -8,6 +8,7 @@ mod instruction;
 mod lanes;
 mod mnemonics;
 mod module;
+mod variables;
 
 pub(crate) use context::Handles;
 pub(crate) use function::reverse_post_order;

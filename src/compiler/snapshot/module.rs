@@ -2,16 +2,12 @@
 
 use super::{
     context::{Context, Handles},
-    inline_asm,
+    inline_asm, variables,
 };
-use crate::compiler::{
-    ir::{Callee, Function, FunctionId, Program, Variable},
-    target::Space,
-};
-use crate::llvm::{self, Layout, Linkage, Module, Opcode, Type, TypeKind};
+use crate::compiler::ir::{Callee, Function, FunctionId, Program};
+use crate::llvm::{self, Module, Opcode};
 use index_vec::IndexVec;
-use rustc_hash::FxHashSet;
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 
 pub(crate) fn read(module: &Module, level: u8) -> (Program, IndexVec<FunctionId, Handles>) {
     let definitions: IndexVec<FunctionId, _> =
@@ -30,28 +26,25 @@ pub(crate) fn read(module: &Module, level: u8) -> (Program, IndexVec<FunctionId,
     };
     let (mut functions, handles): (IndexVec<_, _>, _) =
         definitions.iter().map(|&function| context.function(function, level)).unzip();
+    let named = LazyCell::new(|| module.words_in_assembly());
     if functions
         .iter()
         .flat_map(Function::calls)
         .any(|(_, call)| matches!(call.callee, Callee::Opaque(effects) if effects.unknown))
         || !module.assembly().is_empty()
     {
-        let named = module.words_in_assembly();
         functions
             .iter_mut()
             .for_each(|function| function.address_taken |= named.contains(function.name.as_str()));
     }
     let program = Program {
         functions,
-        variables: variables
-            .iter()
-            .map(|variable| Variable { constant: variable.is_constant_variable() })
-            .collect(),
+        variables: variables::read(module, &variables, &context.variables, &|| &named),
         pointer_bytes: context.layout.pointer_bytes(0).into(),
-        data_holds_non_global_address: data_holds_non_global_address(&variables)
-            || variables
-                .iter()
-                .any(|&variable| may_get_address_from_elsewhere(context.layout, variable)),
+        data_holds_non_global_address: variables::hold_non_global_address(
+            context.layout,
+            &variables,
+        ),
     };
     (program, handles)
 }
@@ -63,42 +56,4 @@ fn names_parameter_in_asm(function: &llvm::Value) -> bool {
                 .is_some_and(|(template, _)| inline_asm::names_parameter(&template))
     };
     !function.is_kernel() && function.instructions().into_iter().any(names)
-}
-
-fn data_holds_non_global_address(variables: &[llvm::Value]) -> bool {
-    let data = variables.iter().filter(|variable| !variable.name().starts_with("llvm."));
-    let mut pending: Vec<_> = data.filter_map(|variable| variable.initializer()).collect();
-    let mut seen = FxHashSet::default();
-    while let Some(constant) = pending.pop() {
-        if constant.ty().address_space().is_some_and(|space| space > Space::Global.number())
-            && !constant.is_zero()
-        {
-            return true;
-        }
-        if !constant.is_global() {
-            pending.extend(constant.operands().filter(|&operand| seen.insert(operand)));
-        }
-    }
-    false
-}
-
-/// Whether another module may initialise a variable, with the address of a constant for all we know.
-fn may_get_address_from_elsewhere(layout: Layout, variable: llvm::Value) -> bool {
-    use Linkage::*;
-    let (ty, word_bytes) = (variable.value_type(), layout.pointer_bytes(0));
-    let is_replaceable = variable.is_declaration()
-        || matches!(
-            variable.linkage(),
-            LLVMWeakAnyLinkage | LLVMLinkOnceAnyLinkage | LLVMCommonLinkage
-        );
-    // Some front ends declare all data as bytes.
-    let may_be_address = |ty: Type| match ty.kind() {
-        TypeKind::Int(bits) => bits == 8 || bits >= 8 * word_bytes,
-        kind => matches!(kind, TypeKind::Pointer(_)),
-    };
-    is_replaceable
-        && variable.is_used()
-        && variable.ty().address_space() != Some(Space::Shared.number())
-        && (!ty.is_sized()
-            || (!(1..word_bytes.into()).contains(&layout.size(ty)) && ty.contains(&may_be_address)))
 }

@@ -25,6 +25,8 @@ fn seeds_repeat_and_cover_every_shape() {
         "addrspace(3) global [64 x",
         "addrspace(4) global",
         "phi ptr",
+        "@pool = external",
+        "constant { [2 x ptr]",
         "select i1",
         "icmp ult ptr",
         "ptrtoint",

@@ -1,5 +1,5 @@
-; A closure on the stack holds the address of a by-value argument, and its body only reads through it. Right: no more stack than with llc, which takes 136 bytes.
-; EXPECT: stack<=136
+; A closure on the stack holds the address of a by-value argument, and its body only reads through it. Right: only the closure is on the stack.
+; EXPECT: stack<=8
 target triple = "nvptx64-nvidia-cuda"
 define internal void @body(ptr %c, i32 %i) noinline { %s = load ptr, ptr %c
  %p = getelementptr i8, ptr %s, i64 8

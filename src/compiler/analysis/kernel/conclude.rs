@@ -94,10 +94,10 @@ pub(crate) fn all(
 }
 
 /// All that a launch writes and waits for.
-struct Hazards<'a> {
+pub(super) struct Hazards<'a> {
     analysis: &'a KernelAnalysis<'a>,
     /// By target: a write through a pointer that names it.
-    written: Vec<Option<Cause>>,
+    pub written: Vec<Option<Cause>>,
     /// A write that may touch any global memory that is not behind a `noalias` argument.
     anonymous_write: Option<Cause>,
     /// A write that may touch any object that escaped.
@@ -115,7 +115,7 @@ struct Hazards<'a> {
 }
 
 impl<'a> Hazards<'a> {
-    fn new(analysis: &'a KernelAnalysis<'a>, leak_elsewhere: bool) -> Self {
+    pub fn new(analysis: &'a KernelAnalysis<'a>, leak_elsewhere: bool) -> Self {
         let outside = (!analysis.follows_calls).then_some(Cause::UnknownCaller);
         let mut hazards = Self {
             analysis,
@@ -212,11 +212,12 @@ impl<'a> Hazards<'a> {
     }
 
     fn write(&mut self, (address, ty): (&Provenance, Ty), cause: Cause) {
-        if !may_reach_global(address, ty) {
-            return;
-        }
+        let global = may_reach_global(address, ty);
         for &(id, _) in &address.targets {
             let target = &self.analysis.memory.targets[id as usize];
+            if !global && target.kind != Kind::Private {
+                continue;
+            }
             self.written[id as usize].get_or_insert(cause);
             match target.kind {
                 Kind::Variable { .. } => _ = self.variable_write.get_or_insert(cause),
@@ -226,10 +227,10 @@ impl<'a> Hazards<'a> {
                 _ => {}
             }
         }
-        if address.is_wild() {
+        if global && address.is_wild() {
             self.wild_write.get_or_insert(cause);
         }
-        if address.is_wild() || address.has(ANONYMOUS) {
+        if global && (address.is_wild() || address.has(ANONYMOUS)) {
             self.anonymous_write.get_or_insert(cause);
         }
     }
@@ -240,7 +241,9 @@ impl<'a> Hazards<'a> {
             let (target, written) =
                 (&self.analysis.memory.targets[id as usize], self.written[id as usize]);
             match target.kind {
-                Kind::Private | Kind::Variable { constant: true } => None,
+                Kind::Private | Kind::Shared | Kind::Table | Kind::Variable { constant: true } => {
+                    None
+                }
                 _ if promised_restrict => written,
                 Kind::Buffer { noalias: true, readonly: true } => written,
                 Kind::Buffer { noalias: true, .. } => {

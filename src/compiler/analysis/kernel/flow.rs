@@ -11,9 +11,6 @@ use crate::compiler::{
 };
 use smallvec::SmallVec;
 
-/// Past this many, a kernel's variables are not told apart.
-const MOST_VARIABLES: usize = 16;
-
 impl KernelAnalysis<'_> {
     pub(super) fn evaluate(
         &mut self,
@@ -48,23 +45,7 @@ impl KernelAnalysis<'_> {
             }
             Op::Int(0) | Op::Zero => Provenance::of(NULL),
             Op::Int(_) | Op::Register { .. } | Op::Compare(_) => Provenance::of(PLAIN),
-            &Op::Variable(variable)
-                if matches!(value.ty, Ty::Pointer(Space::Generic | Space::Global)) =>
-            {
-                let constant = self.program.variables[variable].constant;
-                let apart = !constant
-                    && (self.variables.len() < MOST_VARIABLES
-                        || self.variables.contains_key(&(Some(variable), false)));
-                let key = (apart.then_some(variable), constant);
-                Provenance::pointing_to(
-                    *self
-                        .variables
-                        .entry(key)
-                        .or_insert_with(|| self.memory.add(Kind::Variable { constant })),
-                    GLOBAL,
-                )
-            }
-            Op::Variable(_) => Provenance::of(WILD),
+            &Op::Variable(variable) => self.variable(variable, value.ty),
             Op::Gep(gep) if function.pointer_sources(at).is_some() => {
                 let mut moved = operand(0).clone().moved_by(
                     self.function_facts[self.contexts[context].function].origins.step(at),
@@ -232,7 +213,13 @@ impl KernelAnalysis<'_> {
         };
         // Only a cast changes the bits. Any other way into a typed pointer keeps a generic address.
         let converts = matches!(value.op, Op::SpaceCast | Op::CastLanes { .. });
-        if converts { result } else { result.carried_as(value.ty) }.typed(value.ty)
+        let result = if converts { result } else { result.carried_as(value.ty) }.typed(value.ty);
+        if matches!(value.ty, Ty::Pointer(Space::Shared) | Ty::ForeignPointer { .. })
+            && result.has(WILD)
+        {
+            self.reach_shared_by_number();
+        }
+        result
     }
 
     /// As an integer, a pointer that strayed is the sum of an address and any step.

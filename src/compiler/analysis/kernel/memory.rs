@@ -1,9 +1,9 @@
-//! The objects of one kernel: what the private ones hold, and which of them escape.
+//! The objects of one kernel: what the tracked ones hold, and which of them escape.
 //!
 //! All other memory is one heap. Whatever is stored there escapes, and whatever is loaded from
 //! there may be anything that escaped.
 
-use super::provenance::{ANONYMOUS, Flags, LOADED, PLAIN, Provenance, TargetId};
+use super::provenance::{ANONYMOUS, Flags, LOADED, PLAIN, Provenance, TAINTS, TargetId};
 use crate::compiler::{
     analysis::function::offsets::{Offsets, UNBOUNDED},
     ir::{FunctionId, ValueId},
@@ -28,6 +28,17 @@ pub(super) enum Kind {
     Variable {
         constant: bool,
     },
+    /// A constant whose initializer is known.
+    Table,
+    /// A shared variable. Only this launch can have written it.
+    Shared,
+}
+
+impl Kind {
+    /// Whether its contents are known, up to its escape.
+    pub fn is_tracked(self) -> bool {
+        matches!(self, Self::Private | Self::Table | Self::Shared)
+    }
 }
 
 pub(super) struct Target {
@@ -38,7 +49,7 @@ pub(super) struct Target {
     readers: BTreeSet<usize>,
 }
 
-/// What some writes may have left in a private object.
+/// What some writes may have left in a tracked object.
 #[derive(Clone)]
 pub(super) struct Cell {
     pub at: Offsets,
@@ -80,6 +91,11 @@ impl Memory {
         self.targets.len() as TargetId - 1
     }
 
+    /// Sets what an object holds from the start.
+    pub fn initialise(&mut self, id: TargetId, cells: Vec<Cell>) {
+        self.targets[id as usize].cells = cells;
+    }
+
     pub fn holds_escaped_private_object(&self) -> bool {
         self.targets.iter().any(|target| target.escaped && target.kind == Kind::Private)
     }
@@ -99,7 +115,10 @@ impl Memory {
 
     /// Pointers that do not name the value's targets may reach them from now on.
     pub fn expose(&mut self, value: &Provenance) {
-        let mut pending: Vec<_> = value.targets.iter().map(|target| target.0).collect();
+        self.expose_all(value.targets.iter().map(|target| target.0).collect());
+    }
+
+    pub fn expose_all(&mut self, mut pending: Vec<TargetId>) {
         while let Some(id) = pending.pop() {
             let target = &mut self.targets[id as usize];
             if !std::mem::replace(&mut target.escaped, true) {
@@ -118,14 +137,16 @@ impl Memory {
         Provenance::of(PLAIN | value.taints())
     }
 
-    /// The private objects that an address names, and whether it may also point to the heap.
+    /// The tracked objects that an address names, and whether it may also point to the heap.
     fn resolve(&self, address: &Provenance) -> (Vec<(usize, Offsets)>, bool) {
         let named = address.targets.iter().map(|&(id, at)| (id as usize, at));
-        let private: Vec<_> =
-            named.filter(|&(id, _)| self.targets[id].kind == Kind::Private).collect();
-        let elsewhere =
-            address.is_wild() || address.has(ANONYMOUS) || private.len() < address.targets.len();
-        (private.clone(), elsewhere || private.iter().any(|&(id, _)| self.targets[id].escaped))
+        let tracked: Vec<_> = named.filter(|&(id, _)| self.targets[id].kind.is_tracked()).collect();
+        let is_open = |target: &Target| target.escaped && target.kind != Kind::Table;
+        let heap = address.is_wild()
+            || address.has(ANONYMOUS)
+            || tracked.len() < address.targets.len()
+            || tracked.iter().any(|&(id, _)| is_open(&self.targets[id]));
+        (tracked, heap)
     }
 
     /// The cells that `bytes` at `address` may overlap, placed relative to that address.
@@ -136,9 +157,9 @@ impl Memory {
         only_sensitive: bool,
     ) -> Vec<Cell> {
         let bytes = extent(bytes);
-        let (private, heap) = self.resolve(address);
+        let (tracked, heap) = self.resolve(address);
         let mut found = Vec::new();
-        for (id, at) in private {
+        for (id, at) in tracked {
             let target = &mut self.targets[id];
             target.readers.insert(self.current.1);
             for cell in target.cells.iter().filter(|cell| {
@@ -222,17 +243,21 @@ impl Memory {
 
     /// `cell` is placed relative to `address`.
     fn write(&mut self, address: &Provenance, cell: Cell) {
-        let (private, heap) = self.resolve(address);
+        let (tracked, heap) = self.resolve(address);
         if heap {
             self.escape(&cell.content);
         }
-        for (id, at) in private {
+        for (id, at) in tracked {
             let target = &mut self.targets[id];
             let mut place = (at.plus(cell.at), cell.bytes, cell.uniform);
             let find = |cells: &[Cell], place| {
                 cells.iter().position(|cell| (cell.at, cell.bytes, cell.uniform) == place)
             };
             let mut content = cell.content.clone();
+            // A number that no address went into is as good as what the heap holds.
+            if target.kind == Kind::Shared && content.has(PLAIN) && !content.has(TAINTS) {
+                content.flags = content.flags & !PLAIN | LOADED | ANONYMOUS;
+            }
             if target.cells.len() >= MOST_CELLS && find(&target.cells, place).is_none() {
                 place = (Offsets::ZERO, UNBOUNDED, true);
                 content.join(&Provenance::of(PLAIN));

@@ -5,4 +5,6 @@ pub(super) mod flow;
 pub(super) mod memory;
 pub(super) mod provenance;
 pub(super) mod solve;
+pub(super) mod unwritten;
+mod variables;
 pub(super) mod version;

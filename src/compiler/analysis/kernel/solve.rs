@@ -6,6 +6,7 @@
 use super::{
     memory::{Kind, Memory},
     provenance::*,
+    variables::Variables,
 };
 use crate::compiler::{
     analysis::{
@@ -52,8 +53,9 @@ pub(super) struct KernelAnalysis<'a> {
     /// Whether a number with no taint may still have been computed from an address that is not global.
     pub numbers_may_hold_addresses: bool,
     by_function: FxHashMap<FunctionId, Vec<usize>>,
-    /// By variable, or `None` for all the rest, and by whether they are constant.
-    pub variables: FxHashMap<(Option<usize>, bool), TargetId>,
+    pub variables: Variables,
+    /// Whether shared variables are objects of their own, and no part of the heap.
+    pub tracks_shared: bool,
     /// How many callees are being run from within their calls.
     depth: usize,
     /// Calls wait until something is known of their arguments, or nothing more will be.
@@ -70,6 +72,38 @@ impl<'a> KernelAnalysis<'a> {
         root: FunctionId,
         leak_elsewhere: bool,
     ) -> Self {
+        let solve = |tracks_shared| {
+            Self::solve_once(
+                program,
+                function_facts,
+                target,
+                assume,
+                root,
+                leak_elsewhere,
+                tracks_shared,
+            )
+        };
+        // Most shared memory holds mere numbers, and tracking it pays only where it stops a leak.
+        let coarse = solve(false);
+        if !coarse.follows_calls
+            || !coarse.variables.names_shared
+            || coarse.memory.first_leak.is_none()
+        {
+            return coarse;
+        }
+        let fine = solve(true);
+        if fine.memory.leaked == 0 { fine } else { coarse }
+    }
+
+    fn solve_once(
+        program: &'a Program,
+        function_facts: &'a IndexVec<FunctionId, FunctionFacts>,
+        target: &'a Target,
+        assume: Assumptions,
+        root: FunctionId,
+        leak_elsewhere: bool,
+        tracks_shared: bool,
+    ) -> Self {
         let function = &program.functions[root];
         let mut analysis = Self {
             program,
@@ -81,7 +115,8 @@ impl<'a> KernelAnalysis<'a> {
             follows_calls: function.kernel,
             numbers_may_hold_addresses: !function.kernel,
             by_function: FxHashMap::default(),
-            variables: FxHashMap::default(),
+            variables: Variables::default(),
+            tracks_shared,
             depth: 0,
             patient: true,
             waiting: BTreeSet::new(),
@@ -162,6 +197,9 @@ impl<'a> KernelAnalysis<'a> {
         let word = Provenance::of(if global { GLOBAL | ANONYMOUS } else { UNKNOWN });
         if param.byval.is_some() {
             return self.memory.store(&self.contexts[0].values[index], None, true, word);
+        }
+        if matches!(ty, Ty::Pointer(Space::Shared) | Ty::ForeignPointer { .. }) {
+            self.reach_shared_by_number();
         }
         self.contexts[0].values[index] = match ty {
             Ty::Pointer(space)
@@ -338,6 +376,7 @@ impl<'a> KernelAnalysis<'a> {
         operands: &[Operand],
         result: Ty,
     ) -> Provenance {
+        self.hand_shared_to(effects, arguments);
         let mut computed =
             Provenance::of(PLAIN | if effects.makes_non_global_address { TAINTS } else { 0 });
         // It may go below the address that it is given, too.

@@ -6,6 +6,7 @@ mod calls;
 mod copies;
 mod edges;
 mod handover;
+mod holders;
 mod mirrors;
 mod opaque;
 mod scope;

@@ -108,11 +108,14 @@ pub(super) enum Kind {
     CopyWithHole,
     PointerVector,
     InlineAsm,
+    Closure,
+    SharedCursor,
+    InitialisedTable,
 }
 
 impl Kind {
     /// Each kind, with how often it comes up in a kernel that has it at all.
-    const WEIGHTS: [(Kind, usize); 44] = [
+    const WEIGHTS: [(Kind, usize); 47] = [
         (Self::Load, 4),
         (Self::Store, 5),
         (Self::Atomic, 1),
@@ -157,6 +160,9 @@ impl Kind {
         (Self::CopyWithHole, 1),
         (Self::PointerVector, 2),
         (Self::InlineAsm, 1),
+        (Self::Closure, 2),
+        (Self::SharedCursor, 2),
+        (Self::InitialisedTable, 2),
     ];
 
     /// The kinds for one kernel, each as often as its weight.

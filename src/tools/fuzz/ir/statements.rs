@@ -63,6 +63,9 @@ impl Writer<'_> {
             Kind::CopyWithHole => self.copy_with_hole(),
             Kind::PointerVector => self.pointer_vector(),
             Kind::InlineAsm => self.inline_asm(),
+            Kind::Closure if can_nest => self.closure(),
+            Kind::SharedCursor if can_nest => self.shared_cursor(),
+            Kind::InitialisedTable if can_nest => self.initialised_table(),
             Kind::Leave if self.body.is_kernel && self.depth > 0 => {
                 let condition = self.condition();
                 self.fork(&condition, |writer, taken| {
@@ -81,6 +84,9 @@ impl Writer<'_> {
             | Kind::PassSlot
             | Kind::DeadBlock
             | Kind::Heap
+            | Kind::Closure
+            | Kind::SharedCursor
+            | Kind::InitialisedTable
             | Kind::Leave => None,
         }
     }

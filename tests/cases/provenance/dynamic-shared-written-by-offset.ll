@@ -1,0 +1,17 @@
+; A number is used as an offset into shared memory. Right: it may hit the dynamic array, so what that holds is generic.
+; EXPECT: generic=1
+target triple = "nvptx64-nvidia-cuda"
+
+@tile = internal addrspace(3) global [8 x i32] undef, align 4
+@pool = external addrspace(3) global [0 x i8], align 8
+
+define ptx_kernel void @k(ptr %out, i32 %offset) {
+  store i32 7, ptr addrspace(3) @tile, align 4
+  store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr addrspace(3) @pool, align 8
+  %to = inttoptr i32 %offset to ptr addrspace(3)
+  store ptr %out, ptr addrspace(3) %to, align 8
+  %p = load ptr, ptr addrspace(3) @pool, align 8
+  %v = load i32, ptr %p, align 4
+  store i32 %v, ptr %out, align 4
+  ret void
+}

@@ -1,0 +1,16 @@
+; Inline asm writes a shared variable by its name. Right: what it holds is generic.
+; EXPECT: generic=1
+target triple = "nvptx64-nvidia-cuda"
+
+@tile = internal addrspace(3) global [8 x i32] undef, align 4
+@cursor = internal addrspace(3) global ptr undef, align 8
+
+define ptx_kernel void @k(ptr %out) {
+  store i32 7, ptr addrspace(3) @tile, align 4
+  store ptr addrspacecast (ptr addrspace(3) @tile to ptr), ptr addrspace(3) @cursor, align 8
+  call void asm sideeffect "st.shared.u64 [cursor], $0;", "l,~{memory}"(ptr %out)
+  %p = load ptr, ptr addrspace(3) @cursor, align 8
+  %v = load i32, ptr %p, align 4
+  store i32 %v, ptr %out, align 4
+  ret void
+}

@@ -1,0 +1,14 @@
+; Each lane takes its neighbour's index. Right: a generic load, since the indices still differ.
+; EXPECT: generic=1 cvta_param=1
+target triple = "nvptx64-nvidia-cuda"
+
+define ptx_kernel void @k(ptr byval([32 x float]) align 4 %table, ptr %out) {
+  %lane = call i32 @llvm.nvvm.read.ptx.sreg.laneid()
+  %index = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 -1, i32 %lane, i32 1, i32 31)
+  %i = and i32 %index, 31
+  %at = getelementptr inbounds float, ptr %table, i32 %i
+  %v = load float, ptr %at, align 4
+  %to = getelementptr inbounds float, ptr %out, i32 %lane
+  store float %v, ptr %to, align 4
+  ret void
+}
