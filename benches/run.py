@@ -9,8 +9,6 @@ from ptxbench.measure import Options, measure
 from ptxbench.process import BenchError, log
 from ptxbench.toolchain import find_ptxsat
 
-SCALING = "scaling"
-
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -21,11 +19,12 @@ def parse_arguments() -> argparse.Namespace:
         action="append",
         default=[],
         metavar="LIB[/MODULE]",
-        help=f"measure this library or module, or `{SCALING}`; may be repeated",
+        help=f"measure this library or module, or `{scaling.NAME}[/SHAPE]`; may be repeated",
     )
     add("--arch", default="sm_90", choices=targets.ARCHS, help="the GPU to measure code for")
     add("--all-archs", action="store_true", help="have ptxas assemble for the other GPUs too")
     add("--quick", action="store_true", help="run ptxsat with its default flags alone")
+    add("--best-of", action="store_true", help="with --quick, run `ptxsat --best-of 4` too")
     add("--repeat", type=int, default=1, metavar="N", help="keep the fastest of N timed runs")
     add("--by-module", action="store_true", help="show each module instead of each library")
     add("--worse", action="store_true", help="list the kernels where llc or nvcc does better")
@@ -40,21 +39,23 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    selectors = [selector for selector in arguments.only if selector != SCALING]
+    selectors = [selector for selector in arguments.only if not scaling.is_selector(selector)]
     modules = corpus.modules(selectors) if selectors or not arguments.only else []
-    scale = SCALING in arguments.only or not (arguments.only or arguments.quick)
+    unasked = [] if arguments.quick else [scaling.NAME]
+    shapes = scaling.select(list(filter(scaling.is_selector, arguments.only or unasked)))
     options = Options(
         ptxsat=find_ptxsat(arguments.ptxsat),
         arch=arguments.arch,
         other_archs=[a for a in targets.ARCHS if arguments.all_archs and a != arguments.arch],
         quick=arguments.quick,
         repeat=arguments.repeat,
+        best_of=arguments.best_of,
     )
 
     results = [measure(module, options) for module in modules]
-    growths = [scaling.measure_growth(series, options) for series in scaling.SERIES if scale]
+    growths = [scaling.measure_growth(series, options) for series in shapes]
     verdicts = list(targets.corpus_targets(results, options)) if results else []
-    verdicts += map(targets.growth_target, growths)
+    verdicts += (target for growth in growths for target in targets.growth_targets(growth))
     failures = report.failure_table(results, growths)
 
     if arguments.json:
@@ -62,9 +63,10 @@ def main() -> int:
     else:
         tables = [
             report.code_table(results, arguments.by_module),
+            report.executed_table(results, arguments.by_module),
             report.cost_table(results),
             report.growth_table(growths),
-            *([report.loss_table(results)] if arguments.worse else []),
+            *(report.loss_tables(results) if arguments.worse else []),
             report.target_table(verdicts),
             failures,
         ]

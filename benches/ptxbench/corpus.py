@@ -29,6 +29,12 @@ class Module:
     def is_cuda(self) -> bool:
         return self.source.suffix not in (".rs", ".zig")
 
+    @property
+    def launches(self) -> Path | None:
+        """A file for `--inputs`, where guessed launches will not do."""
+        file = SOURCES / self.library / f"{self.name}.toml"
+        return file if file.exists() else None
+
     def artifact(self, arch: str, extension: str) -> Path:
         """Where the latest IR (`ll`) or a compiler's latest PTX (`llc.ptx`) is left to read."""
         return CACHE / arch / self.library / f"{self.name}.{extension}"

@@ -53,8 +53,8 @@ def pack(modules: list[Module], wishes: Wishes, folder: Path) -> list[tuple[str,
         if not kernels:
             continue
         ptx = {
-            LLC: with_llc(ir, wishes.arch).text,
-            OURS: with_ptxsat(wishes.ptxsat, ir, wishes.arch, [], 1).text,
+            LLC: with_llc(ir.text, wishes.arch).text,
+            OURS: with_ptxsat(wishes.ptxsat, ir.text, wishes.arch, [], 1).text,
         }
         if module.is_cuda:
             ptx[NVCC] = with_version(corpus.nvcc(module, wishes.arch).text, corpus.PTX_VERSION)

@@ -2,20 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
+from statistics import mean
 
-from .measure import FRONT_END, LLC, NVCC, OURS, RESTRICT, STOCK, WHOLE, Measured, kernel_pairs
+from . import losses
+from .losses import Loss
+from .measure import BEST, FRONT_END, LLC, NVCC, OURS, RESTRICT, STOCK, WHOLE, Measured
 from .process import run
-from .sass import Kernel, counts_of
+from .sass import COUNTS, counts_of
 from .scaling import Growth
-from .targets import Target, chosen_for_lane_spread, needless_copies
+from .targets import Target
 from .toolchain import llvm_tool
-from .totals import built_by, by_library, nc_share, total, waits
+from .totals import built_by, by_library, geometric_ratio, memory_ratio, nc_share, total, work_of
 
 JSON_VERSION = 1
 NAME_WIDTH = 120
-COUNTS = ("bytes", "local", "generic", "global", "global_loads", "nc", "grid_waits")
 
 Row = list[str | int]
 
@@ -53,16 +55,20 @@ def _escape(text: str) -> str:
     return text.translate({ord(special): f"\\{special}" for special in "\\|<*`["})
 
 
-def code_table(results: list[Measured], by_module: bool) -> Table:
+def _groups(results: list[Measured], by_module: bool) -> dict[str, list[Measured]]:
     groups = {str(r.module): [r] for r in results} if by_module else by_library(results)
     if len(groups) > 1:
         cuda = [result for result in results if result.module.is_cuda]
         if 0 < len(cuda) < len(results):
             groups["all CUDA"] = cuda
         groups["all"] = results
+    return groups
+
+
+def code_table(results: list[Measured], by_module: bool) -> Table:
     rows: list[Row] = []
-    for name, group in groups.items():
-        for compiler in (LLC, NVCC, OURS, WHOLE, RESTRICT):
+    for name, group in _groups(results, by_module).items():
+        for compiler in (LLC, NVCC, OURS, BEST, WHOLE, RESTRICT):
             built = built_by(group, compiler)
             if not built or (compiler == NVCC and not all(r.module.is_cuda for r in group)):
                 continue
@@ -74,19 +80,45 @@ def code_table(results: list[Measured], by_module: bool) -> Table:
                     compiler if len(built) == len(group) else f"{compiler} (incomplete)",
                     len(kernels),
                     sum(kernel.stack for kernel in kernels),
-                    f"{sum(kernel.registers for kernel in kernels) / len(kernels):.1f}",
+                    sum(kernel.spills for kernel in kernels),
+                    f"{mean(kernel.registers for kernel in kernels):.1f}",
+                    f"{mean(kernel.occupancy for kernel in kernels):.1f}",
                     *(counts[kind] for kind in ("bytes", "local", "generic", "global", "nc")),
                     f"{nc_share(counts):.1%}",
                 ]
             )
-    columns = ["Code", "Compiler", ">Kernels", ">Stack bytes", ">Mean registers", ">SASS bytes"]
-    columns += [">Local", ">Generic", ">Global", ">.nc", ">.nc share"]
+    columns = ["Code", "Compiler", ">Kernels", ">Stack bytes", ">Spill bytes", ">Mean registers"]
+    columns += [">Mean warps", ">SASS bytes", ">Local", ">Generic", ">Global", ">.nc", ">.nc share"]
     return Table("Static counts in SASS", columns, rows)
+
+
+def executed_table(results: list[Measured], by_module: bool) -> Table:
+    """A group's rows are all over the same kernels: those that ran with each of its compilers."""
+    rows: list[Row] = []
+    for name, group in _groups(results, by_module).items():
+        compilers = [c for c in (LLC, NVCC, OURS, BEST) if built_by(group, c) == group]
+        kernels = work_of(group, *compilers) if LLC in compilers else []
+        for side, compiler in enumerate(compilers if kernels else []):
+            own, pairs = [k[side] for k in kernels], [[k[side], k[0]] for k in kernels]
+            sums = [
+                sum(work.instructions for work in own),
+                sum(work.memory for work in own),
+                *(sum(work.named[s] for work in own) for s in ("global", "shared", "local")),
+                sum(sum(work.generic.values()) for work in own),
+                sum(work.constant_reads for work in own),
+            ]
+            instructions = geometric_ratio((a.instructions, b.instructions) for a, b in pairs)
+            ratios = (f"{ratio:.3f}" for ratio in (instructions, memory_ratio(pairs)))
+            count = f"{len(kernels)} of {sum(len(result.executed) for result in group)}"
+            rows.append([name, compiler, count, *map(round, sums), *ratios])
+    columns = ["Code", "Compiler", ">Kernels", ">Instructions", ">Memory", ">Global", ">Shared"]
+    columns += [">Local", ">Generic", ">Param, const", ">Instructions/llc", ">Memory/llc"]
+    return Table("Executed counts in PTX, for one thread of each kernel", columns, rows)
 
 
 def cost_table(results: list[Measured]) -> Table:
     rows: list[Row] = []
-    for compiler in (FRONT_END, NVCC, LLC, STOCK, OURS, WHOLE, RESTRICT):
+    for compiler in (FRONT_END, NVCC, LLC, STOCK, OURS, BEST, WHOLE, RESTRICT):
         if usages := [result.usage[compiler] for result in results if compiler in result.usage]:
             rows.append(
                 [
@@ -106,12 +138,13 @@ def growth_table(growths: list[Growth]) -> Table:
     rows: list[Row] = []
     for growth in growths:
         if growth.failure is None:
-            small, large = growth.stages.values()
-            rows += [
-                [growth.name, stage, f"{small.get(stage, 0):.4f}", f"{seconds:.4f}"]
-                for stage, seconds in large.items()
-            ]
-    return Table("Scaling", ["Input", "Stage", ">Seconds", ">At 10 times the size"], rows)
+            (size, small), (_, large) = growth.stages.items()
+            short, long = sum(small.values()), sum(large.values())
+            stage, seconds = max(large.items(), key=lambda stage: stage[1])
+            times = f"{short:.4f}", f"{long:.4f}", f"{long / short:.1f}"
+            rows.append([growth.name, size, *times, f"{stage}, {seconds / long:.0%}"])
+    columns = ["Input", ">Size", ">Seconds", ">At 10 times the size", ">Ratio", "Longest stage"]
+    return Table("Scaling of ptxsat's own stages", columns, rows)
 
 
 def target_table(targets: list[Target]) -> Table:
@@ -126,15 +159,35 @@ def failure_table(results: list[Measured], growths: list[Growth]) -> Table:
     return Table("Failures", ["Module", "Step", "Error"], rows)
 
 
-def loss_table(results: list[Measured]) -> Table:
-    losses = [(str(result.module), *loss) for result in results for loss in _losses(result)]
-    symbols = [symbol for _, symbol, _, _ in losses]
+def loss_tables(results: list[Measured]) -> list[Table]:
+    kinds: dict[str, Callable[[Measured], Iterable[Loss]]] = {
+        "Worse than llc, with --best-of 4": lambda result: losses.to_llc(result, BEST),
+        "Worse than llc": lambda result: losses.to_llc(result, OURS),
+        "More stack or executed accesses than nvcc": losses.to_nvcc,
+        "Over half of llc's accesses, where it has a byte loop or a stack": losses.over_half_of_llc,
+        "Generic accesses that remain": losses.generic_left,
+        "Other static counts that are worse": losses.static,
+        "Kernels without executed counts": losses.uncounted,
+        "SASS that is not that of --no-split": lambda result: (
+            Loss(kernel, OURS, "") for kernel in result.changed_by_split
+        ),
+    }
+    return [
+        _loss_table(
+            title, [(str(result.module), loss) for result in results for loss in find(result)]
+        )
+        for title, find in kinds.items()
+    ]
+
+
+def _loss_table(title: str, found: list[tuple[str, Loss]]) -> Table:
+    symbols = [loss.kernel for _, loss in found]
     names = run([llvm_tool("llvm-cxxfilt"), *symbols]).stdout.splitlines() if symbols else []
     rows: list[Row] = [
-        [module, comparison, figures, _shorten(name)]
-        for (module, _, comparison, figures), name in zip(losses, names, strict=True)
+        [module, loss.compared, _shorten(loss.figures), _shorten(name)]
+        for (module, loss), name in zip(found, names, strict=True)
     ]
-    return Table("Kernels where ptxsat is worse", ["Module", "Compared", "Figures", "Kernel"], rows)
+    return Table(title, ["Module", "Compilers", "Figures", "Kernel"], rows)
 
 
 def _shorten(name: str) -> str:
@@ -142,31 +195,6 @@ def _shorten(name: str) -> str:
     name = re.sub(r"\b\w+::", "", name.removeprefix("void "))
     half = NAME_WIDTH // 2
     return name if len(name) <= NAME_WIDTH else f"{name[:half]} ... {name[-half:]}"
-
-
-def _losses(result: Measured) -> Iterator[tuple[str, str, str]]:
-    """Yields a kernel's symbol, the compilers compared, and the figures that are worse."""
-    best = next((variant for variant in (RESTRICT, WHOLE) if variant in result.kernels), OURS)
-    for variant, rival in ((OURS, LLC), (best, NVCC)):
-        for ours, theirs in kernel_pairs(result, variant, rival):
-            a, b = _figures(ours), _figures(theirs)
-            worse = [kind for kind in ("stack", "local", "generic") if a[kind] > b[kind]]
-            if a["nc"] < b["nc"] and nc_share(ours.counts) < nc_share(theirs.counts):
-                worse += [] if waits(ours) else ["nc"]
-            if rival == LLC:
-                worse += [kind for kind in ("registers", "bytes") if a[kind] > 1.1 * b[kind]]
-            figures = [f"{kind} {a[kind]}/{b[kind]}" for kind in worse]
-            if rival == LLC and "generic" in worse and chosen_for_lane_spread(result, ours.name):
-                figures.append("for lane spread")
-            if figures:
-                yield ours.name, f"{variant}/{rival}", ", ".join(figures)
-    for kernel in needless_copies(result):
-        yield kernel.name, OURS, f"stack {kernel.stack} holds an argument"
-
-
-def _figures(kernel: Kernel) -> dict[str, int]:
-    counts = kernel.counts
-    return {"stack": kernel.stack, "registers": kernel.registers} | {k: counts[k] for k in COUNTS}
 
 
 def to_json(
@@ -179,9 +207,11 @@ def to_json(
                 for compiler, kernels in result.kernels.items()
             },
             "kernels": {
-                compiler: {name: _figures(kernel) for name, kernel in kernels.items()}
+                compiler: {name: kernel.figures for name, kernel in kernels.items()}
                 for compiler, kernels in result.kernels.items()
             },
+            "executed": {name: asdict(kernel) for name, kernel in result.executed.items()},
+            "byte_loops": sorted(result.byte_loops),
             "usage": {compiler: asdict(usage) for compiler, usage in result.usage.items()},
             "accepted": result.accepted,
             "failures": result.failures,

@@ -4,14 +4,15 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import toolchain
-from .cache import remember
+from . import occupancy, toolchain
+from .cache import digest, remember
 from .process import BenchError, run
 
 INSTRUCTION_BYTES = 16
+COUNTS = ("bytes", "local", "generic", "global", "global_loads", "nc", "grid_waits")
 
 KINDS_OF_OPCODE = {
     **dict.fromkeys(("LDL", "STL"), ("local",)),
@@ -32,6 +33,19 @@ class Kernel:
     registers: int
     # The kernel's own code and that of each function it reaches, by name.
     functions: dict[str, Counter[str]]
+    # Bytes of spill stores and loads, callees included.
+    spills: int = 0
+    shared: int = 0
+    # Warps on one multiprocessor.
+    occupancy: int = 0
+    # Equal for kernels with the same machine code.
+    code: str = ""
+
+    @property
+    def figures(self) -> dict[str, int]:
+        counts = self.counts
+        own = ("stack", "registers", "spills", "shared", "occupancy")
+        return {name: getattr(self, name) for name in own} | {kind: counts[kind] for kind in COUNTS}
 
     @property
     def counts(self) -> Counter[str]:
@@ -60,17 +74,41 @@ def assemble(ptx: str, arch: str) -> dict[str, Kernel]:
             source.write_text(ptx)
             report = run([ptxas, f"-arch={arch}", "-v", source, "-o", cubin]).stderr
             listing = run([toolchain.nvidia_tool("nvdisasm"), "-c", "-ndf", cubin]).stdout
-        return {"report": report, "opcodes": count_opcodes(listing)}
+        return {"report": report, "opcodes": count_opcodes(listing), "code": hash_code(listing)}
 
-    kept = remember("sass", [str(ptxas), arch, ptx], make)
-    return kernels_of(kept["report"], kept["opcodes"])
+    kept = remember("assembly", [str(ptxas), arch, ptx], make)
+    bounds = occupancy.launch_bounds(ptx)
+
+    def complete(kernel: Kernel) -> Kernel:
+        threads = bounds.get(kernel.name, occupancy.USUAL_BLOCK)
+        warps = occupancy.resident_warps(arch, kernel.registers, kernel.shared, threads)
+        return replace(kernel, occupancy=warps, code=kept["code"][kernel.name])
+
+    return {name: complete(k) for name, k in kernels_of(kept["report"], kept["opcodes"]).items()}
+
+
+def _sections(listing: str) -> dict[str, str]:
+    texts = re.split(r"\.section\s+\.text\.", listing)[1:]
+    return {text[: text.index(",")]: text for text in texts}
+
+
+def hash_code(listing: str) -> dict[str, str]:
+    """Hashes each section's instructions. Labels are numbered across the module, so each is
+    replaced by its place in the section."""
+
+    def one(text: str) -> str:
+        parts = re.findall(r"^(\S+):$|/\*[0-9a-f]+\*/\s+(.*);", text, re.MULTILINE)
+        places = {label: str(place) for place, (label, _) in enumerate(parts) if label}
+        code = "\n".join(instruction for _, instruction in parts)
+        return digest([re.sub(r"[.$\w]{6,}", lambda word: places.get(word[0], word[0]), code)])
+
+    return {section: one(text) for section, text in _sections(listing).items()}
 
 
 def count_opcodes(listing: str) -> dict[str, dict[str, Counter[str]]]:
     """Counts the opcodes in nvdisasm's listing, by code section and by function in it."""
     sections: dict[str, dict[str, Counter[str]]] = {}
-    for text in re.split(r"\.section\s+\.text\.", listing)[1:]:
-        section = text[: text.index(",")]
+    for section, text in _sections(listing).items():
         functions = sections[section] = {}
         opcodes: Counter[str] = Counter()
         for line in text.splitlines():
@@ -95,7 +133,11 @@ def kernels_of(report: str, sections: dict[str, dict[str, Counter[str]]]) -> dic
         sizes = re.findall(r"(\d+) bytes cumulative stack size", text)
         sizes = sizes or re.findall(r"(\d+) bytes stack frame", text)
         functions = {f: _classify(opcodes) for f, opcodes in sections[name].items()}
-        kernels[name] = Kernel(name, sum(map(int, sizes)), int(registers[1]), functions)
+        spills, shared = (
+            sum(map(int, re.findall(rf"(\d+) bytes {what}", text))) for what in ("spill", "smem")
+        )
+        stack = sum(map(int, sizes))
+        kernels[name] = Kernel(name, stack, int(registers[1]), functions, spills, shared)
     if strays := sections.keys() - kernels.keys():
         raise BenchError(f"code outside any kernel's section cannot be counted: {sorted(strays)}")
     return kernels

@@ -4,76 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from . import scaling_shapes as shapes
 from .cache import CACHE, write_atomically
-from .measure import Options, ptxsat_command
-from .process import BenchError, log, run
+from .measure import LLC, OURS, Options, ptxsat_command, with_llc, with_ptxsat
+from .process import BenchError, Usage, log, run
 
+NAME = "scaling"
 LLVM_STAGES = ("read", "print")
-
-PRELUDE = """target triple = "nvptx64-nvidia-cuda"
-%Table = type { [64 x i32] }
-%View = type { ptr, i32 }
-declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-"""
-
-
-def selects(count: int, chained: bool) -> str:
-    """One kernel that selects among two by-value arguments and a pointer, and loads each choice.
-
-    In a chain, each select takes the one before it. Otherwise they share only the arguments.
-    """
-    arguments = ("%a", "%b", "%p")
-    lines = [
-        "define ptx_kernel void @selects(ptr byval(%Table) align 4 %a,",
-        "    ptr byval(%Table) align 4 %b, ptr %p, i32 %mode, ptr %out) {",
-        "  %sum0 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()",
-    ]
-    for i in range(count):
-        other = f"%choice{i - 1}" if chained and i else arguments[(i + 1) % 3]
-        lines += [
-            f"  %when{i} = icmp eq i32 %mode, {i}",
-            f"  %choice{i} = select i1 %when{i}, ptr {arguments[i % 3]}, ptr {other}",
-            f"  %field{i} = getelementptr inbounds i32, ptr %choice{i}, i64 {i % 64}",
-            f"  %value{i} = load i32, ptr %field{i}, align 4",
-            f"  %sum{i + 1} = add i32 %sum{i}, %value{i}",
-        ]
-        # LLVM's instruction selection is more than linear in the size of a block.
-        if i % 50 == 49:
-            lines += [
-                f"  %done{i} = icmp eq i32 %sum{i + 1}, 0",
-                f"  br i1 %done{i}, label %exit, label %next{i}",
-                f"next{i}:",
-            ]
-    lines += [f"  store i32 %sum{count}, ptr %out, align 4", "  br label %exit"]
-    return PRELUDE + "\n".join([*lines, "exit:", "  ret void", "}", ""])
-
-
-def functions(count: int) -> str:
-    """Kernels that hand a by-value view to their own helper. All helpers call one leaf."""
-    leaf = """
-define internal i32 @leaf(ptr %data, i32 %i) noinline {
-  %element = getelementptr inbounds i32, ptr %data, i32 %i
-  %value = load i32, ptr %element, align 4
-  ret i32 %value
-}
-"""
-    pair = """
-define internal i32 @helperN(ptr %view, i32 %i) noinline {
-  %data = load ptr, ptr %view, align 8
-  %shifted = add i32 %i, N
-  %value = call i32 @leaf(ptr %data, i32 %shifted)
-  ret i32 %value
-}
-define ptx_kernel void @kernelN(ptr byval(%View) align 8 %view, ptr noalias %out) {
-  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  %value = call i32 @helperN(ptr %view, i32 %thread)
-  store i32 %value, ptr %out, align 4
-  ret void
-}
-"""
-    return PRELUDE + leaf + "".join(pair.replace("N", str(i)) for i in range(count // 2))
+# The most that ten times the size may multiply the time by.
+LIMIT = 13
 
 
 @dataclass(frozen=True)
@@ -81,35 +23,77 @@ class Series:
     name: str
     generate: Callable[[int], str]
     small: int
-    # The most that ten times the size may multiply the time by.
-    limit: int
+    # Whether the large size is also held to llc's time and memory.
+    against_llc: bool = False
 
 
 SERIES = (
-    Series("chained-selects", lambda count: selects(count, chained=True), 500, 15),
-    Series("independent-selects", lambda count: selects(count, chained=False), 500, 15),
-    Series("functions", functions, 200, 12),
+    Series("kernels", shapes.kernels, 100),
+    Series("functions", shapes.functions, 200),
+    Series("library", lambda size: shapes.library(size, size), 200, against_llc=True),
+    Series("library-of-100-kernels", partial(shapes.library, kernels=100), 200),
+    Series("variables", shapes.variables, 100),
+    Series("call-chain", shapes.call_chain, 100),
+    Series("call-sites", shapes.call_sites, 100),
+    Series("one-block", partial(shapes.accesses, in_blocks=False), 100),
+    Series("many-blocks", partial(shapes.accesses, in_blocks=True), 100),
+    Series("select-chain", partial(shapes.selects, chained=True, load_each=False), 200),
+    Series("chained-selects", partial(shapes.selects, chained=True), 500),
+    Series("independent-selects", partial(shapes.selects, chained=False), 500),
+    Series("web", shapes.web, 500),
+    Series("phi-chain", partial(shapes.phis, load_each=False), 100),
+    Series("phi-loads", partial(shapes.phis, load_each=True), 100, against_llc=True),
+    Series("argument-ring", partial(shapes.arguments, meshed=False), 100),
+    Series("argument-mesh", partial(shapes.arguments, meshed=True), 100),
+    Series("fields", shapes.fields, 200),
+    Series("written-fields", partial(shapes.fields, written=True), 100),
+    Series("indexed-writes", partial(shapes.fields, written=True, at_run_time=True), 100),
+    Series("aggregate", partial(shapes.copied_struct, first_class=True), 200),
+    Series("field-copies", partial(shapes.copied_struct, first_class=False), 200),
+    Series("copy-chain", shapes.copy_chain, 100),
+    Series("loops", partial(shapes.loops, nested=False), 100),
+    Series("loop-nest", partial(shapes.loops, nested=True), 20),
+    Series("switch", partial(shapes.switch, written=False), 200),
+    Series("switch-writes", partial(shapes.switch, written=True), 200),
 )
 
 
 @dataclass
 class Growth:
     name: str
-    limit: int
+    limit: int = LIMIT
     # Seconds in each of our stages, by the size of the input.
     stages: dict[int, dict[str, float]] = field(default_factory=dict)
+    # Of whole runs at the large size, by compiler.
+    usage: dict[str, Usage] = field(default_factory=dict)
     failure: str | None = None
 
 
+def is_selector(selector: str) -> bool:
+    return selector.split("/")[0] == NAME
+
+
+def select(selectors: list[str]) -> list[Series]:
+    """The series named as `scaling/NAME`, or all of them for `scaling`."""
+    known = {f"{NAME}/{series.name}": series for series in SERIES}
+    if unknown := set(selectors) - {NAME, *known}:
+        raise BenchError(f"there is no {min(unknown)}; there are {', '.join(known)}")
+    return [series for name, series in known.items() if {NAME, name}.intersection(selectors)]
+
+
 def measure_growth(series: Series, options: Options) -> Growth:
-    log(f"scaling/{series.name}")
-    growth = Growth(series.name, series.limit)
+    log(f"{NAME}/{series.name}")
+    growth = Growth(series.name)
     try:
         for size in (series.small, 10 * series.small):
-            source = CACHE / "scaling" / f"{series.name}-{size}.ll"
-            write_atomically(source, series.generate(size))
+            source, ir = CACHE / NAME / f"{series.name}-{size}.ll", series.generate(size)
+            write_atomically(source, ir)
             runs = [_our_stages(source, options) for _ in range(options.repeat)]
             growth.stages[size] = min(runs, key=lambda stages: sum(stages.values()))
+        if series.against_llc:
+            llc = with_llc(ir, options.arch, options.repeat)
+            ours = with_ptxsat(options.ptxsat, ir, options.arch, [], options.repeat)
+            growth.usage = {LLC: llc.usage, OURS: ours.usage}
     except BenchError as error:
         log(f"  failed: {error}")
         growth.failure = str(error)
@@ -117,9 +101,10 @@ def measure_growth(series: Series, options: Options) -> Growth:
 
 
 def _our_stages(source: Path, options: Options) -> dict[str, float]:
-    timings = run([*ptxsat_command(options.ptxsat, source, options.arch), "--timings"]).stderr
+    """On one thread, as more would speed up only the large size."""
+    command = [*ptxsat_command(options.ptxsat, source, options.arch), "-j1", "--timings"]
     stages: dict[str, float] = defaultdict(float)
-    for stage, seconds in re.findall(r"^timing: (\S+) (\S+)$", timings, re.MULTILINE):
+    for stage, seconds in re.findall(r"^timing: (\S+) (\S+)$", run(command).stderr, re.MULTILINE):
         if stage not in LLVM_STAGES:
             stages[stage] += float(seconds)
     if not any(stages.values()):

@@ -3,14 +3,19 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from . import copies
+from . import speed_verdicts as speed
+from . import work_verdicts as work
+from .losses import chosen_for_lane_spread, needless_copies
 from .measure import (
+    BEST,
+    EXECUTED,
+    FRONT_END,
     LLC,
-    NO_SPREAD,
     NVCC,
     OURS,
     RESTRICT,
-    STOCK,
+    THREADS,
+    UNSPLIT,
     WHOLE,
     Measured,
     Options,
@@ -19,11 +24,12 @@ from .measure import (
 from .sass import Kernel
 from .scaling import Growth
 from .totals import by_library, mean_ratio, nc_share, total, total_without_grid_waits
+from .work_verdicts import Verdict
 
 ARCHS = ("sm_75", "sm_90", "sm_120")
 MET, MISSED, NOT_RUN = "met", "MISSED", "not run"
-
-Verdict = tuple[bool, str]
+# For a target that no figure can show to be missed.
+TO_READ = "to read"
 
 
 @dataclass(frozen=True)
@@ -36,20 +42,21 @@ class Target:
 def corpus_targets(results: list[Measured], options: Options) -> Iterator[Target]:
     def judge(
         name: str,
-        compilers: tuple[str, ...],
+        steps: tuple[str, ...],
         verdict: Callable[[list[Measured]], Verdict],
         scope: list[Measured] = results,
+        otherwise: str = MISSED,
     ) -> Target:
-        """A target is missed if a compiler that it needs failed on a module in its scope."""
-        if NVCC in compilers:
+        """A target is missed if a step that it needs failed on a module in its scope."""
+        if NVCC in steps:
             scope = [result for result in scope if result.module.is_cuda]
-        if not scope or (options.quick and {WHOLE, RESTRICT, STOCK}.intersection(compilers)):
+        if not scope or not all(map(options.takes, steps)):
             return Target(name, NOT_RUN, "")
-        usable = [r for r in scope if all(c in r.usage and c not in r.failures for c in compilers)]
+        usable = [r for r in scope if r.failures.keys().isdisjoint([FRONT_END, *steps])]
         met, figures = verdict(usable) if usable else (False, "no figures")
         if failed := len(scope) - len(usable):
-            met, figures = False, f"{figures}; {failed} modules failed to compile"
-        return Target(name, MET if met else MISSED, figures)
+            return Target(name, MISSED, f"{figures}; {failed} modules failed")
+        return Target(name, MET if met else otherwise, figures)
 
     for arch in ARCHS:
         name = f"ptxas accepts every module for {arch}"
@@ -79,30 +86,47 @@ def corpus_targets(results: list[Measured], options: Options) -> Iterator[Target
         size = _mean(variant, lambda kernel: kernel.counts["bytes"])
         yield judge(f"Registers at most 1% above llc's: {variant}", (variant, LLC), registers)
         yield judge(f"SASS size at most 1% above llc's: {variant}", (variant, LLC), size)
-    yield judge("Time at most 1.15 times --stock", (OURS, STOCK), _time)
-    yield judge("Peak memory at most 1.5 times --stock", (OURS, STOCK), _memory)
+
+    name = "With --best-of 4, no kernel is worse than with llc"
+    yield judge(name, (OURS, BEST, LLC, EXECUTED), work.no_worse_than_llc(BEST, 1))
+    name = "Without it, 99% of kernels are no worse"
+    yield judge(name, (OURS, LLC, EXECUTED), work.no_worse_than_llc(OURS, 0.99))
+    for library, scope in by_library(results).items():
+        if scope[0].module.is_cuda:
+            name = f"Stack bytes at most nvcc's: {library}"
+            yield judge(name, (OURS, NVCC), work.stack_of_nvcc, scope)
+            name = f"Executed local accesses at most nvcc's: {library}"
+            yield judge(name, (OURS, NVCC, EXECUTED), work.local_accesses_of_nvcc, scope)
+    name = "A generic access remains only where its space varies, or for lane spread"
+    yield judge(name, (OURS,), work.generic_left, otherwise=TO_READ)
+    name = "Executed memory accesses at most nvcc's"
+    yield judge(name, (OURS, NVCC, EXECUTED), work.memory_of_nvcc)
+    name = "At most half of llc's, where it has a byte loop or a stack that nvcc lacks"
+    yield judge(name, (OURS, LLC, EXECUTED), work.half_the_memory_of_llc)
+
+    name = f"Wall time at most 0.7 of llc's, on modules of {speed.MANY_KERNELS} kernels or more"
+    yield judge(name, (OURS, LLC), speed.wall_time, list(filter(speed.has_many_kernels, results)))
+    yield judge("CPU time at most 1.15 times llc's", (OURS, LLC), speed.cpu_time)
+    yield judge("Peak memory at most 1.5 times llc's", (OURS, LLC), speed.peak_memory)
+    yield judge("-j1 and -j8 print the same bytes", (OURS, THREADS), speed.same_on_any_threads)
+    yield judge("Each kernel's SASS is that of --no-split", (OURS, UNSPLIT), speed.same_as_whole)
 
 
-def growth_target(growth: Growth) -> Target:
+def growth_targets(growth: Growth) -> Iterator[Target]:
     name = f"10 times the size takes at most {growth.limit} times as long: {growth.name}"
     if growth.failure is not None:
-        return Target(name, MISSED, "failed to compile")
+        yield Target(name, MISSED, "failed to compile")
+        return
     (few, short), (many, long) = ((n, sum(s.values())) for n, s in growth.stages.items())
     figures = f"{long / short:.1f} times: {short:.4f} s for {few}, {long:.4f} s for {many}"
-    return Target(name, MET if long <= growth.limit * short else MISSED, figures)
-
-
-def needless_copies(result: Measured) -> list[Kernel]:
-    kernels = (result.kernels[OURS][name] for name in sorted(result.copying))
-    return [kernel for kernel in kernels if kernel.stack and not copies.may_copy(kernel.name)]
-
-
-def chosen_for_lane_spread(result: Measured, kernel: str) -> bool:
-    """Whether generic accesses beyond llc's go once lane spread costs nothing."""
-    if NO_SPREAD not in result.kernels:
-        return False
-    without, llc = (result.kernels[c][kernel].counts["generic"] for c in (NO_SPREAD, LLC))
-    return without <= llc
+    yield Target(name, MET if long <= growth.limit * short else MISSED, figures)
+    if growth.usage:
+        ours, llc = growth.usage[OURS], growth.usage[LLC]
+        time, memory = ours.wall_seconds / llc.wall_seconds, ours.peak_kib / llc.peak_kib
+        name = f"At most twice llc's time and three times its memory: {growth.name} of {many}"
+        figures = f"{time:.2f} times in wall time, {ours.cpu_seconds / llc.cpu_seconds:.2f} in"
+        figures += f" CPU time, {memory:.2f} in memory"
+        yield Target(name, MET if time <= 2 and memory <= 3 else MISSED, figures)
 
 
 def _stack(variant: str) -> Callable[[list[Measured]], Verdict]:
@@ -164,18 +188,3 @@ def _mean(variant: str, figure: Callable[[Kernel], int]) -> Callable[[list[Measu
         return ratio <= 1.01, f"{ratio:.3f} times, geometric mean"
 
     return verdict
-
-
-def _time(results: list[Measured]) -> Verdict:
-    cpu = [sum(result.usage[c].cpu_seconds for result in results) for c in (OURS, STOCK)]
-    wall = [sum(result.usage[c].wall_seconds for result in results) for c in (OURS, STOCK)]
-    figures = f"{cpu[0] / cpu[1]:.2f} times in CPU time, {wall[0] / wall[1]:.2f} in wall time"
-    return cpu[0] <= 1.15 * cpu[1], figures
-
-
-def _memory(results: list[Measured]) -> Verdict:
-    ratio, module = max(
-        (result.usage[OURS].peak_kib / result.usage[STOCK].peak_kib, str(result.module))
-        for result in results
-    )
-    return ratio <= 1.5, f"{ratio:.2f} times at worst ({module})"

@@ -67,6 +67,12 @@ def find_ptxsat(given: str | None) -> Path:
     return Path(next(filter(None, built))).with_name("ptxsat")
 
 
+@cache
+def has_flag(ptxsat: Path, flag: str, *subcommand: str) -> bool:
+    """An older ptxsat can still be measured, without the figures that need a newer flag."""
+    return flag in run([ptxsat, *subcommand, "--help"]).stdout.split()
+
+
 def cccl_headers() -> Path:
     return installed("nvcc") / "nvidia" / "cu13" / "include" / "cccl"
 

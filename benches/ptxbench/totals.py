@@ -1,9 +1,10 @@
 """Sums and means over modules."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from statistics import geometric_mean
 
+from .executed import Work
 from .measure import Measured, kernel_pairs
 from .sass import Kernel, counts_of
 
@@ -44,3 +45,22 @@ def mean_ratio(
     """The geometric mean, over kernels, of one compiler's figure divided by another's."""
     pairs = [pair for result in results for pair in kernel_pairs(result, left, right)]
     return geometric_mean(figure(a) / figure(b) for a, b in pairs)
+
+
+def work_of(
+    results: list[Measured],
+    *compilers: str,
+    where: Callable[[Measured, str], bool] = lambda result, kernel: True,
+) -> list[list[Work]]:
+    """What each kernel executes with each of the compilers, if it ran with all."""
+    kernels = ((r, kernel) for r in results for kernel in r.executed if where(r, kernel))
+    return [work for result, kernel in kernels if (work := result.work(kernel, *compilers))]
+
+
+def geometric_ratio(pairs: Iterable[tuple[float, float]]) -> float:
+    """A kernel with a count of zero has no ratio, and is left out."""
+    return geometric_mean([a / b for a, b in pairs if a and b] or [1])
+
+
+def memory_ratio(pairs: list[list[Work]]) -> float:
+    return geometric_ratio((a.memory, b.memory) for a, b in pairs)

@@ -1,7 +1,7 @@
 //! `ptxsat compare`.
 
 use crate::common::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// The callee's pointer comes from nowhere, so no compiler can tell its space.
 const MODULE: &str = "declare ptr @unknown()

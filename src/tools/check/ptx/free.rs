@@ -9,12 +9,13 @@ use super::{
     types::{Kind, Mnemonic},
 };
 use crate::compiler::target::Space;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What is known of each register, wherever it is read.
 struct Registers {
     /// The instructions that set it.
     definitions: Vec<Vec<usize>>,
-    /// Whether ptxas can work it out. An offset into the stack frame counts.
+    /// Whether it is the same throughout the call, as a number or a variable's address is.
     is_fixed: Vec<bool>,
     /// Whether anything with an effect depends on it.
     is_live: Vec<bool>,
@@ -33,13 +34,65 @@ pub(super) fn mark(function: &mut Function, statements: &[Statement]) {
         code.iter().zip(statements).map(|(it, text)| only_computes(it) && !uses_carry(text)),
     );
     let registers = Registers::new(function.register_count, code, &is_pure);
-    for ((instruction, statement), is_pure) in
-        function.instructions.iter_mut().zip(statements).zip(is_pure)
-    {
-        let is_dead = is_pure && !results(instruction).any(|result| registers.is_live[result]);
-        instruction.is_free = is_dead
-            || is_pure && registers.folds(instruction)
-            || is_unguarded(instruction) && registers.vanishes(instruction, statement);
+    let mut repeats = Repeats::new(code, &registers);
+    let is_free = |(index, (instruction, statement))| {
+        repeats.arrive(index);
+        let is_needless = is_pure[index]
+            && (!results(instruction).any(|result| registers.is_live[result])
+                || registers.has_fixed_operands(instruction)
+                || repeats.is_known(instruction, statement));
+        is_needless || is_unguarded(instruction) && registers.vanishes(instruction, statement)
+    };
+    let free = Vec::from_iter(code.iter().zip(statements).enumerate().map(is_free));
+    function.instructions.iter_mut().zip(free).for_each(|(it, is_free)| it.is_free = is_free);
+}
+
+/// Finds what was computed already since the last label, looking through copies.
+struct Repeats<'a> {
+    registers: &'a Registers,
+    labels: FxHashSet<usize>,
+    /// For each register, the first that held its value.
+    first: Vec<usize>,
+    computed: FxHashMap<(&'a str, Vec<(Option<usize>, u64)>), usize>,
+}
+
+impl<'a> Repeats<'a> {
+    fn new(code: &[Instruction], registers: &'a Registers) -> Self {
+        let labels = code.iter().flat_map(|instruction| match &instruction.operation {
+            Operation::Jump(target) => std::slice::from_ref(target),
+            Operation::JumpTable(targets) => targets,
+            _ => &[],
+        });
+        let first = Vec::from_iter(0..registers.definitions.len());
+        Self { registers, labels: labels.copied().collect(), first, computed: <_>::default() }
+    }
+
+    fn arrive(&mut self, index: usize) {
+        if self.labels.contains(&index) {
+            self.computed.clear();
+        }
+    }
+
+    fn is_known(&mut self, instruction: &Instruction, statement: &'a Statement) -> bool {
+        let is_steady = |register: usize| self.registers.definitions[register].len() == 1;
+        let key = |source: &Source| match *source {
+            Source::Number(number) => Some((None, number)),
+            Source::Register(it, offset) if is_steady(it) => Some((Some(self.first[it]), offset)),
+            _ => None,
+        };
+        let operands = instruction.operands.iter().map(key).collect::<Option<Vec<_>>>();
+        let (Some(operands), &[Some(result)]) = (operands, &instruction.results[..]) else {
+            return false;
+        };
+        if !is_unguarded(instruction) || !is_steady(result.index) {
+            return false;
+        }
+        let keeps_value = name(statement) == "mov" || is_global_cast(instruction);
+        self.first[result.index] = match operands[..] {
+            [(Some(source), 0)] if keeps_value => source,
+            _ => *self.computed.entry((&statement.mnemonic, operands)).or_insert(result.index),
+        };
+        self.first[result.index] != result.index
     }
 }
 
@@ -69,7 +122,7 @@ impl Registers {
     fn find_uses(&mut self, code: &[Instruction], mut needed: Vec<usize>) {
         while let Some(index) = needed.pop() {
             let instruction = &code[index];
-            if only_computes(instruction) && self.folds(instruction) {
+            if only_computes(instruction) && self.has_fixed_operands(instruction) {
                 continue;
             }
             let addresses = match instruction.operation {
@@ -102,17 +155,11 @@ impl Registers {
         is_unguarded(instruction) && instruction.operands.iter().all(|&it| self.is_fixed(it))
     }
 
-    /// Whether a computation is done at assembly. A window's base is known only at launch.
-    fn folds(&self, instruction: &Instruction) -> bool {
-        self.has_fixed_operands(instruction)
-            && !matches!(instruction.operation, Operation::Cast { to: Space::Generic, .. })
-    }
-
     /// Whether it becomes a choice of register, an operand, or the order of blocks.
     fn vanishes(&self, instruction: &Instruction, statement: &Statement) -> bool {
         match (&instruction.operation, &instruction.operands[..]) {
             (Operation::Jump(_), _) => true,
-            (&Operation::Cast { from, to }, _) => from == Space::Global || to == Space::Global,
+            (Operation::Cast { .. }, _) => is_global_cast(instruction),
             (Operation::Load(..), _) if instruction.passes_argument() => true,
             (Operation::Load(access, _), &[address]) => {
                 matches!(access.space, Space::Param | Space::Const) && self.is_fixed(address)
@@ -131,10 +178,17 @@ impl Registers {
     }
 }
 
-/// A move, or a conversion that takes the low register of a pair or pairs one with zero.
+/// A global address is its own generic one.
+fn is_global_cast(instruction: &Instruction) -> bool {
+    matches!(instruction.operation, Operation::Cast { from, to } if [from, to].contains(&Space::Global))
+}
+
+/// A move, a predicate's negation, or a conversion that takes the low register of a pair or pairs
+/// one with zero.
 fn is_copy(mnemonic: Mnemonic) -> bool {
     match (mnemonic.name, &mnemonic.types[..]) {
         ("mov", _) => true,
+        ("not", [ty]) => ty.bits == 1,
         ("cvt", [to, from]) if to.format().or(from.format()).is_none() => {
             mnemonic.is_understood()
                 && (to.bits <= from.bits || (from.kind, from.bits) == (Kind::Unsigned, 32))

@@ -1,5 +1,6 @@
 //! What the tests of `check` have in common.
 
+mod executed;
 mod hazards;
 mod instructions;
 mod launches;
