@@ -80,9 +80,12 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "KEY=VALUE", help_heading = "Rules and costs")]
     pub set: Vec<String>,
 
-    /// Plan on this many threads [default: RAYON_NUM_THREADS, else all cores]
+    /// Work on this many threads [default: what a jobserver lends, else RAYON_NUM_THREADS, else all cores]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
+    /// Print the module whole, on one thread
+    #[arg(long)]
+    pub no_split: bool,
     /// Log each stage; twice or more for detail. RUST_LOG overrides this
     #[arg(short, long, action = ArgAction::Count)]
     pub verbose: u8,
@@ -125,8 +128,7 @@ impl Flags {
     fn session_joining(&self, inputs: &[PathBuf], options: Options) -> Result<Session, Error> {
         self.start_logging();
         if let Some(jobs) = self.jobs {
-            // This fails only if the pool already runs, as on a second call.
-            let _ = rayon::ThreadPoolBuilder::new().num_threads(jobs.into()).build_global();
+            llvm::threads::use_exactly(jobs.into());
         }
         if inputs.iter().any(|input| input.as_os_str() == "-") && io::stdin().is_terminal() {
             return Err(Error::Input("no input: name a file or pipe one in; see --help".into()));
@@ -158,6 +160,7 @@ impl Flags {
             triple,
             level: self.level,
             stock: self.stock,
+            split: !self.no_split,
             whole_program: self.whole_program,
             export: self.export_symbol.clone(),
             optimise: self.opt,

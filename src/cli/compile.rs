@@ -3,6 +3,7 @@
 use super::{CommonArgs, Status, warn, write_output};
 use crate::base::Error;
 use crate::compiler::options::{Emit, Options};
+use crate::llvm;
 use crate::tools::shared::ptxas::Ptxas;
 use std::{
     io::{self, IsTerminal, Write},
@@ -24,6 +25,9 @@ pub(super) struct Args {
     timings: bool,
     #[arg(long, hide = true, value_parser = ["asm"])]
     filetype: Option<String>,
+    /// From the launcher: other compilers may be running, whether or not a jobserver tells.
+    #[arg(long, hide = true)]
+    in_build: bool,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -54,9 +58,13 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     {
         return Err(format!("{binary} is not for a terminal; name a file with -o").into());
     }
+    if args.common.jobs.is_none() {
+        llvm::threads::share_with_build(args.in_build);
+    }
     args.common.protect_inputs(&args.output)?;
     let start = Instant::now();
-    let session = args.common.session_with(Options { emit, ..args.common.options()? })?;
+    let session =
+        args.common.session_with(Options { emit, is_last: true, ..args.common.options()? })?;
     let reading_files = start.elapsed();
     let mut output = session.compile()?;
     output.warnings.iter().for_each(|warning| warn(warning));

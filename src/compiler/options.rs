@@ -19,6 +19,8 @@ pub struct Options {
     pub emit: Emit,
     /// Skip all of ptxsat's stages, and give what `llc` would.
     pub stock: bool,
+    /// Print a large module in parts, side by side. The machine code is the same either way.
+    pub split: bool,
     /// Drop what no kernel reaches, and hide the other device functions.
     pub whole_program: bool,
     /// Symbols to keep beside the kernels. Any makes this a whole program, in which every other
@@ -54,6 +56,8 @@ pub struct Options {
     pub reflect: Vec<(String, u32)>,
     /// Give pointers to shared, constant and local memory 32 bits, whatever the module's layout.
     pub(crate) short_pointers: bool,
+    /// The process ends after this compilation, so the module is not worth freeing.
+    pub(crate) is_last: bool,
     /// The words of `-mllvm`.
     pub(crate) for_llvm: Vec<String>,
 }
@@ -61,6 +65,14 @@ pub struct Options {
 impl Options {
     pub(crate) fn is_whole_program(&self) -> bool {
         self.whole_program || !self.export.is_empty()
+    }
+
+    /// Whether LLVM is to report on its own work, which it does for a whole process and not by thread.
+    pub(crate) fn watches_llvm(&self) -> bool {
+        const SIGNS: [&str; 10] = [
+            "print", "dump", "debug", "view", "time", "stat", "remark", "bisect", "stop-", "start-",
+        ];
+        self.for_llvm.iter().any(|word| SIGNS.iter().any(|sign| word.contains(sign)))
     }
 
     /// What has to be said on LLVM's command line, as it cannot be said in the IR.
@@ -89,6 +101,7 @@ impl Default for Options {
             level: 3,
             emit: Emit::Ptx,
             stock: false,
+            split: true,
             whole_program: false,
             export: Vec::new(),
             optimise: false,
@@ -105,6 +118,7 @@ impl Default for Options {
             precise_sqrt: None,
             reflect: Vec::new(),
             short_pointers: false,
+            is_last: false,
             for_llvm: Vec::new(),
         }
     }

@@ -25,7 +25,7 @@ use crate::compiler::{
     settings::Settings,
     snapshot::Handles,
 };
-use crate::llvm::{self, Machine, Module, Original, Stage};
+use crate::llvm::{self, Machine, Module, Original, Stage, threads::in_parallel};
 use index_vec::IndexVec;
 use std::{
     cell::RefCell,
@@ -106,7 +106,7 @@ impl Loaded {
     pub fn compile(self, emit: Emit) -> Result<Output, Error> {
         let analysed = self.analyse()?;
         let plans = analysed.plan()?;
-        analysed.lower(&plans, Annotate::No).emit(emit)
+        analysed.lower(&plans, Annotate::No).emit_last(emit)
     }
 
     /// Prints the module as it is, as `llc` would.
@@ -120,7 +120,8 @@ impl Loaded {
         let (program, handles, module_facts) = self.stage("analyse", || {
             let Snapshot { mut program, handles, function_facts } = self.snapshot()?;
             let Settings { target, assume, .. } = &self.settings;
-            let module_facts = analysis::analyse(&mut program, function_facts, target, *assume);
+            let module_facts =
+                in_parallel(|| analysis::analyse(&mut program, function_facts, target, *assume));
             Ok::<_, Error>((program, handles, module_facts))
         })?;
         Ok(Analysed {
@@ -212,8 +213,8 @@ impl Analysed {
 
     /// The first call saturates each version, and later ones only choose.
     pub fn solve(&self, costs: &CostModel, pick: Pick) -> Result<Solutions<'_>, Error> {
-        let all = self.module_facts.versions.indices();
-        self.planning(|| self.planner().solve(all, costs, pick, |solution| solution))
+        let (planner, all) = (self.planner(), self.module_facts.versions.indices());
+        self.planning(|| planner.solve(all, costs, pick, |solution| solution))
     }
 
     /// The cheapest solutions of one version and of all that it may call.
@@ -265,8 +266,12 @@ impl Analysed {
         }
     }
 
-    fn planning<T>(&self, work: impl FnOnce() -> Result<T, String>) -> Result<T, Error> {
-        self.prepared.stage("plan", work).map_err(|cause| self.prepared.internal(&cause))
+    fn planning<T: Send>(
+        &self,
+        work: impl FnOnce() -> Result<T, String> + Send,
+    ) -> Result<T, Error> {
+        let planned = self.prepared.stage("plan", || in_parallel(work));
+        planned.map_err(|cause| self.prepared.internal(&cause))
     }
 }
 
@@ -291,6 +296,19 @@ impl Lowered {
 
     /// Pins, verifies and prints the module, then audits and patches the PTX.
     pub fn emit(self, emit: Emit) -> Result<Output, Error> {
+        self.spoil_and_emit(emit)
+    }
+
+    /// As [`Self::emit`], for the output that was asked for.
+    pub fn emit_last(self, emit: Emit) -> Result<Output, Error> {
+        let output = self.spoil_and_emit(emit);
+        if self.lowered.input.options.is_last {
+            std::mem::forget(self);
+        }
+        output
+    }
+
+    fn spoil_and_emit(&self, emit: Emit) -> Result<Output, Error> {
         let output = self.lowered.stage("print", || self.pin_and_print(emit))?;
         Ok(Output { timings: self.lowered.timings.take(), ..output })
     }
@@ -305,18 +323,23 @@ impl Lowered {
         if emit != Emit::Ptx {
             return lowered.print_changed(emit);
         }
-        let (output, surveys) =
-            emit::survey::around(module, expectations, || lowered.print_changed(emit));
-        let mut output = output?;
-
-        let _span = info_span!("audit").entered();
-        let text = String::from_utf8_lossy(&output.bytes);
-        let undone = emit::audit(&surveys, &text).map_err(|cause| lowered.internal(&cause))?;
-        let warnings = undone.into_iter().chain(emit::specific::warning(&text, &settings.target));
-        output.warnings.extend(warnings.map(|warning| format!("{name}: {warning}")));
-        let text = emit::patch(&text, expectations, &settings.target);
-        output.bytes =
-            emit::patch_header(&text, settings.level > 0 && !module.has_full_debug_info()).into();
-        Ok(output)
+        let mut warnings = lowered.warnings.clone();
+        let options = &lowered.input.options;
+        let in_parts = (options.split && !options.watches_llvm())
+            .then(|| emit::parts::print(module, &lowered.machine, expectations, &settings.target));
+        let printed = match in_parts.flatten() {
+            Some(printed) => printed,
+            None => emit::print(module, expectations, &settings.target, || {
+                let output = lowered.print_changed(emit)?;
+                warnings = output.warnings;
+                String::from_utf8(output.bytes)
+                    .map_err(|error| lowered.internal(&error.to_string()))
+            })?
+            .map_err(|cause| lowered.internal(&cause))?,
+        };
+        let may_optimise = settings.level > 0 && !module.has_full_debug_info();
+        let bytes = emit::patch_header(&printed.ptx, may_optimise).into();
+        warnings.extend(printed.warnings().map(|warning| format!("{name}: {warning}")));
+        Ok(Output { bytes, warnings, timings: Vec::new() })
     }
 }

@@ -4,7 +4,7 @@ use super::{Module, Value, borrowed_text, crash_notes, ffi};
 use crate::base::Error;
 use llvm_sys::error_handling::LLVMInstallFatalErrorHandler;
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     ffi::{c_char, c_int},
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     ptr::null_mut,
@@ -13,7 +13,7 @@ use std::{
         atomic::{AtomicBool, Ordering},
         mpsc,
     },
-    thread,
+    thread::{self, JoinHandle},
 };
 
 /// LLVM recurses on the shape of its input. Only the part that is used takes memory.
@@ -44,6 +44,9 @@ type Reporter = Box<dyn Fn(Error)>;
 thread_local! {
     static ACTIVITY: RefCell<Option<Activity>> = const { RefCell::new(None) };
     static REPORTER: RefCell<Option<Reporter>> = const { RefCell::new(None) };
+    /// Whether the thread's work can be done again, so that its death must not end the process.
+    static IS_EXPENDABLE: Cell<bool> = const { Cell::new(false) };
+    static HAS_CRASHED: Cell<bool> = const { Cell::new(false) };
 }
 
 static EXIT_ON_DEATH: AtomicBool = AtomicBool::new(false);
@@ -95,28 +98,52 @@ pub(super) fn remember_functions(module: &Module) {
 pub(crate) fn survive_fatal_errors<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Error> {
-    static INSTALL: Once = Once::new();
-    INSTALL.call_once(|| ffi!(LLVMInstallFatalErrorHandler(Some(on_fatal_error))));
     let (sender, receiver) = mpsc::channel();
-    let worker = move || {
-        let on_death = sender.clone();
-        REPORTER.set(Some(Box::new(move |message| drop(on_death.send(Err(message))))));
-        drop(sender.send(Ok(catch_unwind(AssertUnwindSafe(work)))));
-    };
-    let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(worker);
-    started.map_err(|error| format!("cannot start a thread: {error}"))?;
+    start(work, move |ending| drop(sender.send(ending)))?;
     let finished = receiver.recv().map_err(|error| error.to_string())??;
     Ok(finished.unwrap_or_else(|panic| resume_unwind(panic)))
+}
+
+/// A thread's result, its panic, or what LLVM died of.
+pub(super) type Ending<T> = Result<thread::Result<T>, Error>;
+
+/// Starts `work` on a thread with a large stack, which calls `report` once, however it ends.
+fn start<T>(
+    work: impl FnOnce() -> T + Send + 'static,
+    report: impl Fn(Ending<T>) + Clone + Send + 'static,
+) -> Result<JoinHandle<()>, String> {
+    static INSTALL: Once = Once::new();
+    INSTALL.call_once(|| ffi!(LLVMInstallFatalErrorHandler(Some(on_fatal_error))));
+    let worker = move || {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        let _room = EXIT_ON_DEATH.load(Ordering::Relaxed).then(super::heap::prefer_huge_pages);
+        let on_death = report.clone();
+        REPORTER.set(Some(Box::new(move |error| on_death(Err(error)))));
+        report(Ok(catch_unwind(AssertUnwindSafe(work))));
+    };
+    let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(worker);
+    started.map_err(|error| format!("cannot start a thread: {error}"))
+}
+
+/// Starts work that can be done again in another way. Even under [`exit_on_death`], a death on its
+/// thread prints nothing, and goes to `report`.
+pub(super) fn start_expendable<T>(
+    work: impl FnOnce() -> T + Send + 'static,
+    report: impl Fn(Ending<T>) + Clone + Send + 'static,
+) -> Result<JoinHandle<()>, String> {
+    let marked = || {
+        IS_EXPENDABLE.set(true);
+        work()
+    };
+    start(marked, report)
 }
 
 /// For a program of our own: any death prints one message and exits, with status 2 if LLVM died
 /// on the input, and 1 if our stages did.
 pub(crate) fn exit_on_death() {
     EXIT_ON_DEATH.store(true, Ordering::Relaxed);
-    catch_signals();
-}
-
-fn catch_signals() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    super::heap::keep_heaps();
     for signal in
         [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP]
     {
@@ -125,7 +152,7 @@ fn catch_signals() {
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             action.sa_sigaction = on_signal as extern "C" fn(c_int) as usize;
-            action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
+            action.sa_flags = libc::SA_ONSTACK | libc::SA_NODEFER;
             libc::sigaction(signal, &action, null_mut());
         }
     }
@@ -133,23 +160,20 @@ fn catch_signals() {
 
 extern "C" fn on_fatal_error(reason: *const c_char) {
     let reason = borrowed_text(reason, ffi!(libc::strlen(reason)));
-    if EXIT_ON_DEATH.load(Ordering::Relaxed) {
-        exit_with(reason.trim_end());
-    }
-    let (mut message, ours) = (String::new(), original_compiles());
-    describe(reason.trim_end(), ours, |part| message.push_str(part));
-    let Some(report) = REPORTER.take() else {
-        // Some other user of LLVM in this process: do as LLVM would, which exits next.
-        return eprintln!("LLVM ERROR: {reason}");
-    };
-    report(if ours { Error::Internal(message) } else { Error::Input(message) });
-    loop {
-        thread::park();
-    }
+    die(reason.trim_end());
+    // Some other user of LLVM in this process: do as LLVM would, which exits next.
+    eprintln!("LLVM ERROR: {reason}");
 }
 
 extern "C" fn on_signal(signal: c_int) {
-    exit_with(match signal {
+    const MOST_SECONDS: u32 = 600;
+    if HAS_CRASHED.replace(true) {
+        ffi!(libc::signal(signal, libc::SIG_DFL));
+        ffi!(libc::raise(signal));
+    }
+    // A crash inside the allocator may have left it locked.
+    ffi!(libc::alarm(MOST_SECONDS));
+    die(match signal {
         libc::SIGSEGV | libc::SIGBUS => "it crashed with a bad memory access or a stack overflow",
         libc::SIGABRT => "it aborted, on a failed check or for lack of memory",
         libc::SIGFPE => "it crashed with an arithmetic fault",
@@ -157,18 +181,26 @@ extern "C" fn on_signal(signal: c_int) {
     })
 }
 
+/// Returns only on a thread that is none of ours, in a program that is not ours.
+fn die(reason: &str) {
+    if EXIT_ON_DEATH.load(Ordering::Relaxed) && !IS_EXPENDABLE.get() {
+        exit_with(reason);
+    }
+    let (mut message, ours) = (String::new(), original_compiles());
+    describe(reason, ours, |part| message.push_str(part));
+    let Some(report) = REPORTER.take() else { return };
+    report(if ours { Error::Internal(message) } else { Error::Input(message) });
+    loop {
+        thread::park();
+    }
+}
+
 /// Tries the user's own module on a fresh thread. Should LLVM die there too, that death is the one
 /// that a program reports.
 fn original_compiles() -> bool {
-    const MOST_SECONDS: u32 = 600;
     let original =
         ACTIVITY.try_with(|activity| activity.try_borrow().ok()?.as_ref()?.original.clone());
     let Ok(Some(original)) = original else { return false };
-    if EXIT_ON_DEATH.load(Ordering::Relaxed) {
-        catch_signals();
-        // A crash inside the allocator may have left it locked.
-        ffi!(libc::alarm(MOST_SECONDS));
-    }
     survive_fatal_errors(move || original()) == Ok(true)
 }
 

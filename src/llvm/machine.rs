@@ -7,7 +7,23 @@ use std::{
     sync::{Mutex, Once, PoisonError},
 };
 
-pub(crate) struct Machine(pub(super) LLVMTargetMachineRef);
+pub(crate) struct Machine(pub(super) LLVMTargetMachineRef, MachineRecipe);
+
+/// What makes another machine of the same kind. One machine serves one thread.
+#[derive(Clone)]
+pub(crate) struct MachineRecipe {
+    triple: String,
+    cpu: String,
+    features: String,
+    level: u8,
+    short_pointers: bool,
+}
+
+impl MachineRecipe {
+    pub fn make(&self) -> Result<Machine, String> {
+        Machine::new(&self.triple, &self.cpu, &self.features, self.level, self.short_pointers)
+    }
+}
 
 impl Machine {
     /// With `short_pointers`, pointers to shared, constant and local memory have 32 bits.
@@ -25,6 +41,13 @@ impl Machine {
             ffi!(target::LLVMInitializeNVPTXTargetMC());
             ffi!(target::LLVMInitializeNVPTXAsmPrinter());
         });
+        let recipe = MachineRecipe {
+            triple: triple.into(),
+            cpu: cpu.into(),
+            features: features.into(),
+            level,
+            short_pointers,
+        };
         let triple = c_string(triple);
         let (mut target, mut message) = (null_mut(), null_mut());
         if ffi!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message)) != 0 {
@@ -45,12 +68,16 @@ impl Machine {
             ffi!(LLVMTargetMachineOptionsSetABI(options, c"shortptr".as_ptr()));
         }
         let machine = with_short_pointer_option(short_pointers, || {
-            Self(ffi!(LLVMCreateTargetMachineWithOptions(target, triple.as_ptr(), options)))
+            Self(ffi!(LLVMCreateTargetMachineWithOptions(target, triple.as_ptr(), options)), recipe)
         });
         ffi!(LLVMDisposeTargetMachineOptions(options));
         // The comments that llc prints.
         ffi!(LLVMSetTargetMachineAsmVerbosity(machine.0, 1));
         Ok(machine)
+    }
+
+    pub fn recipe(&self) -> MachineRecipe {
+        self.1.clone()
     }
 
     pub fn layout_text(&self) -> String {
@@ -84,7 +111,8 @@ impl Machine {
         {
             return Err(owned_text(message));
         }
-        Ok(String::from_utf8_lossy(&take_buffer(buffer)).into_owned())
+        let text = String::from_utf8(take_buffer(buffer));
+        Ok(text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
 }
 

@@ -12,6 +12,8 @@ mod debug_info;
 mod diagnostics;
 mod fatal;
 mod floats;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 #[cfg(feature = "tools")]
 pub(crate) mod host;
 mod instruction;
@@ -21,11 +23,13 @@ mod machine;
 mod module;
 mod no_alias;
 mod options;
+mod part;
 mod passes;
 mod producers;
 mod specific;
 #[cfg(test)]
 mod tests;
+pub(crate) mod threads;
 mod types;
 mod value;
 mod variable;
@@ -36,7 +40,7 @@ pub(crate) use diagnostics::take_diagnostics;
 pub(crate) use fatal::{Original, Stage, exit_on_death, survive_fatal_errors};
 pub(crate) use instruction::{Opcode, Ordering, Predicate, RmwOp};
 pub(crate) use library::Library;
-pub(crate) use machine::Machine;
+pub(crate) use machine::{Machine, MachineRecipe};
 pub(crate) use module::Module;
 pub(crate) use options::use_options;
 pub(crate) use specific::target_needed_by;

@@ -33,7 +33,9 @@ impl Module {
         owned_text(ffi!(LLVMPrintModuleToString(self.raw)))
     }
 
+    /// Keeps the order of each value's uses, which bears on the code.
     pub fn to_bitcode(&self) -> Vec<u8> {
+        super::options::parse(&["-preserve-bc-uselistorder"]);
         take_buffer(ffi!(bit_writer::LLVMWriteBitcodeToMemoryBuffer(self.raw)))
     }
 
@@ -61,14 +63,22 @@ impl Module {
 
     /// Whether some compile unit describes variables and types, and not only lines.
     pub fn has_full_debug_info(&self) -> bool {
+        self.has_compile_unit_of(&["FullDebug"])
+    }
+
+    /// Whether the PTX will have DWARF sections, and not only `.loc` and `.file`.
+    pub fn has_debug_sections(&self) -> bool {
+        self.has_compile_unit_of(&["FullDebug", "LineTablesOnly"])
+    }
+
+    fn has_compile_unit_of(&self, kinds: &[&str]) -> bool {
         let name = c"llvm.dbg.cu".as_ptr();
         let mut units =
             vec![null_mut(); ffi!(LLVMGetNamedMetadataNumOperands(self.raw, name)) as usize];
         ffi!(LLVMGetNamedMetadataOperands(self.raw, name, units.as_mut_ptr()));
         // The C API has no other way to read the field.
-        units
-            .into_iter()
-            .any(|unit| Value::known(unit).to_string().contains(", emissionKind: FullDebug"))
+        let mut units = units.into_iter().map(|unit| Value::known(unit).to_string());
+        units.any(|unit| kinds.iter().any(|kind| unit.contains(&format!(", emissionKind: {kind}"))))
     }
 
     /// The module-level inline asm.

@@ -4,7 +4,7 @@ use super::{c_string, ffi, major_version};
 use std::{
     ffi::{c_char, c_int, c_void},
     ptr::null,
-    sync::{PoisonError, RwLock, RwLockReadGuard},
+    sync::{Mutex, PoisonError, RwLock, RwLockReadGuard},
 };
 
 /// `llvm::StringRef`.
@@ -71,6 +71,8 @@ fn set(option: &[String]) -> Result<(), String> {
 
 /// Whether LLVM took the option. It writes why a value is wrong to standard error, as a note.
 pub(super) fn parse(option: &[impl AsRef<str>]) -> bool {
+    static PARSING: Mutex<()> = Mutex::new(());
+    let _alone = PARSING.lock().unwrap_or_else(PoisonError::into_inner);
     let words = ["note"].into_iter().chain(option.iter().map(AsRef::as_ref));
     let words: Vec<_> = words.map(c_string).collect();
     let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();

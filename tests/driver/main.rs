@@ -11,6 +11,7 @@ mod linker;
 mod linking;
 mod llc;
 mod output;
+mod parts;
 
 use std::{fs, path::Path};
 

@@ -50,6 +50,8 @@ const STAGES: &[&str] = &[
     "emit::survey",
     "emit::audit",
     "emit::patch",
+    "emit::print",
+    "emit::parts",
 ];
 
 static IMPORTS: LazyLock<BTreeSet<Import>> = LazyLock::new(|| imports(&source_of));

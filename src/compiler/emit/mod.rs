@@ -4,18 +4,20 @@ mod atomic_accesses;
 mod audit;
 mod inference;
 mod initial_values;
+pub(crate) mod parts;
 mod patch;
 mod pin;
+mod print;
 mod repairs;
 pub(crate) mod scan;
 mod signatures;
-pub(crate) mod specific;
+mod specific;
 mod sums;
-pub(crate) mod survey;
+mod survey;
 
-pub(crate) use audit::audit;
-pub(crate) use patch::{patch, patch_header};
+pub(crate) use patch::patch_header;
 pub(crate) use pin::pin;
+pub(crate) use print::{Printed, print};
 
 #[cfg(test)]
 mod tests;

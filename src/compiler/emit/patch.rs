@@ -26,6 +26,11 @@ pub(crate) fn patch(ptx: &str, expectations: &[Expectation], target: &Target) ->
     // Inside a kernel's parameter list: its global pointers, and the next parameter's index.
     let mut kernel: Option<(&[(u32, u64)], u32)> = None;
     for (line, in_inline_asm) in scan::lines(ptx) {
+        // Only directives change.
+        if kernel.is_none() && !line.trim_ascii_start().starts_with('.') {
+            patched.push_str(line);
+            continue;
+        }
         let widened = with_whole_width(line).filter(|_| !in_inline_asm);
         let line = widened.as_deref().unwrap_or(line);
         match &mut kernel {

@@ -1,6 +1,7 @@
 //! Reads PTX, as LLVM lays it out, far enough to count its instructions.
 
 use crate::compiler::target::Space;
+use memchr::memchr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A function with a body.
@@ -31,16 +32,19 @@ pub(crate) struct Access {
 
 /// Each line with whether LLVM copied it from inline asm, in a function or at file scope.
 pub(super) fn lines(ptx: &str) -> impl Iterator<Item = (&str, bool)> {
-    let mut in_asm = false;
-    ptx.split_inclusive('\n').map(move |line| {
-        if let Some(comment) = line.trim_ascii().strip_prefix("// ") {
-            match comment {
+    let (mut rest, mut in_asm) = (ptx, false);
+    std::iter::from_fn(move || {
+        let line;
+        (line, rest) =
+            rest.split_at(memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |at| at + 1));
+        if let Some(comment) = line.trim_ascii_start().strip_prefix("// ") {
+            match comment.trim_ascii_end() {
                 "begin inline asm" | "Start of file scope inline assembly" => in_asm = true,
                 "end inline asm" | "End of file scope inline assembly" => in_asm = false,
                 _ => {}
             }
         }
-        (line, in_asm)
+        (!line.is_empty()).then_some((line, in_asm))
     })
 }
 
@@ -64,7 +68,7 @@ pub(crate) fn spelling(name: &str) -> String {
     name.trim_start_matches('\u{1}').bytes().map(char::from).map(spell).collect()
 }
 
-fn symbols(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn symbols(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     let separates = |c: char| !(c.is_alphanumeric() || matches!(c, '_' | '$' | '%'));
     text.split(separates).filter(|word| !word.is_empty())
 }
@@ -102,7 +106,7 @@ pub(crate) fn functions(ptx: &str) -> Vec<Function<'_>> {
 impl<'a> Function<'a> {
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
         lines(self.body).flat_map(|(line, in_inline_asm)| {
-            let code = line.find('/').filter(|&at| line[at..].starts_with("//"));
+            let code = memchr(b'/', line.as_bytes()).filter(|&at| line[at..].starts_with("//"));
             let statements = line[..code.unwrap_or(line.len())].split(';');
             statements.filter_map(move |statement| Instruction::parse(statement, in_inline_asm))
         })
@@ -113,9 +117,11 @@ impl<'a> Instruction<'a> {
     fn parse(statement: &'a str, in_inline_asm: bool) -> Option<Self> {
         let mut rest = statement;
         loop {
-            rest = rest.trim_start_matches(['{', '}', ' ', '\t', '\n']);
+            let is_blank = |byte| matches!(byte, b' ' | b'\t' | b'\n');
+            rest =
+                &rest[rest.bytes().position(|it| !is_blank(it) && it != b'{' && it != b'}')?..];
             let (word, operands) =
-                rest.split_at(rest.find([' ', '\t', '\n']).unwrap_or(rest.len()));
+                rest.split_at(rest.bytes().position(is_blank).unwrap_or(rest.len()));
             let is_guard_or_label = word.starts_with('@') || word.ends_with(':');
             if !is_guard_or_label {
                 let instruction = Self { opcode: word, operands, in_inline_asm };

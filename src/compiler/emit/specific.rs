@@ -5,7 +5,8 @@ use crate::compiler::target::Target;
 use crate::llvm;
 
 pub(crate) fn warning(ptx: &str, target: &Target) -> Option<String> {
-    if !target.arch.ends_with(|last: char| last.is_ascii_digit()) {
+    let is_plain = target.arch.ends_with(|last: char| last.is_ascii_digit());
+    if !is_plain || llvm::target_needed_by(ptx).is_none() {
         return None;
     }
     let asm = scan::lines(ptx).filter(|&(_, in_asm)| in_asm);

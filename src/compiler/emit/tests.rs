@@ -1,4 +1,4 @@
-use super::*;
+use super::{patch::patch, *};
 use crate::compiler::{
     load::{self, Input, Parsed, Source},
     lower::Expectation,
@@ -22,7 +22,7 @@ fn audit_edited(
     let function = if plan.function.is_empty() { "f".into() } else { plan.function.clone() };
     let plans = [Expectation { function, ..plan }];
     let (ptx, surveys) = survey::around(&module, &plans, || machine.print(&module).unwrap());
-    super::audit(&surveys, &edit(&ptx))
+    super::audit::audit(&surveys, &edit(&ptx))
 }
 
 fn nothing() -> Expectation {

@@ -2,6 +2,7 @@
 
 use crate::compiler::target::{PtxVersion, SMALL_PARAMETER_BYTES, Target};
 use crate::llvm::{Layout, Module, Opcode, Place, Type, TypeKind, Value};
+use memchr::{memchr, memchr_iter};
 use rustc_hash::FxHashMap;
 
 const MAX_NESTING: usize = 1000;
@@ -15,19 +16,28 @@ const MAX_PARAMETER_BYTES: u64 = 32764;
 const LARGE_PARAMETER_PTX: u32 = 81;
 const LARGE_PARAMETER_SM: u32 = 70;
 
+/// Brackets, and what starts a text in which they do not count.
+const IS_MARK: [bool; 256] = {
+    let (marks, mut table, mut at) = (b"\";([{<)]}>", [false; 256], 0);
+    while at < marks.len() {
+        table[marks[at] as usize] = true;
+        at += 1;
+    }
+    table
+};
+
 /// LLVM's parser recurses into brackets. The error starts with a line number.
 pub(super) fn check_nesting(text: &[u8]) -> Result<(), String> {
     let (mut depth, mut at) = (0_usize, 0);
-    let next = |wanted: u8, from: usize| {
-        text[from..].iter().position(|&byte| byte == wanted).map_or(text.len(), |n| from + n)
-    };
-    while let Some(byte) = text.get(at) {
-        match byte {
+    let next = |wanted, from: usize| memchr(wanted, &text[from..]).map_or(text.len(), |n| from + n);
+    let first_mark = |rest: &[u8]| rest.iter().position(|&byte| IS_MARK[usize::from(byte)]);
+    while let Some(skipped) = text.get(at..).and_then(first_mark) {
+        at += skipped;
+        match text[at] {
             b'"' => at = next(b'"', at + 1),
             b';' => at = next(b'\n', at),
             b'(' | b'[' | b'{' | b'<' => depth += 1,
-            b')' | b']' | b'}' | b'>' => depth = depth.saturating_sub(1),
-            _ => {}
+            _ => depth = depth.saturating_sub(1),
         }
         if depth > MAX_NESTING {
             let line = text[..at].split(|&byte| byte == b'\n').count();
@@ -41,10 +51,10 @@ pub(super) fn check_nesting(text: &[u8]) -> Result<(), String> {
 /// At each named type the parser walks all the types inside it, so a long chain takes hours.
 fn check_named_types(text: &[u8]) -> Result<(), String> {
     let mut depths = FxHashMap::<&str, usize>::default();
-    let lines = (1..).zip(text.split(|&byte| byte == b'\n'));
+    let starts = [0].into_iter().chain(memchr_iter(b'\n', text).map(|end| end + 1));
     // Instructions start with a name too, but LLVM indents them.
-    let candidates = lines.filter(|(_, line)| line.starts_with(b"%"));
-    for (number, line) in candidates {
+    for (number, start) in (1..).zip(starts).filter(|&(_, start)| text.get(start) == Some(&b'%')) {
+        let line = text[start..].split(|&byte| byte == b'\n').next().unwrap_or_default();
         let Some((defined, body)) =
             str::from_utf8(line).ok().and_then(|line| line.split_once(" = type"))
         else {

@@ -94,7 +94,7 @@ impl Runner<'_> {
         }
         let program = env::current_exe().map_err(|error| format!("cannot find ptxsat: {error}"))?;
         let mut command = Command::new(program);
-        command.arg(bitcode).args(&flags);
+        command.arg(bitcode).args(&flags).arg("--in-build");
         let output =
             if device.output == "-" { "-".into() } else { self.folder.join(device.output) };
         command.arg(OsString::from_iter(["--output=".as_ref(), output.as_os_str()]));
