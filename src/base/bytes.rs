@@ -10,6 +10,15 @@ pub(crate) fn power_of_two_in(number: i64) -> i64 {
     1 << (number | LARGEST_POWER).trailing_zeros()
 }
 
+/// The most bytes that one load or store moves on every GPU.
+pub(crate) const WIDEST_ACCESS: u64 = 16;
+
+/// How many of the widest aligned accesses it takes to move `bytes`.
+pub(crate) fn accesses(bytes: u64, align: u64) -> u64 {
+    let word = align.clamp(1, WIDEST_ACCESS);
+    bytes / word + u64::from((bytes % word).count_ones())
+}
+
 pub(crate) fn overlap(left: &Range<i64>, right: &Range<i64>) -> bool {
     left.start < right.end && right.start < left.end
 }

@@ -9,7 +9,6 @@ mod kernel;
 
 pub(crate) use assumptions::Assumptions;
 
-pub(crate) use function::range::is_multiple;
 pub(crate) use function::site::{Site, SiteId, SiteKind};
 pub(crate) use function::split_slots::{SplitSlot, slots_to_split};
 pub(crate) use function::storage::{ObjectId, ObjectKind, Source, StorageNeed};

@@ -1,15 +1,23 @@
 //! Copies of memory: as an intrinsic, or spelled out as the widest aligned loads and stores.
 //!
-//! LLVM 22 turns a memcpy of more than 64 bytes into a loop over bytes.
+//! LLVM 22 turns a memcpy of more than 64 bytes into a loop over bytes, and moves no more than 8 at
+//! a time in a shorter one.
 
-use crate::base::bytes::power_of_two_in;
+use crate::base::bytes::{WIDEST_ACCESS, power_of_two_in};
+use crate::compiler::target::Space;
 use crate::llvm::{Builder, Module, Place, Predicate, Type, Value};
 
-pub(crate) const WIDEST: u64 = 16;
-const MOST_WORDS_UNROLLED: u64 = 256;
+/// A longer copy is a loop. A parameter's words are mere operands as long as their offsets are fixed.
+const MOST_WORDS_UNROLLED: u64 = 64;
+const MOST_PARAMETER_WORDS_UNROLLED: u64 = 256;
 const WORDS_PER_TRIP: u64 = 8;
+/// How many bytes are loaded before any of them is stored. ptxas cannot tell that the ends are
+/// apart, and would wait for each load in turn.
+const BYTES_IN_FLIGHT: u64 = 64;
+/// A memmove of up to this many words loads them all first.
+const MOST_WORDS_HELD: u64 = 16;
 
-/// An address and its alignment. The source of a memset is its byte, aligned to [`WIDEST`].
+/// An address and its alignment. The source of a memset is its byte, aligned to [`WIDEST_ACCESS`].
 pub(crate) type End = (Value, u64);
 
 /// `llvm.memcpy` for `llvm.memcpy.p0.p0.i64`.
@@ -39,80 +47,148 @@ pub(crate) fn call_intrinsic(
     call
 }
 
-/// Copies bytes, padding and all, between ends that do not overlap, in front of `insert_before`.
-/// `finish` sees each access, and whether it is a load. A long copy is a loop, which splits the block.
-pub(crate) fn copy(
-    module: &Module,
-    builder: &Builder,
-    insert_before: Value,
-    mut ends: [End; 2],
-    mut bytes: u64,
-    finish: &dyn Fn(Value, bool),
-) {
-    let stride = WORDS_PER_TRIP * word_bytes(ends);
-    if bytes > MOST_WORDS_UNROLLED * word_bytes(ends) {
-        ends = loop_over(
-            module,
-            builder,
-            insert_before,
-            ends,
-            module.int_type(64).constant(bytes as i64),
-            stride,
-            finish,
-        )
-        .0;
-        bytes %= stride;
-    }
-    spell_out(module, builder.before(insert_before), ends, bytes, finish);
+/// The ends of a memcpy, memmove or memset, as the call states them.
+pub(crate) fn ends_of(call: Value) -> [End; 2] {
+    [0, 1].map(|index| {
+        let (end, stated) = (call.operand(index), call.attribute(Place::Parameter(index), "align"));
+        (end, stated.map_or(if is_address(end) { 1 } else { WIDEST_ACCESS }, |it| it.number()))
+    })
 }
 
-fn spell_out(
-    module: &Module,
-    builder: &Builder,
-    [to, from]: [End; 2],
-    bytes: u64,
-    finish: &dyn Fn(Value, bool),
-) {
-    let (mut done, is_fill) = (0, from.0.ty().address_space().is_none());
-    while done < bytes {
+fn is_address(end: Value) -> bool {
+    end.ty().address_space().is_some()
+}
+
+fn word_bytes([to, from]: [End; 2]) -> u64 {
+    to.1.min(from.1).min(WIDEST_ACCESS)
+}
+
+/// Spells out copies of bytes, padding and all. A loop splits the block.
+pub(crate) struct Copier<'a> {
+    pub module: &'a Module,
+    pub builder: &'a Builder,
+    pub insert_before: Value,
+    /// Sees each access, and whether it is a load.
+    pub finish: &'a dyn Fn(Value, bool),
+}
+
+impl Copier<'_> {
+    /// The ends must be the same, or not overlap.
+    pub fn copy(&self, mut ends: [End; 2], mut bytes: u64) {
+        let word = word_bytes(ends);
+        let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
+        let most = if from_param { MOST_PARAMETER_WORDS_UNROLLED } else { MOST_WORDS_UNROLLED };
+        if bytes > most * word {
+            let stride = (WORDS_PER_TRIP * word).clamp(WIDEST_ACCESS, BYTES_IN_FLIGHT);
+            let whole = self.module.int_type(64).constant((bytes - bytes % stride) as i64);
+            self.repeat(ends, whole, stride, false);
+            (ends, bytes) = (self.advanced(ends, whole, stride), bytes % stride);
+        }
+        self.builder.before(self.insert_before);
+        self.spell_out(ends, bytes, if from_param { 0 } else { BYTES_IN_FLIGHT });
+    }
+
+    /// The same for a run-time length, which is a multiple of `unit`, a power of two.
+    pub fn copy_run(&self, mut ends: [End; 2], mut length: Value, unit: u64) {
+        let word = word_bytes(ends);
+        if unit < word {
+            let mask = length.ty().constant(-(word as i64));
+            let whole = self.builder.before(self.insert_before).and(length, mask);
+            self.repeat(ends, whole, word, false);
+            (ends, length) = (self.advanced(ends, whole, word), self.builder.sub(length, whole));
+        }
+        self.repeat(ends, length, unit.min(word), false);
+    }
+
+    /// The ends may overlap, and have one type. The length is a multiple of `unit`, a power of two.
+    pub fn shift(&self, ends: [End; 2], length: Value, unit: u64) {
+        let (builder, word) = (self.builder.before(self.insert_before), word_bytes(ends));
+        if let Some(bytes @ 0..) = length.as_int()
+            && bytes as u64 <= MOST_WORDS_HELD * word
+        {
+            return self.spell_out(ends, bytes as u64, u64::MAX);
+        }
+        let upwards = builder.compare(Predicate::LLVMIntUGT, ends[0].0, ends[1].0);
+        let arms = builder.fork_before(self.insert_before, upwards);
+        for (insert_before, from_the_end) in arms.into_iter().zip([true, false]) {
+            Copier { insert_before, ..*self }.repeat(ends, length, unit.min(word), from_the_end);
+        }
+    }
+
+    /// `by` is a multiple of `stride`.
+    fn advanced(&self, ends: [End; 2], by: Value, stride: u64) -> [End; 2] {
+        ends.map(|(end, align)| match is_address(end) {
+            true => (self.builder.offset_by(end, by), align.min(stride)),
+            false => (end, align),
+        })
+    }
+
+    /// Moves `length` bytes in a loop, a stride at a time, and leaves the builder behind the loop.
+    fn repeat(&self, ends: [End; 2], length: Value, stride: u64, from_the_end: bool) {
+        let (builder, ty) = (self.builder.before(self.insert_before), length.ty());
+        let has_any = builder.compare(Predicate::LLVMIntNE, length, ty.zero());
+        let [jump, _] = builder.fork_before(self.insert_before, has_any);
+        let body = jump.block();
+        let head = body.as_value().users()[0].block();
+        let count = builder.phi(body, ty);
+        let step = ty.constant(if from_the_end { -(stride as i64) } else { stride as i64 });
+        let next = builder.before(jump).add(count, step);
+        let (first, at, last) =
+            if from_the_end { (length, next, ty.zero()) } else { (ty.zero(), count, length) };
+        self.spell_out(self.advanced(ends, at, stride), stride, stride);
+        let more = builder.compare(Predicate::LLVMIntNE, next, last);
+        builder.branch(more, body, self.insert_before.block());
+        jump.erase();
+        count.add_incoming(first, head);
+        count.add_incoming(next, body);
+        builder.before(self.insert_before);
+    }
+
+    /// Where the builder stands. Stores wait until `in_flight` bytes are loaded.
+    fn spell_out(&self, [to, from]: [End; 2], bytes: u64, in_flight: u64) {
+        let Self { module, builder, finish, .. } = *self;
         let align_at = |end: End, offset: u64| end.1.min(power_of_two_in(offset as i64) as u64);
-        let [to_align, from_align] = [to, from].map(|end| align_at(end, done));
-        let chunk = WIDEST
-            .min(if is_fill { to_align } else { to_align.max(from_align) })
-            .min(1 << (bytes - done).ilog2());
-        // The end that is less aligned moves the chunk piece by piece.
-        let piece = chunk.min(to_align).min(from_align).min(8);
-        let (count, piece_type) = ((chunk / piece) as u32, module.int_type(8 * piece as u32));
         let load = |ty, offset| {
-            if is_fill {
+            if !is_address(from.0) {
                 return repeat_byte(builder, from.0, ty);
             }
-            let load =
-                builder.load(ty, builder.offset(from.0, offset as i64), align_at(from, offset));
+            let address = builder.offset(from.0, offset as i64);
+            let load = builder.load(ty, address, align_at(from, offset));
             finish(load, true);
             load
         };
-        let store = |value, offset| {
-            finish(
-                builder.store(value, builder.offset(to.0, offset as i64), align_at(to, offset)),
-                false,
-            )
-        };
-        let offsets = (0..count).map(|index| (index, done + u64::from(index) * piece));
-        match (count, from_align >= chunk, to_align >= chunk) {
-            (1, ..) => store(load(piece_type, done), done),
-            (_, true, true) => store(load(piece_type.vector(count), done), done),
-            (_, true, false) => {
-                let whole = load(piece_type.vector(count), done);
-                offsets.for_each(|(index, offset)| store(builder.extract(whole, index), offset));
+        let (mut done, mut stored, mut held) = (0, 0, Vec::new());
+        while done < bytes {
+            let [to_align, from_align] = [to, from].map(|end| align_at(end, done));
+            let chunk = WIDEST_ACCESS
+                .min(if is_address(from.0) { to_align.max(from_align) } else { to_align })
+                .min(1 << (bytes - done).ilog2());
+            // The end that is less aligned moves the chunk piece by piece.
+            let piece = chunk.min(to_align).min(from_align).min(8);
+            let (count, piece_type) = ((chunk / piece) as u32, module.int_type(8 * piece as u32));
+            let offsets = (0..count).map(|index| (index, done + u64::from(index) * piece));
+            match (count, from_align >= chunk, to_align >= chunk) {
+                (1, ..) => held.push((load(piece_type, done), done)),
+                (_, true, true) => held.push((load(piece_type.vector(count), done), done)),
+                (_, true, false) => {
+                    let whole = load(piece_type.vector(count), done);
+                    held.extend(offsets.map(|(index, at)| (builder.extract(whole, index), at)));
+                }
+                (_, false, _) => {
+                    let gather =
+                        |whole, (index, at)| builder.insert(whole, load(piece_type, at), index);
+                    held.push((offsets.fold(piece_type.vector(count).poison(), gather), done));
+                }
             }
-            (_, false, _) => {
-                let gather =
-                    |whole, (index, offset)| builder.insert(whole, load(piece_type, offset), index);
-                store(offsets.fold(piece_type.vector(count).poison(), gather), done);
+            done += chunk;
+            if done == bytes || done - stored >= in_flight {
+                for (value, at) in held.drain(..) {
+                    let address = builder.offset(to.0, at as i64);
+                    finish(builder.store(value, address, align_at(to, at)), false);
+                }
+                stored = done;
             }
         }
-        done += chunk;
     }
 }
 
@@ -125,49 +201,4 @@ fn repeat_byte(builder: &Builder, byte: Value, ty: Type) -> Value {
             (0..count as u32).fold(ty.poison(), |whole, index| builder.insert(whole, member, index))
         }
     }
-}
-
-pub(crate) fn word_bytes([to, from]: [End; 2]) -> u64 {
-    to.1.min(from.1).min(8)
-}
-
-/// Moves whole strides, each a power of two, in a loop in front of `insert_before`, and leaves the
-/// builder there. Returns the ends and the length of what is left.
-pub(crate) fn loop_over(
-    module: &Module,
-    builder: &Builder,
-    insert_before: Value,
-    ends: [End; 2],
-    length: Value,
-    stride: u64,
-    finish: &dyn Fn(Value, bool),
-) -> ([End; 2], Value) {
-    let ty = length.ty();
-    let advanced = |by: Value| {
-        ends.map(|(end, align)| {
-            (
-                if end.ty().address_space().is_some() { builder.offset_by(end, by) } else { end },
-                align.min(stride),
-            )
-        })
-    };
-    let whole = builder.before(insert_before).and(length, ty.constant(-(stride as i64)));
-    let [jump, _] =
-        builder.fork_before(insert_before, builder.compare(Predicate::LLVMIntNE, whole, ty.zero()));
-    let body = jump.block();
-    let head = body.as_value().users()[0].block();
-    let done = builder.phi(body, ty);
-    builder.before(jump);
-    spell_out(module, builder, advanced(done), stride, finish);
-    let next = builder.add(done, ty.constant(stride as i64));
-    builder.branch(
-        builder.compare(Predicate::LLVMIntULT, next, whole),
-        body,
-        insert_before.block(),
-    );
-    jump.erase();
-    done.add_incoming(ty.zero(), head);
-    done.add_incoming(next, body);
-    builder.before(insert_before);
-    (advanced(whole), builder.sub(length, whole))
 }

@@ -2,4 +2,5 @@
 
 pub(crate) mod copy;
 pub(crate) mod dead_addresses;
+pub(crate) mod known_bits;
 pub(crate) mod scoped_atomics;

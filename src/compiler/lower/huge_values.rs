@@ -3,7 +3,8 @@
 //! LLVM 22 would copy it from its source at the store, by when that may have changed. Pinning stops
 //! that for smaller values, at the price of an instruction for each word.
 
-use crate::compiler::{edit::copy, target::Space};
+use crate::base::bytes::WIDEST_ACCESS;
+use crate::compiler::{edit::copy::Copier, target::Space};
 use crate::llvm::{Module, Opcode, Ordering, Value};
 
 /// What a thread's registers hold.
@@ -25,9 +26,9 @@ pub(super) fn keep_in_slots(module: &Module, function: Value) {
     for load in loads {
         let (store, bytes) = (load.users()[0], layout.store_size(load.ty()));
         let entry = function.entry_block().first_after_phis();
-        let slot = builder.before(entry).alloca(module.int_type(8).array(bytes), copy::WIDEST);
+        let slot = builder.before(entry).alloca(module.int_type(8).array(bytes), WIDEST_ACCESS);
         let slot =
-            (builder.space_cast(slot, module.pointer_type(Space::Local.number())), copy::WIDEST);
+            (builder.space_cast(slot, module.pointer_type(Space::Local.number())), WIDEST_ACCESS);
         for (access, ends) in [
             (store, [(store.operand(1), store.alignment()), slot]),
             (load, [slot, (load.operand(0), load.alignment())]),
@@ -38,7 +39,8 @@ pub(super) fn keep_in_slots(module: &Module, function: Value) {
                     piece.set_metadata(invariant, access.metadata(invariant));
                 }
             };
-            copy::copy(module, &builder, access, ends, bytes, &finish);
+            Copier { module, builder: &builder, insert_before: access, finish: &finish }
+                .copy(ends, bytes);
             access.erase();
         }
     }

@@ -1,10 +1,13 @@
 //! Lowers a memcpy, memmove or memset, each of whose ends has a plan of its own.
 
-use super::function::Lowering;
+use super::{function::Lowering, widen::are_apart};
 use crate::base::bytes::power_of_two_in;
 use crate::compiler::{
-    analysis::{Passing, Site, SiteId, is_multiple},
-    edit::copy::{self, End},
+    analysis::{Passing, Site, SiteId},
+    edit::{
+        copy::{self, Copier, End},
+        known_bits,
+    },
     ir::{self, Transfer, ValueId},
     plan::{SitePlan, StepId},
     target::Space,
@@ -98,24 +101,14 @@ impl Lowering<'_> {
                         self.read_alignment(site, pointer)
                     },
                 ),
-                None if original.operand(end as u32).ty().address_space().is_none() => {
-                    (original.operand(end as u32), copy::WIDEST)
-                }
-                None => (original.operand(end as u32), transfer.align[end]),
+                None => copy::ends_of(original)[end],
             }
         });
         let name = original.callee().name();
         let noncoherent = steps[1].is_some_and(|(_, step)| self.plan.steps[step].op == Op::LdNc);
         let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
         let of_argument = steps.into_iter().flatten().any(|(site, _)| self.touches_argument(site));
-        // Cluster space has no `Space`, and it holds shared memory.
-        let [to_space, from_space] = ends.map(|end| {
-            let space = end.0.ty().address_space().and_then(Space::from_number);
-            space.filter(|&space| space != Space::Generic)
-        });
-        let apart = noncoherent
-            || from_param
-            || to_space.zip(from_space).is_some_and(|(to, from)| to != from);
+        let apart = noncoherent || are_apart(ends);
         let name = if apart { name.replace("memmove", "memcpy") } else { name };
         let may_spell_out =
             noncoherent || from_param || (of_argument && !name.starts_with("llvm.memmove"));
@@ -126,6 +119,9 @@ impl Lowering<'_> {
             }
             steps[usize::from(is_load)].inspect(|&(_, step)| self.annotate(access, step));
         };
+        let copier =
+            Copier { module: self.module, builder: &self.builder, insert_before, finish: &finish };
+        let length = original.operand(2);
         if let Some(parts) =
             steps[0].and_then(|(site, _)| self.homes.parts_filled_by(self.facts, site))
         {
@@ -134,34 +130,13 @@ impl Lowering<'_> {
                     self.builder.offset(ends[1].0, bytes.start),
                     ends[1].1.min(power_of_two_in(bytes.start) as u64),
                 );
-                copy::copy(
-                    self.module,
-                    &self.builder,
-                    insert_before,
-                    [home.end(&self.builder), from],
-                    (bytes.end - bytes.start) as u64,
-                    &finish,
-                );
+                copier.copy([home.end(&self.builder), from], (bytes.end - bytes.start) as u64);
             }
         } else if let Some(bytes) = transfer.bytes.filter(|_| may_spell_out) {
-            copy::copy(self.module, &self.builder, insert_before, ends, bytes, &finish);
+            copier.copy(ends, bytes);
+        } else if may_spell_out && !transfer.volatile {
+            copier.copy_run(ends, length, known_bits::factor(length));
         } else {
-            let (mut ends, mut length) = (ends, original.operand(2));
-            if may_spell_out && !transfer.volatile {
-                let word = copy::word_bytes(ends);
-                (ends, length) = copy::loop_over(
-                    self.module,
-                    &self.builder,
-                    insert_before,
-                    ends,
-                    length,
-                    word,
-                    &finish,
-                );
-                if is_multiple(self.function, self.function.values[at].args[2], word) {
-                    return;
-                }
-            }
             let base = copy::base_name(&name);
             let call = copy::call_intrinsic(
                 self.module,

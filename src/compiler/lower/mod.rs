@@ -2,6 +2,7 @@
 
 mod atomic;
 mod expect;
+mod frame;
 mod function;
 mod homes;
 mod huge_values;
@@ -10,18 +11,19 @@ mod memcpy;
 mod pointer;
 mod promises;
 mod storage;
+mod widen;
 
 pub(crate) use expect::{Expectation, READS_ENTRY_PARAMS};
 
 use crate::compiler::{
-    analysis::{ModuleFacts, Passing, VersionId},
+    analysis::{ModuleFacts, Passing, Version, VersionId},
     ir::{FunctionId, Program},
     plan::Plans,
     rules::RuleSet,
     snapshot::Handles,
     target::Space,
 };
-use crate::llvm::{Module, Place, Value};
+use crate::llvm::{Module, Opcode, Place, Value};
 use index_vec::{IndexVec, index_vec};
 
 /// Gives each live version a body of its own, and applies its plan to that.
@@ -61,7 +63,7 @@ pub(crate) fn module(
         }
         functions[id] = Some(handles.function);
     }
-    let mut expectations = Vec::new();
+    let mut lowered = Vec::new();
     for (&id, handles) in live.iter().zip(bodies) {
         let (version, function) = (&module_facts.versions[id], handles.function);
         let _span = tracing::info_span!(
@@ -74,12 +76,7 @@ pub(crate) fn module(
         function::Lowering::new(module, program, module_facts, version, plan, handles, annotate)
             .run(&functions);
         huge_values::keep_in_slots(module, function);
-        expectations.push(expect::of(
-            module,
-            function,
-            &program.functions[version.function],
-            version,
-        ));
+        lowered.push((function, version));
     }
     let orphans: Vec<_> = originals
         .iter()
@@ -93,7 +90,27 @@ pub(crate) fn module(
         orphan.erase_function();
     }
     promises::forget_constant_copies(module);
-    expectations
+    let finish = |(body, version): (Value, &Version)| {
+        let function = &program.functions[version.function];
+        if function.optimise {
+            tidy(module, body);
+        }
+        expect::of(module, body, function, version)
+    };
+    lowered.into_iter().map(finish).collect()
+}
+
+/// What is best whatever the costs, and must wait until the plan has settled which slots exist.
+fn tidy(module: &Module, function: Value) {
+    let has_slots =
+        || function.entry_block().instructions().any(|it| it.opcode() == Some(Opcode::Alloca));
+    if has_slots() {
+        module.run_passes("sroa<preserve-cfg>", Some(function), None).expect("LLVM has SROA");
+    }
+    if has_slots() {
+        frame::align_slots(module, function);
+    }
+    widen::widen_transfers(module, function);
 }
 
 /// In order. A function that nothing called to begin with stays, as it would with `llc`.

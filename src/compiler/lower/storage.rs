@@ -7,7 +7,7 @@ use super::{
 use crate::base::bytes::{merge_overlapping, power_of_two_in};
 use crate::compiler::{
     analysis::{ObjectId, ObjectKind, SiteId, SiteKind, StorageNeed},
-    edit::copy,
+    edit::copy::Copier,
     ir,
     plan::{COPY_STORAGE, SLOT_STORAGE, SitePlan},
     target::Space,
@@ -72,7 +72,8 @@ impl Lowering<'_> {
                 object.align.min(power_of_two_in(part.bytes.start) as u64),
             );
             let bytes = part.bytes.end.min(object.size) - part.bytes.start;
-            copy::copy(self.module, builder, insert_before, [to, from], bytes as u64, &|_, _| {});
+            Copier { module: self.module, builder, insert_before, finish: &|_, _| {} }
+                .copy([to, from], bytes as u64);
         }
     }
 

@@ -63,11 +63,6 @@ pub(crate) fn bounds(function: &Function, value: ValueId, block: BlockId) -> Bou
     Search { function, steps: Cell::new(STEPS) }.bounds(value, block)
 }
 
-/// Whether a value is a multiple of `factor`, a power of two.
-pub(crate) fn is_multiple(function: &Function, value: ValueId, factor: u64) -> bool {
-    trailing_zeros(function, value, 6) >= factor.ilog2()
-}
-
 fn trailing_zeros(function: &Function, value: ValueId, depth: u32) -> u32 {
     let value = &function.values[value];
     let of = |index: usize| trailing_zeros(function, value.args[index], depth - 1);
