@@ -19,6 +19,7 @@ pub(crate) mod host;
 mod instruction;
 mod kind;
 mod library;
+mod loops;
 mod machine;
 mod module;
 mod no_alias;

@@ -9,9 +9,13 @@ mod kernel;
 
 pub(crate) use assumptions::Assumptions;
 
+pub(crate) use function::range::longest;
 pub(crate) use function::site::{Site, SiteId, SiteKind};
 pub(crate) use function::split_slots::{SplitSlot, slots_to_split};
-pub(crate) use function::storage::{ObjectId, ObjectKind, Source, StorageNeed};
+pub(crate) use function::storage::{
+    ObjectId, ObjectKind, Piece, Placement, Slice, Source, StorageNeed,
+};
+pub(crate) use function::trips::estimate_frequencies;
 pub(crate) use function::{FunctionFacts, function_facts};
 pub(crate) use kernel::conclude::Cause;
 pub(crate) use kernel::version::{CallTargets, Passing, Version, VersionId};

@@ -61,7 +61,7 @@ impl CostFile {
                     file.extends = Some(Spanned::new(value.span(), parent));
                 }
                 other => {
-                    let key = Key::from_name(other).ok_or_else(|| {
+                    let key = Key::in_profile(other).ok_or_else(|| {
                         let help = key_help(other, &["version", "extends"]);
                         Fault::at(name, format!("unknown cost `{other}`"), help)
                     })?;
@@ -118,14 +118,20 @@ pub(super) fn parse_setting(setting: &str) -> Result<(Key, u32), String> {
     let (name, value) = setting
         .split_once('=')
         .ok_or_else(|| format!("`{setting}` is not KEY=VALUE, such as `ld_generic=50`"))?;
-    let (key, value) = (parse_key(name.trim())?, value.trim());
+    let (key, value) = (parse_name(name.trim())?, value.trim());
     let cost = value.parse().map_err(|_| format!("{}, not `{value}`", not_a_cost(key)))?;
     Ok((key, cost))
 }
 
 /// The key that a user named, or a message with the one they may have meant.
 pub(crate) fn parse_key(name: &str) -> Result<Key, String> {
-    Key::from_name(name).ok_or_else(|| format!("unknown cost `{name}`: {}", key_help(name, &[])))
+    let only_set =
+        || format!("`{name}` is no cost, but says how often code runs; try --set {name}=N");
+    Key::from_name(parse_name(name)?.name()).ok_or_else(only_set)
+}
+
+fn parse_name(name: &str) -> Result<Key, String> {
+    Key::in_profile(name).ok_or_else(|| format!("unknown cost `{name}`: {}", key_help(name, &[])))
 }
 
 fn not_a_cost(key: Key) -> String {
@@ -133,7 +139,7 @@ fn not_a_cost(key: Key) -> String {
 }
 
 fn key_help(name: &str, also_valid: &[&str]) -> String {
-    closest_or_all(name, Key::ALL.map(Key::name).into(), also_valid)
+    closest_or_all(name, Key::IN_PROFILE.map(Key::name).into(), also_valid)
 }
 
 fn closest_or_all(name: &str, choices: Vec<&str>, also_valid: &[&str]) -> String {

@@ -3,7 +3,7 @@
 use super::{Key, file};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct CostModel(pub(super) [u32; Key::ALL.len()]);
+pub(crate) struct CostModel(pub(super) [u32; Key::IN_PROFILE.len()]);
 
 impl CostModel {
     /// Applies one `KEY=VALUE`.

@@ -98,7 +98,7 @@ impl Profile {
     }
 
     pub fn model(&self) -> CostModel {
-        CostModel(Key::ALL.map(|key| self.get(key).cost))
+        CostModel(Key::IN_PROFILE.map(|key| self.get(key).cost))
     }
 }
 

@@ -1,21 +1,14 @@
-//! Dominance, cycles, reachability and estimated frequency of a function's blocks.
+//! Dominance, cycles and reachability of a function's blocks.
 
-use super::{Block, BlockId};
+use super::{Block, BlockId, Loops};
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 use std::sync::OnceLock;
 
-/// The frequency of a block that runs once for each call.
-pub(crate) const ENTRY_FREQUENCY: u64 = 256;
-/// How often a loop is taken to run.
-const TRIPS: f64 = 8.0;
-const DEEPEST_LOOP: u32 = 6;
-/// How much rarer a cold edge is than an ordinary one.
-const COLD: f64 = 64.0;
 /// Past this, the reachability matrix is too large, and every later block counts as reachable.
 const MOST_BLOCKS_TRACKED: usize = 1 << 14;
 
-type ByBlock<T> = IndexVec<BlockId, T>;
+pub(super) type ByBlock<T> = IndexVec<BlockId, T>;
 
 /// Stands for a block that is not known yet.
 const UNKNOWN: BlockId = BlockId::from_raw_unchecked(usize::MAX);
@@ -26,7 +19,8 @@ pub(crate) struct Cfg {
     pub immediate_dominator: ByBlock<BlockId>,
     /// Whether the block can run twice in one call.
     pub in_cycle: ByBlock<bool>,
-    /// A static estimate, at least 1.
+    pub loops: Loops,
+    /// A static estimate, at least 1. Empty until [`Self::estimate_frequency`] has run.
     pub frequency: ByBlock<u64>,
     /// Each block's interval in a walk of the dominator tree.
     subtree: ByBlock<(usize, usize)>,
@@ -56,12 +50,13 @@ impl Cfg {
             predecessors,
             immediate_dominator,
             in_cycle,
+            loops: Loops::default(),
             frequency: IndexVec::new(),
             subtree,
             component,
             ancestors: OnceLock::new(),
         };
-        cfg.frequency = cfg.estimate_frequency(blocks);
+        cfg.loops = Loops::new(&cfg, blocks);
         cfg
     }
 
@@ -129,60 +124,6 @@ impl Cfg {
         }
         sets
     }
-
-    fn loop_depths(&self) -> ByBlock<u32> {
-        let mut depth = index_vec![0; self.predecessors.len()];
-        let mut counted_for = index_vec![UNKNOWN; depth.len()];
-        for header in self.predecessors.indices() {
-            let mut pending: Vec<_> = self.predecessors[header]
-                .iter()
-                .copied()
-                .filter(|&from| self.dominates(header, from))
-                .collect();
-            if pending.is_empty() || depth[header] >= DEEPEST_LOOP {
-                continue;
-            }
-            pending.push(header);
-            while let Some(block) = pending.pop() {
-                if std::mem::replace(&mut counted_for[block], header) != header {
-                    depth[block] += 1;
-                    pending.extend(self.predecessors[block].iter().filter(|_| block != header));
-                }
-            }
-        }
-        depth.iter().zip(&self.in_cycle).map(|(&depth, &cyclic)| depth.max(cyclic.into())).collect()
-    }
-
-    /// The chance of running at all, times the trips of the enclosing loops.
-    fn estimate_frequency(&self, blocks: &ByBlock<Block>) -> ByBlock<u64> {
-        let depth = self.loop_depths();
-        let mut cold = index_vec![false; blocks.len()];
-        for (index, block) in blocks.iter_enumerated().rev() {
-            cold[index] = block.cold
-                || (!block.successors.is_empty()
-                    && block.successors.iter().all(|&(to, _)| cold[to]));
-        }
-        let mut chance = index_vec![0.0_f64; blocks.len()];
-        chance[BlockId::ENTRY] = 1.0;
-        for (from, block) in blocks.iter_enumerated() {
-            chance[from] = chance[from].min(chance[self.immediate_dominator[from]]);
-            let weight = |&(to, weight): &(BlockId, u32)| {
-                f64::from(weight.max(1)) / if cold[to] { COLD } else { 1.0 }
-            };
-            // A loop is left in the end, so its exits take nothing from the edges that stay.
-            let leaves = |to: BlockId| depth[to] < depth[from] && !cold[to];
-            let staying: f64 =
-                block.successors.iter().filter(|edge| !leaves(edge.0)).map(weight).sum();
-            for edge in block.successors.iter().filter(|edge| edge.0 > from) {
-                chance[edge.0] +=
-                    chance[from] * if leaves(edge.0) { 1.0 } else { weight(edge) / staying };
-            }
-        }
-        let frequency = |(chance, depth): (&f64, u32)| {
-            chance * TRIPS.powi(depth as i32) * ENTRY_FREQUENCY as f64
-        };
-        chance.iter().zip(depth).map(|block| (frequency(block).round() as u64).max(1)).collect()
-    }
 }
 
 /// Iterates to a fixed point, which reverse post-order makes quick.
@@ -244,15 +185,19 @@ fn components(predecessors: &ByBlock<SmallVec<[BlockId; 2]>>) -> ByBlock<BlockId
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{super::Guesses, *};
 
     fn cfg(edges: &[&[usize]]) -> Cfg {
         let block = |to: &&[usize]| Block {
             values: 0..0,
             successors: to.iter().map(|&to| (to.into(), 1)).collect(),
             cold: false,
+            keeps_loop: false,
         };
-        Cfg::new(&edges.iter().map(block).collect())
+        let blocks = edges.iter().map(block).collect();
+        let mut cfg = Cfg::new(&blocks);
+        cfg.estimate_frequency(&blocks, Guesses { loop_trips: 8, cold_path: 64 });
+        cfg
     }
 
     #[test]

@@ -4,11 +4,15 @@
 
 mod cfg;
 mod effects;
+mod frequency;
+mod loops;
 mod variable;
 
-pub(crate) use cfg::{Cfg, ENTRY_FREQUENCY};
+pub(crate) use cfg::Cfg;
 pub(crate) use effects::{Effects, Lanes};
 pub(crate) use variable::{Column, Content, Variable, VariableClass};
+pub(crate) use frequency::{ENTRY_FREQUENCY, Guesses};
+pub(crate) use loops::{LoopId, Loops, Trips};
 
 use crate::compiler::target::Space;
 use index_vec::IndexVec;
@@ -53,6 +57,8 @@ pub(crate) struct Function {
     pub params: Vec<Param>,
     /// What they take of parameter space, padding included.
     pub parameter_bytes: u64,
+    /// The most registers that a thread may have, by the launch bounds.
+    pub registers: u64,
     pub values: Vec<Value>,
     /// The blocks that can be reached.
     pub blocks: IndexVec<BlockId, Block>,
@@ -76,6 +82,8 @@ pub(crate) struct Block {
     pub successors: SmallVec<[(BlockId, u32); 2]>,
     /// Whether it traps or calls a function marked `cold`.
     pub cold: bool,
+    /// Whether it closes a loop that is marked as not to be unrolled.
+    pub keeps_loop: bool,
 }
 
 pub(crate) struct Value {

@@ -1,4 +1,4 @@
-//! Raises the alignment of stack slots, so that their accesses can be wider.
+//! Packs the stack slots, and raises their alignment so that their accesses can be wider.
 //!
 //! It never pads the frame: a kernel must not take more stack for it.
 
@@ -42,7 +42,12 @@ pub(super) fn align_slots(module: &Module, function: Value) {
     let allocas =
         function.entry_block().instructions().filter(|it| it.opcode() == Some(Opcode::Alloca));
     let Some(mut slots) = allocas.map(slot).collect::<Option<Vec<_>>>() else { return };
-    let (room, mut raised) = (frame_bytes(&slots), false);
+    let (room, tight) = (frame_bytes(&slots), packed(slots.clone()));
+    let mut changed = frame_bytes(&tight) < room;
+    let room = room.min(frame_bytes(&tight));
+    if changed {
+        slots = tight;
+    }
     let mut largest_first = if slots.len() <= MOST_SLOTS { slots.clone() } else { Vec::new() };
     largest_first.sort_by_key(|slot| Reverse(slot.size));
     for slot in largest_first {
@@ -54,11 +59,11 @@ pub(super) fn align_slots(module: &Module, function: Value) {
         let useful = |&align: &u64| slot.align < align && align <= slot.size;
         let mut frames = [WIDEST_ACCESS, 8, 4, 2].into_iter().filter(useful).map(with);
         if let Some(frame) = frames.find(|frame| frame_bytes(frame) <= room) {
-            (slots, raised) = (frame, true);
+            (slots, changed) = (frame, true);
         }
     }
     let builder = module.builder();
-    for slot in slots.iter().rev().filter(|_| raised) {
+    for slot in slots.iter().rev().filter(|_| changed) {
         slot.alloca.set_alignment(slot.align);
         let first = function.entry_block().first_after_phis();
         if first != slot.alloca {

@@ -1,6 +1,6 @@
 //! Where the tracked objects live once a plan is applied.
 
-use crate::base::bytes::{overlap, power_of_two_in};
+use crate::base::bytes::{contains, overlap, power_of_two_in};
 use crate::compiler::{
     analysis::{FunctionFacts, ObjectId, SiteId, StorageNeed},
     edit::copy::End,
@@ -8,14 +8,11 @@ use crate::compiler::{
 };
 use crate::llvm::{Builder, Value};
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 #[derive(Default)]
 pub(super) struct Homes {
     pub objects: IndexVec<ObjectId, Home>,
-    /// The sites that go to a part of their own, each with the base that it adds its offset to.
-    pub own_bases: FxHashMap<SiteId, Value>,
     /// The parts of arguments, each with its parameter and the place where it is to be filled.
     pub unfilled: Vec<(ObjectId, Value, Part, ir::ValueId)>,
 }
@@ -26,15 +23,36 @@ pub(super) struct Home {
     pub param: Option<Value>,
     /// What stands for the object's generic address in the plan's pointers.
     pub base: Option<Value>,
-    /// `None` for a slot that stays as it is.
+    /// In order. `None` for a slot that stays as it is.
     pub parts: Option<Vec<Part>>,
 }
 
-/// An alloca that holds some bytes of an object.
+/// Some bytes of an object, in an alloca.
 #[derive(Clone)]
 pub(super) struct Part {
     pub alloca: Value,
+    /// Where they start in it.
+    pub position: i64,
     pub bytes: Range<i64>,
+    /// Those of them that its sites access.
+    pub touched: Range<i64>,
+    pub way: Way,
+}
+
+/// How a site gets its address in a part.
+#[derive(Clone, Copy)]
+pub(super) enum Way {
+    /// It adds this to the plan's pointer.
+    Shifted(i64),
+    /// It adds its offset in the object to this.
+    From(Value),
+}
+
+impl Part {
+    /// Takes an offset in the object.
+    pub fn at(&self, offset: i64) -> Within {
+        Within(self.alloca, self.position + offset - self.bytes.start)
+    }
 }
 
 /// A place within a part.
@@ -55,8 +73,14 @@ impl Homes {
         self.objects[object].base
     }
 
-    pub fn own_base(&self, site: SiteId) -> Option<Value> {
-        self.own_bases.get(&site).copied()
+    pub fn way(&self, facts: &FunctionFacts, site: SiteId) -> Way {
+        let way = || {
+            let [access] = &facts.storage.effects[site].accesses[..] else { return None };
+            let parts = self.objects[access.object].parts.as_ref()?;
+            let index = parts.partition_point(|part| part.touched.end <= access.bytes.start);
+            Some(parts.get(index).filter(|part| contains(&part.touched, &access.bytes))?.way)
+        };
+        way().unwrap_or(Way::Shifted(0))
     }
 
     /// For a memcpy that fills a mirror that lives in several parts: where each piece goes, and which of the
@@ -73,10 +97,7 @@ impl Homes {
         let piece = |part: &Part| {
             let (start, end) =
                 (part.bytes.start.max(fill.bytes.start), part.bytes.end.min(fill.bytes.end));
-            (
-                Within(part.alloca, start - part.bytes.start),
-                start - fill.bytes.start..end - fill.bytes.start,
-            )
+            (part.at(start), start - fill.bytes.start..end - fill.bytes.start)
         };
         Some(
             self.objects[fill.object]

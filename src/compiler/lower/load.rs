@@ -7,12 +7,12 @@ use crate::compiler::{
     target::Space,
     terms::Op,
 };
-use crate::llvm::{Ordering, Predicate, Value};
+use crate::llvm::{Ordering, Value};
 
 impl Lowering<'_> {
     pub fn load(&mut self, site: SiteId, step: StepId) {
         let load = self.value(self.facts.sites[site].at);
-        if matches!(self.plan.steps[step].op, Op::Load | Op::Ld | Op::LdNc) {
+        if matches!(self.plan.steps[step].op, Op::Load | Op::Ld | Op::LdNc | Op::LdUnrolled) {
             self.aim(load, site, step);
         } else {
             let value = self.read(site, step, load);
@@ -32,7 +32,8 @@ impl Lowering<'_> {
                 self.builder.join(insert_before, arms, results)
             }
             Op::Forward => {
-                let start = self.read(site, step.operands[0], insert_before);
+                let is_set = self.plan.steps[step.operands[0]].op != Op::Unset;
+                let start = is_set.then(|| self.read(site, step.operands[0], insert_before));
                 self.forward(site, start, insert_before)
             }
             _ => {
@@ -94,44 +95,5 @@ impl Lowering<'_> {
             }
         });
         each.chain(origin.other.then_some(claimed)).min().unwrap_or(claimed)
-    }
-
-    /// Each store leaves its offset and value in two slots, which LLVM turns into registers.
-    fn forward(&mut self, site: SiteId, mut value: Value, insert_before: Value) -> Value {
-        for &(store, piece) in self.facts.storage.effects[site].forwards.iter().flatten() {
-            let [offset_slot, value_slot] =
-                self.remembered.get(&store).copied().unwrap_or_else(|| self.remember(store));
-            let builder = self.builder.before(insert_before);
-            let offset = self.offset_of(site);
-            let stored_at = builder.add(
-                builder.load(offset.ty(), offset_slot, offset_slot.alignment()),
-                offset.ty().constant(piece),
-            );
-            let stored = builder.load(value.ty(), builder.offset(value_slot, piece), 1);
-            value = builder.select(
-                builder.compare(Predicate::LLVMIntEQ, stored_at, offset),
-                stored,
-                value,
-            );
-        }
-        value
-    }
-
-    fn remember(&mut self, site: SiteId) -> [Value; 2] {
-        let store = self.value(self.facts.sites[site].at);
-        self.builder.before(store);
-        let (offset, value) = (self.offset_of(site), store.operand(0));
-        // No access is so far below its object, so a store that has not run matches no load.
-        let slots = [(offset, offset.ty().constant(i32::MIN.into())), (value, value.ty().zero())]
-            .map(|(kept, initial)| {
-                let builder =
-                    self.builder.before(self.handles.function.entry_block().first_after_phis());
-                let slot = builder.alloca(kept.ty(), self.module.layout().align(kept.ty()));
-                builder.store(initial, slot, slot.alignment());
-                self.builder.before(store).store(kept, slot, slot.alignment());
-                slot
-            });
-        self.remembered.insert(site, slots);
-        slots
     }
 }

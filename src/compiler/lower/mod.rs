@@ -2,6 +2,7 @@
 
 mod atomic;
 mod expect;
+mod forward;
 mod frame;
 mod function;
 mod homes;
@@ -18,7 +19,7 @@ pub(crate) use expect::{Expectation, READS_ENTRY_PARAMS};
 use crate::compiler::{
     analysis::{ModuleFacts, Passing, Version, VersionId},
     ir::{FunctionId, Program},
-    plan::Plans,
+    plan::{Kept, Plans},
     rules::RuleSet,
     snapshot::Handles,
     target::Space,
@@ -73,10 +74,16 @@ pub(crate) fn module(
         )
         .entered();
         let Some(plan) = plans.get(id) else { continue };
+        let loops = &program.functions[version.function].cfg.loops;
+        let latch = |kept: &Kept| match *kept {
+            Kept::Loop(id, _) => Some(handles.blocks[loops.all[id].latches[0]].terminator()),
+            _ => None,
+        };
+        let to_unroll: Vec<_> = plan.kept.iter().filter_map(latch).collect();
         function::Lowering::new(module, program, module_facts, version, plan, handles, annotate)
             .run(&functions);
         huge_values::keep_in_slots(module, function);
-        lowered.push((function, version));
+        lowered.push((function, version, to_unroll));
     }
     let orphans: Vec<_> = originals
         .iter()
@@ -90,10 +97,10 @@ pub(crate) fn module(
         orphan.erase_function();
     }
     promises::forget_constant_copies(module);
-    let finish = |(body, version): (Value, &Version)| {
+    let finish = |(body, version, to_unroll): (Value, &Version, Vec<_>)| {
         let function = &program.functions[version.function];
         if function.optimise {
-            tidy(module, body);
+            tidy(module, body, &to_unroll);
         }
         expect::of(module, body, function, version)
     };
@@ -101,11 +108,18 @@ pub(crate) fn module(
 }
 
 /// What is best whatever the costs, and must wait until the plan has settled which slots exist.
-fn tidy(module: &Module, function: Value) {
+fn tidy(module: &Module, function: Value, to_unroll: &[Value]) {
     let has_slots =
         || function.entry_block().instructions().any(|it| it.opcode() == Some(Opcode::Alloca));
-    if has_slots() {
-        module.run_passes("sroa<preserve-cfg>", Some(function), None).expect("LLVM has SROA");
+    let promote = || {
+        if has_slots() {
+            module.run_passes("sroa<preserve-cfg>", Some(function), None).expect("LLVM has SROA");
+        }
+    };
+    promote();
+    if !to_unroll.is_empty() {
+        module.unroll(function, to_unroll).expect("LLVM has an unroller");
+        promote();
     }
     if has_slots() {
         frame::align_slots(module, function);

@@ -1,6 +1,6 @@
 //! Builds the pointers and conditions of a plan, each at its position.
 
-use super::function::Lowering;
+use super::{function::Lowering, homes::Way};
 use crate::compiler::{
     analysis::SiteId,
     ir::{self, ValueId},
@@ -8,7 +8,7 @@ use crate::compiler::{
     target::Space,
     terms::Op,
 };
-use crate::llvm::Value;
+use crate::llvm::{Builder, Type, Value};
 use rustc_hash::FxHashMap;
 
 impl Lowering<'_> {
@@ -104,35 +104,46 @@ impl Lowering<'_> {
     /// The address that a site uses, given its step. The builder must stand at the site.
     pub fn address(&self, site: SiteId, pointer: StepId) -> Value {
         let built = self.built(pointer);
-        match self.homes.own_base(site).filter(|_| self.plan.steps[pointer].storage != 0) {
-            Some(base) => self
-                .builder
-                .space_cast(self.builder.offset_by(base, self.offset_of(site)), built.ty()),
-            None => built,
+        match self.homes.way(self.facts, site) {
+            _ if self.plan.steps[pointer].storage == 0 => built,
+            Way::Shifted(bytes) => self.builder.offset(built, bytes),
+            Way::From(base) => {
+                let word = self.module.int_type(8 * self.module.layout().pointer_bytes(0));
+                let offset = self.offset_of(site).bytes(&self.builder, word);
+                self.builder.space_cast(self.builder.offset_by(base, offset), built.ty())
+            }
         }
     }
 
-    /// The bytes from its object to a site whose pointer is that object plus offsets.
-    pub fn offset_of(&self, site: SiteId) -> Value {
-        let (builder, wide) = (&self.builder, self.module.int_type(64));
-        let narrow = self.module.int_type(8 * self.module.layout().pointer_bytes(0));
-        let (mut pointer, mut fixed, mut varying) = (self.facts.sites[site].pointer, 0_i64, None);
+    /// From its object to a site whose pointer is that object plus offsets.
+    pub fn offset_of(&self, site: SiteId) -> Offset {
+        let mut offset = Offset { fixed: 0, indices: Vec::new() };
+        let mut pointer = self.facts.sites[site].pointer;
         while let Some(&[source]) = self.function.pointer_sources(pointer) {
             let value = &self.function.values[pointer];
             if let ir::Op::Gep(gep) = &value.op {
-                fixed = fixed.wrapping_add(gep.fixed);
-                for (&index, &scale) in value.args[1..].iter().zip(&gep.scales) {
-                    let term = builder
-                        .mul(builder.resize(self.value(index), wide, true), wide.constant(scale));
-                    varying = Some(varying.map_or(term, |sum| builder.add(sum, term)));
-                }
+                offset.fixed = offset.fixed.wrapping_add(gep.fixed);
+                let indices = value.args[1..].iter().map(|&index| self.value(index));
+                offset.indices.extend(indices.zip(gep.scales.iter().copied()));
             }
             pointer = source;
         }
-        builder.resize(
-            varying.map_or(wide.constant(fixed), |sum| builder.add(sum, wide.constant(fixed))),
-            narrow,
-            true,
-        )
+        offset
+    }
+}
+
+/// `fixed` bytes, plus each index times its scale.
+pub(super) struct Offset {
+    pub fixed: i64,
+    pub indices: Vec<(Value, i64)>,
+}
+
+impl Offset {
+    pub fn bytes(&self, builder: &Builder, ty: Type) -> Value {
+        let scaled = |&(index, scale): &(Value, i64)| {
+            builder.mul(builder.resize(index, ty, true), ty.constant(scale))
+        };
+        let terms = self.indices.iter().map(scaled).chain([ty.constant(self.fixed)]);
+        terms.reduce(|sum, term| builder.add(sum, term)).unwrap_or(ty.zero())
     }
 }

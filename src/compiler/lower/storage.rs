@@ -2,53 +2,30 @@
 
 use super::{
     function::Lowering,
-    homes::{Home, Part},
+    homes::{Home, Part, Way},
 };
-use crate::base::bytes::{merge_overlapping, power_of_two_in};
+use crate::base::bytes::{contains, power_of_two_in};
 use crate::compiler::{
-    analysis::{ObjectId, ObjectKind, SiteId, SiteKind, StorageNeed},
+    analysis::{ObjectId, ObjectKind, Placement, Slice},
     edit::copy::Copier,
     ir,
-    plan::{COPY_STORAGE, SLOT_STORAGE, SitePlan},
     target::Space,
 };
-use crate::llvm::Value;
-use index_vec::IndexVec;
-use std::ops::Range;
+use crate::llvm::{Opcode, Value};
+use index_vec::{IndexVec, index_vec};
 
-/// Sites that must share one part.
-struct Group {
-    bytes: Range<i64>,
-    sites: Vec<SiteId>,
-}
-
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
     pub fn place_storage(&mut self) {
-        let storage = &self.facts.storage;
-        let mut users: IndexVec<ObjectId, Vec<Group>> =
-            storage.objects.iter().map(|_| Vec::new()).collect();
-        for (site, effects) in storage.effects.iter().enumerate() {
-            let SitePlan::Step(step) = self.plan.sites[site] else { continue };
-            let is_memcpy =
-                matches!(self.function.values[self.facts.sites[site].at].op, ir::Op::Copy(_));
-            for access in effects
-                .accesses
-                .iter()
-                .filter(|access| !(is_memcpy && access.need == StorageNeed::Nothing))
-            {
-                let kind = if storage.objects[access.object].launched() {
-                    COPY_STORAGE
-                } else {
-                    SLOT_STORAGE
-                };
-                if self.plan.steps[step].storage & kind != 0 {
-                    users[access.object]
-                        .push(Group { bytes: access.bytes.clone(), sites: vec![site] });
-                }
-            }
+        let objects = &self.facts.storage.objects;
+        let mut kept: IndexVec<ObjectId, Vec<&Slice>> = index_vec![Vec::new(); objects.len()];
+        for (id, slice) in self.plan.kept.iter().filter_map(|kept| kept.indices()) {
+            kept[id].push(&objects[id].slices[slice]);
         }
-        for (object, users) in users.into_iter_enumerated() {
-            let home = self.place(object, self.merge(users));
+        for (id, mut slices) in kept.into_iter_enumerated() {
+            // A slice takes in those that lie inside it.
+            slices.sort_by_key(|it| (it.touched.start, -it.touched.end, it.inner.is_empty()));
+            slices.dedup_by(|inner, outer| contains(&outer.touched, &inner.touched));
+            let home = self.place(id, &slices);
             self.homes.objects.push(home);
         }
         self.release_markers_and_bounds();
@@ -63,10 +40,8 @@ impl Lowering<'_> {
             let builder = self.builder.before(insert_before);
             // Above -O0 LLVM names the space itself, also for what its SROA makes of the copy.
             let space = if self.function.optimise { Space::Generic } else { Space::Local };
-            let to = (
-                builder.space_cast(part.alloca, self.pointer_type(space)),
-                part.alloca.alignment(),
-            );
+            let (start, align) = part.at(part.bytes.start).end(builder);
+            let to = (builder.space_cast(start, self.pointer_type(space)), align);
             let from = (
                 builder.offset(param, part.bytes.start),
                 object.align.min(power_of_two_in(part.bytes.start) as u64),
@@ -77,110 +52,71 @@ impl Lowering<'_> {
         }
     }
 
-    /// Whether the site's address can be worked out afresh from its offset.
-    fn can_rebase(&self, site: SiteId) -> bool {
-        let site = &self.facts.sites[site];
-        matches!(site.kind, SiteKind::Read | SiteKind::Write)
-            && self.facts.origins.of(site.pointer).direct().is_some()
-    }
-
-    /// Merges groups that share bytes, and all that reach the object through a select or phi.
-    fn merge(&self, groups: Vec<Group>) -> Vec<Group> {
-        let (mut groups, entangled): (Vec<_>, Vec<_>) =
-            groups.into_iter().partition(|group| self.can_rebase(group.sites[0]));
-        let join = |mut into: Group, group: Group| {
-            into.bytes =
-                into.bytes.start.min(group.bytes.start)..into.bytes.end.max(group.bytes.end);
-            into.sites.extend(group.sites);
-            into
-        };
-        groups.extend(entangled.into_iter().reduce(join));
-        let merged = merge_overlapping(groups, |group| group.bytes.clone());
-        merged.into_iter().filter_map(|(_, members)| members.into_iter().reduce(join)).collect()
-    }
-
-    fn place(&mut self, id: ObjectId, groups: Vec<Group>) -> Home {
+    fn place(&mut self, id: ObjectId, slices: &[&'a Slice]) -> Home {
         let object = &self.facts.storage.objects[id];
         let (original, entry) =
             (self.value(object.value), self.value(self.function.instructions().start));
         if object.kind == ObjectKind::Slot
-            && matches!(&groups[..], [only] if only.bytes == (0..object.size))
+            && matches!(slices, [only] if only.bytes == (0..object.size))
         {
             return Home { base: Some(original), ..Home::default() };
         }
-        let mut home = Home { parts: Some(Vec::new()), ..Home::default() };
         let in_param_space = self.pointer_type(Space::Param);
         let param = (object.kind != ObjectKind::Slot)
             .then(|| self.builder.before(entry).space_cast(original, in_param_space));
-        home.param = param;
-        if let (ObjectKind::GridConstant, Some(param)) = (object.kind, param) {
-            home.base = Some(self.builder.space_cast(param, original.ty()));
-        }
-        let only_group = groups.len() == 1;
-        for group in groups {
-            let part = self.allocate(id, &group, entry);
-            let base = self.builder.offset(part.alloca, -part.bytes.start);
-            if only_group || !group.sites.iter().all(|&site| self.can_rebase(site)) {
-                home.base = Some(base);
-            } else {
-                self.homes.own_bases.extend(group.sites.iter().map(|&site| (site, base)));
+        let mut base = param
+            .filter(|_| object.kind == ObjectKind::GridConstant)
+            .map(|param| self.builder.space_cast(param, original.ty()));
+        let (mut together, apart): (Vec<_>, Vec<_>) = (slices.iter().copied())
+            .partition(|slice| slice.placement != Placement::Apart || slices.len() == 1);
+        // The plan's pointers lead straight into the first.
+        together.sort_by_key(|slice| slice.placement != Placement::Fixed);
+        let mut parts = Vec::new();
+        for (index, group) in [&together[..]].into_iter().chain(apart.chunks(1)).enumerate() {
+            let Some(first) = group.first() else { continue };
+            let (alloca, positions) = self.allocate(group, entry);
+            let start = self.builder.offset(alloca, -first.bytes.start);
+            if index == 0 {
+                base = Some(start);
             }
-            if let Some(param) = param {
+            for (slice, position) in group.iter().zip(positions) {
+                let way = match index {
+                    0 => Way::Shifted(position - slice.bytes.start + first.bytes.start),
+                    _ => Way::From(start),
+                };
+                let (bytes, touched) = (slice.bytes.clone(), slice.touched.clone());
+                let part = Part { alloca, position, bytes, touched, way };
                 // As late as can be, so that a cold path pays for its own copy.
-                let blocks = group
-                    .sites
-                    .iter()
-                    .map(|&site| self.function.values[self.facts.sites[site].at].block);
-                let at = self.function.first_after_phis(self.function.cfg.once_before(blocks));
-                self.homes.unfilled.push((id, param, part.clone(), at));
+                let at = self.function.first_after_phis(slice.filled_in);
+                self.homes.unfilled.extend(param.map(|param| (id, param, part.clone(), at)));
+                parts.push(part);
             }
-            home.parts.get_or_insert_default().push(part);
         }
+        parts.sort_by_key(|part| part.touched.start);
         self.take_over(
             original,
             param,
-            home.base.filter(|_| object.kind != ObjectKind::GridConstant),
-            home.base,
+            base.filter(|_| object.kind != ObjectKind::GridConstant),
+            base,
         );
         if object.kind == ObjectKind::Slot {
             self.to_erase.push((original, None));
         }
-        home
+        Home { param, base, parts: Some(parts) }
     }
 
-    /// Leaves the builder in front of `entry`.
-    fn allocate(&self, id: ObjectId, group: &Group, entry: Value) -> Part {
-        let object = &self.facts.storage.objects[id];
-        let needed = |&site: &SiteId| {
-            let site = &self.facts.sites[site];
-            if matches!(site.kind, SiteKind::Read | SiteKind::Write) {
-                site.align
-            } else {
-                site.align.max(object.align)
-            }
+    /// One alloca for all the slices, and where each lies in it. Leaves the builder in front of `entry`.
+    fn allocate(&self, slices: &[&Slice], entry: Value) -> (Value, Vec<i64>) {
+        let mut end = 0_u64;
+        let position = |slice: &&Slice| {
+            let start = end.next_multiple_of(slice.align);
+            end = start + (slice.bytes.end - slice.bytes.start) as u64;
+            start as i64
         };
-        let align = group.sites.iter().map(needed).max().unwrap_or(1);
-        let bytes = group.bytes.start - group.bytes.start % align as i64..group.bytes.end;
-        // More alignment makes the copy wider, and pads nothing if it divides the whole frame.
-        let size = bytes.end - bytes.start;
-        let is_untracked_slot = |at: ir::ValueId| {
-            matches!(self.function.values[at].op, ir::Op::Alloca { .. })
-                && self.facts.storage.object_at(at).is_none()
-        };
-        let widest =
-            if self.function.blocks[ir::BlockId::ENTRY].values.clone().any(is_untracked_slot) {
-                object.align.max(8)
-            } else {
-                16
-            };
-        let align = align.max((power_of_two_in(size) as u64).min(widest).min(16));
-        Part {
-            alloca: self
-                .builder
-                .before(entry)
-                .alloca(self.module.int_type(8).array(size as u64), align),
-            bytes,
-        }
+        let positions = slices.iter().map(position).collect();
+        let align = slices.iter().map(|slice| slice.align).max().unwrap_or(1);
+        let ty = self.module.int_type(8).array(end);
+        (self.builder.before(entry).alloca(ty, align), positions)
     }
 
     /// Turns the uses of an argument or slot to its new base. Debug info follows only a copy.
@@ -219,7 +155,21 @@ impl Lowering<'_> {
                 ir::Op::Marker
                     if value.args.iter().any(|&pointer| parts(pointer).next().is_some()) =>
                 {
-                    markers.push((self.value(at), None))
+                    // A slot's parts may share their room with other slots, as it could.
+                    let marker = self.value(at);
+                    if marker.opcode() == Some(Opcode::Call)
+                        && marker.callee().name().starts_with("llvm.lifetime.")
+                        && let Some((_, parts)) = parts(value.args[0]).next()
+                        && matches!(self.function.values[value.args[0]].op, ir::Op::Alloca { .. })
+                    {
+                        for part in parts.iter().filter(|part| part.position == 0) {
+                            self.builder
+                                .before(marker)
+                                .duplicate(marker)
+                                .set_operand(0, part.alloca);
+                        }
+                    }
+                    markers.push((marker, None))
                 }
                 ir::Op::Gep(_)
                     if parts(at).any(|(id, parts)| {

@@ -7,12 +7,15 @@ mod price;
 mod problem;
 mod solution;
 mod steps;
+mod storage;
+mod usage;
 mod warnings;
 
-pub(crate) use candidates::{COPY_STORAGE, SLOT_STORAGE};
+pub(crate) use candidates::COPY_STORAGE;
 pub(crate) use planner::{Graphs, Pick, Planner};
 pub(crate) use plans::{Plans, Solutions};
 pub(crate) use problem::Entry;
 pub(crate) use solution::Solution;
 pub(crate) use steps::{Detail, Plan, SitePlan, Step, StepId};
+pub(crate) use storage::Kept;
 pub(crate) use warnings::warnings;

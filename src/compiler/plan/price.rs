@@ -1,41 +1,20 @@
 //! What each node asks of the GPU, in terms of the cost model's keys.
 
-use super::candidates::{Candidates, Class, operands};
+use super::{
+    candidates::{Candidates, Class, operands},
+    usage::Usage,
+};
+use crate::base::bytes::{accesses, power_of_two_in};
 use crate::compiler::{
-    analysis::{ObjectId, ObjectKind, Passing, SiteId, StorageNeed, VersionId},
-    cost::{CostModel, Key},
+    analysis::{Passing, Piece, SiteId, VersionId, longest},
+    cost::Key,
     ir::{self, ENTRY_FREQUENCY},
     target::Space,
     terms::{FunctionGraph, Kind, Node, Op, PlanInput, SiteRef},
 };
-use smallvec::{SmallVec, smallvec};
 
-/// A memcpy of unknown length is taken to move this many bytes.
+/// A memcpy of unknown length is taken to move at most this many bytes.
 const GUESSED_BYTES: u64 = 64;
-/// A longer memcpy is not unrolled for the sake of `.nc`.
-const LONGEST_NONCOHERENT_COPY: u64 = 256;
-
-/// How often each key is paid in one call, in units of 1 / [`ENTRY_FREQUENCY`].
-#[derive(Clone, Default)]
-pub(crate) struct Usage(pub SmallVec<[(Key, u64); 1]>);
-
-impl Usage {
-    fn of(key: Key, times: u64) -> Self {
-        Self(smallvec![(key, times)])
-    }
-
-    pub fn cost(&self, costs: &CostModel) -> u64 {
-        const DEAREST: u64 = 1 << 55;
-        self.0
-            .iter()
-            .map(|&(key, times)| times.saturating_mul(costs.get(key).into()).min(DEAREST))
-            .fold(0, u64::saturating_add)
-    }
-}
-
-fn words(bytes: u64) -> u64 {
-    bytes.div_ceil(8).max(1)
-}
 
 /// The version that a call node goes to; `None` for the function as it stands.
 pub(super) fn callee(input: PlanInput, at: ir::ValueId, op: Op) -> Option<VersionId> {
@@ -59,10 +38,24 @@ pub(super) fn node(
     let frequency = input.function.frequency(class.position);
     let first_space = || graph.analysis.fixed(node.children[0]).sort.space;
     if let Some(site) = data.site {
-        return effect(input, terms, candidates, site, node);
+        let mut usage = effect(input, terms, candidates, site, node)?;
+        // The input asked for `.nc`, so no other load may come cheaper.
+        let is_noncoherent = |&other: &egg::Id| graph.id_to_node(other).op == Op::LdNc;
+        if graph.analysis.facts.sites[site.index].marked_invariant
+            && node.op != Op::LdNc
+            && class.nodes.iter().any(is_noncoherent)
+        {
+            usage.add(Key::LdGlobalNc, access_count(input, terms, site.index, None), frequency);
+        }
+        return Some(usage);
     }
     Some(match node.op {
-        Op::Cvta if first_space() == Some(Space::Param) => Usage::of(Key::CvtaParam, frequency),
+        Op::Cvta if first_space() == Some(Space::Param) => Usage::of(Key::CvtaParam, 1, frequency),
+        // A fixed offset becomes part of an access.
+        Op::Gep => {
+            let offset = graph.analysis.facts.offsets[graph.analysis.fixed(node.children[1]).atom];
+            Usage::of(Key::Instruction, offset.fixed.is_none().into(), frequency)
+        }
         Op::Select | Op::Phi => {
             let is_trivial = |&arm: &egg::Id| {
                 candidates.class(graph, arm).nodes.iter().any(|&node| {
@@ -73,7 +66,9 @@ pub(super) fn node(
             // A select with undef is its other arm, and a select of true and false is its condition.
             let free = node.op == Op::Select
                 && real < if data.sort.kind == Kind::Condition { 1 } else { 2 };
-            if free { Usage::default() } else { Usage::of(Key::Select, frequency) }
+            let mut usage = Usage::of(Key::Select, (!free).into(), frequency);
+            usage.add(Key::LiveValue, (node.op == Op::Phi).into(), frequency);
+            usage
         }
         _ => Usage::default(),
     })
@@ -93,13 +88,9 @@ fn effect(
     // A warp runs one side of a split, unless its lanes disagree.
     let frequency =
         (function.frequency(at) >> if site_facts.spread > 1 { 0 } else { site.arms.min(8) }).max(1);
-    let accesses = match instruction {
-        ir::Op::Copy(_) | ir::Op::Fill(_) => words(site_facts.size.unwrap_or(GUESSED_BYTES)),
-        _ => site_facts.size.unwrap_or(0).div_ceil(16).max(1),
-    };
-    let times = frequency.saturating_mul(accesses);
     let space =
         operands(graph, node).next().and_then(|pointer| graph.analysis.fixed(pointer).sort.space);
+    let count = access_count(input, terms, site.index, space);
     let keeps_type = || space == function.space_of(facts.sites[site.index].pointer);
     // A callee that shares the bytes takes their generic address.
     let is_shared = || {
@@ -108,55 +99,54 @@ fn effect(
         })
     };
     let key = match (node.op, space) {
-        (Op::Ld | Op::St, Some(Space::Local)) if in_registers(input, site.index) => {
+        (Op::Ld | Op::St, Some(Space::Local))
+            if facts.storage.only_slice(site.index).is_some_and(|it| it.in_registers) =>
+        {
             return Some(Usage::default());
         }
+        (Op::LdUnrolled | Op::StUnrolled, _) => return site_facts.counted.then(Usage::default),
         (Op::Ld, Some(Space::Param)) => {
             let indexed = site_facts.offset.is_none() || !function.kernel;
             let lanes = u64::from(site_facts.spread.saturating_sub(1));
-            let usage = smallvec![
-                (Key::LdParam, times),
-                (Key::LdParamIndexed, times * u64::from(indexed)),
-                (Key::LdParamPerLane, times.saturating_mul(lanes))
-            ];
+            let mut usage = Usage::of(Key::LdParam, count, frequency);
+            usage.add(Key::LdParamIndexed, count * u64::from(indexed), frequency);
+            usage.add(Key::LdParamPerLane, count.saturating_mul(lanes), frequency);
             // A device function reads kernel parameters by inline asm, which no memcpy can be.
-            return (function.kernel || site_facts.size.is_some() || keeps_type())
-                .then_some(Usage(usage));
+            return (function.kernel || site_facts.size.is_some() || keeps_type()).then_some(usage);
         }
         (Op::Load, _) | (Op::Ld, Some(Space::Generic)) => Key::LdGeneric,
         (Op::Ld, Some(Space::Global)) => Key::LdGlobal,
         (Op::Ld, Some(Space::Shared)) => Key::LdShared,
         (Op::Ld, Some(Space::Const)) => Key::LdConst,
         (Op::Ld, _) => Key::LdLocal,
-        (Op::LdNc, _) if site_facts.single || site_facts.size? <= LONGEST_NONCOHERENT_COPY => {
-            Key::LdGlobalNc
-        }
+        (Op::LdNc, _) => Key::LdGlobalNc,
         (Op::Store, _) => Key::StGeneric,
         (Op::St, Some(Space::Global)) => Key::StGlobal,
         (Op::St, Some(Space::Shared)) => Key::StShared,
-        (Op::St, Some(Space::Local)) => Key::StLocal,
+        (Op::St, Some(Space::Local)) => {
+            let merged = facts.storage.effects[site.index].merged_with.into();
+            return Some(Usage::of(Key::StLocal, count, frequency.div_ceil(merged)));
+        }
         (Op::St, _) if keeps_type() => Key::StGeneric,
         (Op::Split, _) => {
-            return Some(Usage::of(
-                Key::Branch,
-                candidates.class(graph, node.children[1]).changes.min(frequency),
-            ));
+            return Some(split(candidates.class(graph, node.children[1]).changes.min(frequency)));
         }
-        // One comparison and one select for each store.
         (Op::Forward, _) if site_facts.forwardable => {
-            return Some(Usage::of(Key::Select, 2 * frequency * site_facts.stores as u64));
+            let start = &candidates.class(graph, node.children[1]).nodes;
+            let is_unset = start.iter().any(|&start| graph.id_to_node(start).op == Op::Unset);
+            return forward(input, site.index, is_unset, frequency);
         }
         (Op::Unset, _) if site_facts.single => return Some(Usage::default()),
         (Op::Drop, _) if !matches!(instruction, ir::Op::Atomic(_)) => return Some(Usage::default()),
         (Op::Pass | Op::Escape, _) if keeps_type() => return Some(Usage::default()),
-        (Op::PassBytes, _) if is_shared() => return Some(Usage::of(Key::CvtaParam, frequency)),
+        (Op::PassBytes, _) if is_shared() => return Some(Usage::of(Key::CvtaParam, 1, frequency)),
         (Op::Compare | Op::PassBytes | Op::Lent, _) => return Some(Usage::default()),
         (Op::Call | Op::CallSpecialised | Op::CallLending, _) => {
             return call(input, terms, at, node);
         }
         _ => return None,
     };
-    Some(Usage::of(key, times))
+    Some(Usage::of(key, count, frequency))
 }
 
 /// The price of the call itself. What the callee saves is added by the caller of this.
@@ -177,32 +167,62 @@ fn call(input: PlanInput, terms: &FunctionGraph, at: ir::ValueId, node: &Node) -
             .fixed(operand)
             .site
             .filter(|given| given.index == id && given.lent == (passing == Passing::Lent))?;
-        copied += site.bytes.filter(|_| passing == Passing::AsDeclared).map_or(0, words);
+        copied += site
+            .bytes
+            .filter(|_| passing == Passing::AsDeclared)
+            .map_or(0, |bytes| accesses(bytes, site.align.min(8)));
     }
-    let times = input.function.frequency(at).saturating_mul(copied);
-    Some(Usage(smallvec![
-        (Key::LdLocal, times),
-        (Key::StLocal, times),
-        (Key::Clone, target.map_or(0, |_| ENTRY_FREQUENCY))
-    ]))
+    let mut usage = Usage::of(Key::LdLocal, copied, input.function.frequency(at));
+    usage.add(Key::StLocal, copied, input.function.frequency(at));
+    usage.add(Key::Clone, target.is_some().into(), ENTRY_FREQUENCY);
+    Some(usage)
 }
 
-fn in_registers(input: PlanInput, site: SiteId) -> bool {
-    let storage = &input.facts.storage;
-    matches!(&storage.effects[site].accesses[..], [access] if matches!(access.need, StorageNeed::Slice(slice) if storage.objects[access.object].slices[slice].in_registers))
+/// A split tests its condition, jumps twice and has a second access.
+fn split(changes: u64) -> Usage {
+    let mut usage = Usage::of(Key::Branch, 1, changes);
+    usage.add(Key::CodeSize, 3, ENTRY_FREQUENCY);
+    usage
 }
 
-/// The price of filling an object's storage. A slot's fills are sites, with prices of their own.
-pub(super) fn storage(input: PlanInput, object: ObjectId, need: StorageNeed) -> Usage {
-    let object = &input.facts.storage.objects[object];
-    let (bytes, frequency, in_registers) = match need {
-        _ if object.kind == ObjectKind::Slot => return Usage::default(),
-        StorageNeed::Slice(slice) => {
-            let slice = &object.slices[slice];
-            (slice.bytes.end - slice.bytes.start, slice.frequency, slice.in_registers)
-        }
-        StorageNeed::Whole | StorageNeed::Nothing => (object.size, ENTRY_FREQUENCY, false),
+/// A comparison and a select for each store, whose value stays in registers until then.
+fn forward(input: PlanInput, site: SiteId, is_unset: bool, frequency: u64) -> Option<Usage> {
+    let PlanInput { function, facts, .. } = input;
+    let pieces = facts.storage.effects[site].forwards.as_ref()?;
+    let words = facts.sites[site].bytes?.div_ceil(4);
+    let is_fixed = facts.origins.of(facts.sites[site].pointer).direct()?.1.fixed().is_some();
+    // What a slot holds before any store needs no select, nor does a store that is sure to be read.
+    let is_sure = |piece: &Piece| is_fixed && piece.offset.is_some() && piece.has_run;
+    let first = pieces.iter().rposition(is_sure).map_or(usize::from(is_unset), |sure| sure + 1);
+    let selects = pieces.len().saturating_sub(first) as u64;
+    let is_computed = |piece: &&Piece| {
+        let stored = function.values[facts.sites[piece.store].at].args[0];
+        function.instructions().contains(&stored)
     };
-    let times = frequency * words(bytes as u64);
-    Usage(smallvec![(Key::LdParam, times), (Key::StLocal, if in_registers { 0 } else { times })])
+    let mut usage = Usage::of(Key::Select, selects, frequency);
+    usage.add(Key::Instruction, selects * words, frequency);
+    usage.add(Key::CodeSize, selects * (1 + words), ENTRY_FREQUENCY);
+    let kept = pieces[first.saturating_sub(1)..].iter().filter(is_computed).count() as u64;
+    usage.add(Key::LiveValue, kept * words, ENTRY_FREQUENCY.min(frequency));
+    Some(usage)
+}
+
+/// How many accesses a site takes, if it goes to `space`.
+fn access_count(input: PlanInput, terms: &FunctionGraph, id: SiteId, space: Option<Space>) -> u64 {
+    let PlanInput { function, facts, .. } = input;
+    let Some(site) = facts.sites.get(id) else { return 0 };
+    let claimed = terms.graph.analysis.facts.sites[id].alignment;
+    let guess = || longest(function, site).unwrap_or(u64::MAX).min(GUESSED_BYTES);
+    let bytes = site.bytes.unwrap_or_else(guess);
+    let Some((root, offsets)) = facts.origins.of(site.pointer).only() else {
+        return accesses(bytes, claimed).max(1);
+    };
+    let object = facts.storage.object_at(root).map(|id| &facts.storage.objects[id]);
+    let (start, align) = match (space, object, facts.storage.only_slice(id)) {
+        (Some(Space::Local), _, Some(slice)) => (slice.bytes.start, slice.align),
+        (Some(Space::Param), Some(object), _) if object.mirror.is_none() => (0, object.align),
+        _ => (0, 1),
+    };
+    let known = align.min(offsets.alignment()).min(power_of_two_in(start) as u64);
+    accesses(bytes, claimed.max(known)).max(1)
 }

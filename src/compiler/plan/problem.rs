@@ -5,10 +5,12 @@
 
 use super::{
     candidates::{COPY_STORAGE, Candidates, SLOT_STORAGE, block_of, operands},
-    price::{self, Usage},
+    price,
+    storage::Kept,
+    usage::Usage,
 };
 use crate::compiler::{
-    analysis::{ObjectId, SiteId, SiteKind, StorageNeed, VersionId},
+    analysis::{SiteId, SiteKind, StorageNeed, VersionId},
     cost::{CostModel, Key},
     extract::{Choice, Problem, Selection},
     ir::{self, ENTRY_FREQUENCY},
@@ -25,7 +27,7 @@ pub(crate) struct Priced {
     /// What each choice of each class stands for.
     pub entries: Vec<SmallVec<[Entry; 1]>>,
     /// The classes after the candidates'.
-    pub storage: Vec<(ObjectId, StorageNeed)>,
+    pub storage: Vec<Kept>,
     /// What was added to calls so that no saving makes a cost negative.
     pub rebate: i128,
 }
@@ -74,7 +76,10 @@ pub(super) fn build(
     for class in &candidates.classes {
         let (mut choices, mut listed, mut savings) =
             (Vec::with_capacity(class.nodes.len()), SmallVec::new(), Vec::new());
-        for &id in &class.nodes {
+        // The first of equals wins, and a tie goes to `.nc`.
+        let mut nodes = class.nodes.clone();
+        nodes.sort_by_key(|&id| terms.graph.id_to_node(id).op != Op::LdNc);
+        for id in nodes {
             let node = terms.graph.id_to_node(id);
             let Some(usage) = price::node(input, terms, &candidates, class, node) else { continue };
             choices.push(builder.choice(class.id, node, usage.cost(costs)));
@@ -112,17 +117,16 @@ pub(super) fn build(
         problem.classes.push(choices);
         entries.push(listed);
     }
-    for &(id, need) in &builder.storage {
-        let object = &input.facts.storage.objects[id];
-        let writes = match need {
-            StorageNeed::Slice(slice) => &object.slices[slice].writes[..],
-            _ => object.mirror.as_ref().map_or(&[][..], |mirror| &mirror.fills),
-        };
-        let usage = price::storage(input, id, need);
+    while let Some(&kept) = builder.storage.get(problem.classes.len() - candidates.classes.len()) {
+        let writes = kept.slice(input).into_iter().flat_map(|(_, slice)| &slice.writes);
+        let mut carried: SmallVec<_> =
+            writes.filter_map(|&site| builder.site_class(site)).collect();
+        carried.extend(kept.needs(input).into_iter().map(|needed| builder.kept_class(needed)));
+        let usage = kept.usage(input);
         problem.classes.push(vec![Choice {
             cost: usage.cost(costs),
             needs: SmallVec::new(),
-            carried: writes.iter().filter_map(|&site| builder.site_class(site)).collect(),
+            carried,
         }]);
         entries.push(SmallVec::from_buf([Entry { node: None, usage }]));
     }
@@ -137,13 +141,21 @@ struct Builder<'a> {
     input: PlanInput<'a>,
     terms: &'a FunctionGraph,
     candidates: &'a Candidates,
-    storage: Vec<(ObjectId, StorageNeed)>,
-    storage_index: FxHashMap<(ObjectId, StorageNeed), usize>,
+    storage: Vec<Kept>,
+    storage_index: FxHashMap<Kept, usize>,
 }
 
 impl Builder<'_> {
     fn site_class(&self, site: SiteId) -> Option<usize> {
         Some(self.candidates.index_of(&self.terms.graph, self.terms.sites[site].class?))
+    }
+
+    fn kept_class(&mut self, kept: Kept) -> usize {
+        let index = *self.storage_index.entry(kept).or_insert_with(|| {
+            self.storage.push(kept);
+            self.storage.len() - 1
+        });
+        self.candidates.classes.len() + index
     }
 
     fn is_copy(&self, site: SiteId) -> bool {
@@ -192,15 +204,12 @@ impl Builder<'_> {
         for access in tracked.effects.get(site).iter().flat_map(|effects| &effects.accesses) {
             let kind =
                 if tracked.objects[access.object].launched() { COPY_STORAGE } else { SLOT_STORAGE };
-            if storage & kind != 0 && access.need != StorageNeed::Nothing {
-                let index = *self
-                    .storage_index
-                    .entry((access.object, access.need))
-                    .or_insert_with_key(|&part| {
-                        self.storage.push(part);
-                        self.storage.len() - 1
-                    });
-                choice.carried.push(self.candidates.classes.len() + index);
+            if let StorageNeed::Slice(slice) = access.need
+                && storage & kind != 0
+            {
+                let is_unrolled = matches!(node.op, Op::LdUnrolled | Op::StUnrolled);
+                let kept = if is_unrolled { Kept::Unrolled } else { Kept::Slice };
+                choice.carried.push(self.kept_class(kept(access.object, slice)));
             }
         }
         choice

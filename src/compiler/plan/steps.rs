@@ -4,6 +4,7 @@ use super::{
     candidates::{block_of, operands, own_storage},
     price,
     solution::Solution,
+    storage::Kept,
 };
 use crate::compiler::{
     analysis::{ObjectId, VersionId},
@@ -27,6 +28,8 @@ pub(crate) struct Plan {
     pub sites: Vec<SitePlan>,
     /// The calls of definitions, in order.
     pub calls: Vec<PlannedCall>,
+    /// The private storage that it pays for.
+    pub kept: Vec<Kept>,
     pub over_budget: Vec<usize>,
     pub muted: Vec<usize>,
     pub ill_sorted: Vec<usize>,
@@ -89,6 +92,11 @@ impl Solution<'_> {
     /// The node chosen for a class of candidates.
     pub fn chosen(&self, class: usize) -> Option<Id> {
         self.priced.entries[class][self.selection.picks[class]?].node
+    }
+
+    pub fn kept(&self) -> impl Iterator<Item = Kept> {
+        let picks = &self.selection.picks[self.priced.candidates.classes.len()..];
+        self.priced.storage.iter().zip(picks).filter_map(|(&kept, pick)| pick.map(|_| kept))
     }
 
     /// The rules that led from the function as written to a node, last first.
@@ -179,6 +187,7 @@ impl Solution<'_> {
             steps,
             sites,
             calls: self.input.function.callees().map(call).collect(),
+            kept: self.kept().collect(),
             over_budget: self.saturation.over_budget.clone(),
             muted: self.saturation.muted.clone(),
             ill_sorted: self.saturation.ill_sorted.clone(),

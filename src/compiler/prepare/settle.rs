@@ -3,8 +3,8 @@
 use super::split_slots::split_slots;
 use crate::compiler::{
     analysis::{self, FunctionFacts},
-    cost::CostModel,
-    ir::{FunctionId, Program},
+    cost::{CostModel, Key},
+    ir::{FunctionId, Guesses, Program},
     snapshot::{self, Handles},
     target::Target,
 };
@@ -22,10 +22,13 @@ pub(crate) fn settle(
     module: &Module,
     level: u8,
     target: &Target,
-    _costs: &CostModel,
+    costs: &CostModel,
 ) -> Result<Snapshot, String> {
+    let guesses =
+        Guesses { loop_trips: costs.get(Key::LoopTrips), cold_path: costs.get(Key::ColdPath) };
     let read = || {
-        let (program, handles) = snapshot::read(module, level);
+        let (mut program, handles) = snapshot::read(module, level);
+        analysis::estimate_frequencies(&mut program, guesses);
         let function_facts = analysis::function_facts(&program, target);
         Snapshot { program, handles, function_facts }
     };

@@ -76,6 +76,7 @@ fn flag<'a>(facts: &'a mut GuardFacts, name: &str, subject: Option<usize>) -> Op
         ("marked-invariant", Some(site)) => &mut site.marked_invariant,
         ("single", Some(site)) => &mut site.single,
         ("forwardable", Some(site)) => &mut site.forwardable,
+        ("counted", Some(site)) => &mut site.counted,
         ("starts-launched", Some(site)) => &mut site.starts_launched,
         ("dead", Some(site)) => &mut site.dead,
         ("by-value", Some(site)) => &mut site.by_value,

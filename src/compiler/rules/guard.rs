@@ -103,6 +103,7 @@ pub(crate) const FACTS: &[Fact<bool>] = facts! {
     "marked-invariant" Site "The load has !invariant.load." |q| q.site().marked_invariant;
     "single" Site "It is one load, not part of a memcpy." |q| q.site().single;
     "forwardable" Site "The load sees only stores that are tracked one by one, each whole or not at all." |q| q.site().forwardable;
+    "counted" Site "These bytes of a slot or copy are only ever indexed by the counters of loops that can be unrolled, and fit in registers." |q| q.site().counted;
     "starts-launched" Site "It touches nothing but by-value arguments and their mirrors." |q| q.site().starts_launched;
     "dead" Site "No read can see this write to a copy or stack slot." |q| q.site().dead;
     "by-value" Site "The call operand's pointee is passed by value." |q| q.site().by_value;

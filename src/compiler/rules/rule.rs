@@ -21,6 +21,7 @@ pub(crate) const BUILTIN_FILES: &[(&str, &str)] = &embedded![
     "noncoherent",
     "mirrors",
     "writes",
+    "unroll",
     "split",
     "calls"
 ];

@@ -45,7 +45,13 @@ impl Context {
                 .map(|(edge, to)| (block_ids[&to], weight(edge)))
                 .collect();
             let cold = handles.values[start..].iter().any(|&instruction| is_cold(instruction));
-            blocks.push(Block { values: start..handles.values.len(), successors, cold });
+            let keeps_loop = block.terminator().forbids_unrolling();
+            blocks.push(Block {
+                values: start..handles.values.len(),
+                successors,
+                cold,
+                keeps_loop,
+            });
         }
         let mut reader = Reader {
             context: self,
@@ -94,6 +100,7 @@ impl Context {
                 && !reader.handles.values.iter().copied().any(forbids_copies),
             params,
             parameter_bytes: parameter_bytes(self.layout, function),
+            registers: registers(function),
             values,
             cfg: Cfg::new(&blocks),
             blocks,
@@ -144,6 +151,19 @@ pub(crate) fn reverse_post_order(function: llvm::Value) -> Vec<llvm::Block> {
     }
     order.reverse();
     order
+}
+
+fn registers(function: llvm::Value) -> u64 {
+    const OF_THREAD: u64 = 255;
+    const OF_MULTIPROCESSOR: u64 = 1 << 16;
+    let product = |name| {
+        let text = function.attribute(Place::Function, name)?.text();
+        let numbers = text.split(',').filter_map(|number| number.trim().parse().ok());
+        Some(numbers.fold(1, u64::saturating_mul).max(1))
+    };
+    let threads = product("nvvm.reqntid").or(product("nvvm.maxntid")).unwrap_or(1);
+    let shared_out = OF_MULTIPROCESSOR / threads / product("nvvm.minctasm").unwrap_or(1);
+    shared_out.min(product("nvvm.maxnreg").unwrap_or(OF_THREAD)).min(OF_THREAD)
 }
 
 /// Whether an instruction would mean something else in a copy of its function.

@@ -24,6 +24,7 @@ pub(crate) struct SiteFacts {
     pub marked_invariant: bool,
     pub single: bool,
     pub forwardable: bool,
+    pub counted: bool,
     pub starts_launched: bool,
     pub dead: bool,
     pub by_value: bool,

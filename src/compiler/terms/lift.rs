@@ -125,6 +125,7 @@ fn site_facts(input: PlanInput, id: SiteId) -> SiteFacts {
         marked_invariant: matches!(op, ir::Op::Load(access) if access.invariant),
         single: matches!(op, ir::Op::Load(_)),
         forwardable: effects.forwards.is_some(),
+        counted: facts.storage.only_slice(id).is_some_and(|slice| slice.unrolling.is_some()),
         starts_launched: effects.all_launched,
         dead: effects.dead,
         by_value: site.by_value(),

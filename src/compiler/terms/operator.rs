@@ -145,6 +145,7 @@ operators! {
     Load "load" (READ_SITE, GENERIC) -> READ, false, "A generic load, or the source of a memcpy.";
     Ld "ld" (SPACE, READ_SITE, InFirst) -> READ, false, "A load from the space. With generic, a load that rules take no further.";
     LdNc "ld.nc" (READ_SITE, Slot::In(Space::Global)) -> READ, false, "A non-coherent load from global memory.";
+    LdUnrolled "ld.unrolled" (READ_SITE, LOCAL) -> READ, false, "A local load that reads registers, once the loops that its address counts in are unrolled.";
     Split "split" (READ_SITE, CONDITION, READ, READ) -> READ, false, "Runs the first read if the condition holds, else the second.";
     Forward "forward" (READ_SITE, READ) -> READ, false, "The read, patched by selects with each store that the site may see.";
     Unset "unset" (READ_SITE) -> READ, false, "What a stack slot holds before any store.";
@@ -152,6 +153,7 @@ operators! {
     Before "before" (READ_SITE) -> READ_SITE, false, "The site, had none of the stores that it may see happened.";
     Store "store" (WRITE_SITE, GENERIC) -> WRITE, false, "A generic store or atomic, or the destination of a memcpy or memset.";
     St "st" (SPACE, WRITE_SITE, InFirst) -> WRITE, false, "A store or atomic in the space.";
+    StUnrolled "st.unrolled" (WRITE_SITE, LOCAL) -> WRITE, false, "A local store that writes registers in the same way.";
     Drop "drop" (WRITE_SITE) -> WRITE, false, "No write at all.";
     Compare "compare" (Is(Kind::Site(Role::Comparison)), InSame, InSame) -> Is(Kind::Effect(Role::Comparison)), false, "A comparison of two pointers.";
     Escape "escape" (Is(Kind::Site(Role::Escape)), InSame) -> Is(Kind::Effect(Role::Escape)), false, "An address that becomes data: stored, returned or made an integer.";

@@ -181,10 +181,13 @@ impl SolutionView<'_> {
         let space = self.space(node).unwrap_or(Space::Generic);
         let at = self.solution.terms.sites[self.site_of(class)?].at;
         let atomic = matches!(self.solution.input.function.values[at].op, ir::Op::Atomic(_));
-        let in_registers = space != Space::Generic && self.entry(class, choice).usage.0.is_empty();
+        let in_registers =
+            space != Space::Generic && self.entry(class, choice).usage.times.is_empty();
         Some(match node.op {
             Op::Ld if in_registers => "read from registers".into(),
             Op::St if in_registers => "write to registers".into(),
+            Op::LdUnrolled => "read from registers, unrolled".into(),
+            Op::StUnrolled => "write to registers, unrolled".into(),
             Op::Split => "branch on the space".into(),
             Op::Forward => "stores forwarded by selects".into(),
             Op::Drop => "dead write dropped".into(),

@@ -6,7 +6,7 @@ use super::{
     view::SolutionView,
     words::{counted, weight},
 };
-use crate::compiler::{analysis::StorageNeed, extract, terms::Op};
+use crate::compiler::{extract, plan::Kept, terms::Op};
 use crate::tools::shared::names::clipped;
 use egg::Id;
 use rustc_hash::FxHashMap;
@@ -197,11 +197,11 @@ impl SolutionView<'_> {
 
     fn storage_label(&self, class: usize) -> String {
         let priced = &self.solution.priced;
-        let (id, need) = priced.storage[class - priced.candidates.classes.len()];
-        let (object, name) = (&self.solution.input.facts.storage.objects[id], self.object_name(id));
-        match need {
-            StorageNeed::Slice(slice) => format!("fill {name} {:?}", object.slices[slice].bytes),
-            _ => format!("fill {name}"),
-        }
+        let kept = priced.storage[class - priced.candidates.classes.len()];
+        let Some((id, slice)) = kept.slice(self.solution.input) else {
+            return "unroll a loop".into();
+        };
+        let verb = if matches!(kept, Kept::Unrolled(..)) { "hold" } else { "fill" };
+        format!("{verb} {} {:?}", self.object_name(id), slice.bytes)
     }
 }

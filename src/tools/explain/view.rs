@@ -93,7 +93,7 @@ impl<'a> SolutionView<'a> {
 
     /// How often one call pays a key for a choice.
     pub fn times(&self, class: usize, choice: usize, key: Key) -> f64 {
-        let paid = self.entry(class, choice).usage.0.iter().filter(|usage| usage.0 == key);
+        let paid = self.entry(class, choice).usage.times.iter().filter(|usage| usage.0 == key);
         paid.map(|usage| weight(usage.1.into())).sum()
     }
 
@@ -114,13 +114,8 @@ impl<'a> SolutionView<'a> {
     /// The object that a storage class is a part of, and the bytes of local memory that it takes.
     pub fn storage(&self, class: usize) -> Option<(ObjectId, i64)> {
         let priced = &self.solution.priced;
-        let (id, need) = priced.storage[class.checked_sub(priced.candidates.classes.len())?];
-        let object = &self.solution.input.facts.storage.objects[id];
-        let crate::compiler::analysis::StorageNeed::Slice(slice) = need else {
-            return Some((id, object.size));
-        };
-        let slice = &object.slices[slice];
-        Some((id, if slice.in_registers { 0 } else { slice.bytes.end - slice.bytes.start }))
+        let kept = priced.storage[class.checked_sub(priced.candidates.classes.len())?];
+        Some((kept.indices()?.0, kept.stack_bytes(self.solution.input) as i64))
     }
 
     pub fn object_name(&self, object: ObjectId) -> &'a str {

@@ -122,7 +122,7 @@ impl Part {
     fn new(solution: Solution, plan: Plan) -> Self {
         let mut counts = Counts::default();
         for (entries, pick) in solution.priced.entries.iter().zip(&solution.selection.picks) {
-            for &(key, times) in pick.iter().flat_map(|&pick| &entries[pick].usage.0) {
+            for &(key, times) in pick.iter().flat_map(|&pick| &entries[pick].usage.times) {
                 counts.0[key as usize] += per_call(times);
             }
         }

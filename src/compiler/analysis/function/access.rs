@@ -33,6 +33,8 @@ pub(super) struct Context<'a> {
     pub has_cvta_param: bool,
     /// Whether code in the module may take a kept address to be local, which a parameter's is not.
     pub casts_to_local: bool,
+    /// How many stack slots the function has.
+    pub slot_count: usize,
 }
 
 impl Context<'_> {
@@ -48,6 +50,10 @@ impl Context<'_> {
 
     pub fn is_direct(&self, site: SiteId) -> bool {
         self.origins.of(self.sites[site].pointer).direct().is_some()
+    }
+
+    pub fn is_transfer(&self, site: SiteId) -> bool {
+        matches!(self.function.values[self.sites[site].at].op, Op::Copy(_) | Op::Fill(_))
     }
 
     /// A plain load or store of one value at a root plus offsets.

@@ -8,11 +8,13 @@ pub(super) mod origin;
 pub(super) mod range;
 mod reach;
 pub(super) mod site;
+mod slices;
 pub(super) mod split_slots;
 pub(super) mod spread;
 pub(super) mod storage;
 pub(super) mod summary;
 mod track;
+pub(super) mod trips;
 
 use crate::compiler::{
     ir::{Function, FunctionId, Program, ValueId},

@@ -1,6 +1,9 @@
 //! The values that a run-time index can take, from its arithmetic and the branches above it.
 
-use super::offsets::{Offsets, UNBOUNDED};
+use super::{
+    offsets::{Offsets, UNBOUNDED},
+    site::Site,
+};
 use crate::compiler::ir::{Arith, BlockId, Function, Op, Relation, Ty, ValueId};
 use num_integer::gcd;
 use std::cell::Cell;
@@ -61,6 +64,14 @@ pub(crate) fn gep_offsets(
 /// The bounds that hold for `value` wherever `block` runs.
 pub(crate) fn bounds(function: &Function, value: ValueId, block: BlockId) -> Bounds {
     Search { function, steps: Cell::new(STEPS) }.bounds(value, block)
+}
+
+/// The most bytes that a memcpy or memset of a run-time length may move.
+pub(crate) fn longest(function: &Function, site: &Site) -> Option<u64> {
+    let value = &function.values[site.at];
+    let is_run = matches!(value.op, Op::Copy(_) | Op::Fill(_)) && site.bytes.is_none();
+    let (least, most) = is_run.then(|| bounds(function, value.args[2], value.block))?;
+    u64::try_from(most).ok().filter(|_| least >= 0)
 }
 
 fn trailing_zeros(function: &Function, value: ValueId, depth: u32) -> u32 {
@@ -186,7 +197,7 @@ impl Search<'_> {
         let (step, header, whole) = (i128::from(step), values[phi].block, self.whole(phi));
         let entry = usize::from(first == next);
         let start = self.bounds(values[phi].args[entry], from[entry]);
-        if let Some((left, right, Relation::Unequal)) = self.condition(latch, header)
+        if let Some((left, right, Relation::Unequal)) = condition(self.function, latch, header)
             && let Op::Int(end) = values[right].op
             && left == next
             && start.1 < end.into()
@@ -199,29 +210,6 @@ impl Search<'_> {
             .then_some((start.0, high.max(start.0)))
     }
 
-    /// The comparison that holds on the edge between two blocks.
-    fn condition(&self, from: BlockId, to: BlockId) -> Option<(ValueId, ValueId, Relation)> {
-        let values = &self.function.values;
-        let branch = &values[self.function.terminator(from)];
-        let (Op::Branch, &[(taken, _), (other, _)]) =
-            (&branch.op, &self.function.blocks[from].successors[..])
-        else {
-            return None;
-        };
-        let compare = &values[branch.args[0]];
-        let Op::Compare(relation) = compare.op else { return None };
-        let relation = match relation {
-            _ if taken == other => return None,
-            _ if to == taken => relation,
-            Relation::Equal => Relation::Unequal,
-            Relation::Unequal => Relation::Equal,
-            Relation::Below { signed, or_equal, swapped } => {
-                Relation::Below { signed, or_equal: !or_equal, swapped: !swapped }
-            }
-        };
-        Some((compare.args[0], compare.args[1], relation))
-    }
-
     fn along_edge(
         &self,
         value: ValueId,
@@ -229,8 +217,7 @@ impl Search<'_> {
         from: BlockId,
         to: BlockId,
     ) -> Bounds {
-        let Some((left, right, relation)) = self
-            .condition(from, to)
+        let Some((left, right, relation)) = condition(self.function, from, to)
             .filter(|&(left, right, _)| (left == value) != (right == value))
         else {
             return (low, high);
@@ -252,4 +239,31 @@ impl Search<'_> {
             }
         }
     }
+}
+
+/// The comparison that holds on the edge between two blocks.
+pub(super) fn condition(
+    function: &Function,
+    from: BlockId,
+    to: BlockId,
+) -> Option<(ValueId, ValueId, Relation)> {
+    let values = &function.values;
+    let branch = &values[function.terminator(from)];
+    let (Op::Branch, &[(taken, _), (other, _)]) =
+        (&branch.op, &function.blocks[from].successors[..])
+    else {
+        return None;
+    };
+    let compare = &values[branch.args[0]];
+    let Op::Compare(relation) = compare.op else { return None };
+    let relation = match relation {
+        _ if taken == other => return None,
+        _ if to == taken => relation,
+        Relation::Equal => Relation::Unequal,
+        Relation::Unequal => Relation::Equal,
+        Relation::Below { signed, or_equal, swapped } => {
+            Relation::Below { signed, or_equal: !or_equal, swapped: !swapped }
+        }
+    };
+    Some((compare.args[0], compare.args[1], relation))
 }

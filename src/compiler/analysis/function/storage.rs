@@ -2,7 +2,7 @@
 //! site touches, which writes it can see, and so what storage it needs.
 
 use super::site::SiteId;
-use crate::compiler::ir::{BlockId, ValueId};
+use crate::compiler::ir::{BlockId, LoopId, ValueId};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -30,7 +30,8 @@ pub(crate) struct Object {
     pub mirror: Option<Mirror>,
     /// The first site after which anything may access it.
     pub captured_at: Option<SiteId>,
-    /// The parts that are written, or read after a write, in order.
+    /// First the parts that are written, or read after a write, in order. Then, again in order, the
+    /// larger ones that it takes for the other sites to use private memory too.
     pub slices: Vec<Slice>,
 }
 
@@ -41,22 +42,41 @@ impl Object {
     }
 }
 
+/// Some bytes of an object that are kept together, if a plan keeps them at all.
 pub(crate) struct Slice {
+    /// What its sites access.
+    pub touched: Range<i64>,
+    /// The same, from an offset that is as aligned as they claim to be.
     pub bytes: Range<i64>,
+    pub align: u64,
+    pub placement: Placement,
     /// Whether every access is at a fixed offset, so that LLVM keeps it in registers.
     pub in_registers: bool,
-    /// Of the place where it would be filled.
-    pub frequency: u64,
+    /// The loops to unroll for that to hold, each with the instructions that this adds.
+    pub unrolling: Option<Vec<(LoopId, u64)>>,
+    /// The last block that runs once and before all its sites, where an argument's bytes are copied.
+    pub filled_in: BlockId,
     /// The writes that must happen if it exists.
     pub writes: Vec<SiteId>,
+    /// The smaller slices that it takes in.
+    pub inner: Range<usize>,
+}
+
+/// How freely a slice can be placed, from most to least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Placement {
+    /// Each site's address can be worked out afresh from its offset.
+    Apart,
+    /// Each site's pointer lies in this object alone, so a constant can be added to it.
+    Shifted,
+    /// Some site needs the pointer as it is. All such sites share one slice.
+    Fixed,
 }
 
 /// What must exist for a site to use an object's private storage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum StorageNeed {
     Slice(usize),
-    /// The object as it starts out.
-    Whole,
     /// The site fills a mirror, and is needed only by others.
     Nothing,
 }
@@ -80,10 +100,24 @@ pub(crate) struct SiteEffects {
     pub spoiled_by: Option<SiteId>,
     /// A write that matters only if some read uses the private storage.
     pub optional: bool,
+    /// How many stores at fixed offsets, this one included, LLVM can merge into one access.
+    pub merged_with: u8,
     /// A write that no read can see.
     pub dead: bool,
-    /// For a load: each store that it may see, latest last, with where a piece of the load's size starts in it.
-    pub forwards: Option<Vec<(SiteId, i64)>>,
+    /// For a load: what it may see of each store, latest last.
+    pub forwards: Option<Vec<Piece>>,
+}
+
+/// As many bytes of a store as a load reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece {
+    pub store: SiteId,
+    /// Where it starts in the store.
+    pub start: i64,
+    /// Where it starts in the object, if that is fixed.
+    pub offset: Option<i64>,
+    /// Whether the store has always run by then.
+    pub has_run: bool,
 }
 
 #[derive(Default)]
@@ -97,6 +131,16 @@ pub(crate) struct Storage {
 impl Storage {
     pub fn object_at(&self, value: ValueId) -> Option<ObjectId> {
         self.by_value.get(&value).copied()
+    }
+
+    /// The slice that a site uses, if it uses one alone.
+    pub fn only_slice(&self, site: SiteId) -> Option<&Slice> {
+        match self.effects.get(site)?.accesses[..] {
+            [ObjectAccess { object, need: StorageNeed::Slice(slice), .. }] => {
+                Some(&self.objects[object].slices[slice])
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn add(&mut self, object: Object) {

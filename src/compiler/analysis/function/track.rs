@@ -2,19 +2,21 @@
 
 use super::{
     access::{Context, Event},
-    forward::{MOST_FORWARDED, forwards},
+    forward::{MOST_FORWARDED, drop_replaced, forwards},
     mirror,
     offsets::Offsets,
     origin::Origins,
-    storage::{Object, ObjectAccess, ObjectKind, SiteEffects, Slice, Storage, StorageNeed},
+    range,
+    slices::{self, Uses},
+    storage::{Object, ObjectAccess, ObjectKind, Piece, SiteEffects, Slice, Storage, StorageNeed},
 };
-use crate::base::bytes::{merge_overlapping, overlap};
+use crate::base::bytes::WIDEST_ACCESS;
 use crate::compiler::{
     analysis::{Site, SiteId, SiteKind},
     ir::{Function, Op, Relation},
     target::{Space, Target},
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 /// Past this many pairs of reads and writes of one object, every read may see every write.
@@ -27,7 +29,7 @@ struct Finding {
     event: Event,
     pristine: bool,
     spoiled_by: Option<SiteId>,
-    forwards: Option<Vec<(SiteId, i64)>>,
+    forwards: Option<Vec<Piece>>,
 }
 
 impl Storage {
@@ -44,6 +46,7 @@ impl Storage {
             all_launched: false,
             spoiled_by: None,
             optional: false,
+            merged_with: 1,
             dead: false,
             forwards: None,
         };
@@ -55,6 +58,11 @@ impl Storage {
             origins,
             has_cvta_param: target.has_cvta_param(),
             casts_to_local,
+            slot_count: function
+                .values
+                .iter()
+                .filter(|it| matches!(it.op, Op::Alloca { .. }))
+                .count(),
         };
         let mut seen = vec![false; sites.len()];
         for (object, events) in trackable_objects(&context) {
@@ -130,7 +138,12 @@ impl Storage {
             .iter()
             .filter(|event| site(event).writes || site(event).captures)
             .partition(|event| is_fill(event));
-        if !object.launched() && (writes.len() > MOST_FORWARDED || object.captured_at.is_some()) {
+        let varies = |event: &Event| event.offsets.fixed().is_none();
+        if !object.launched()
+            && (writes.len() > MOST_FORWARDED
+                || object.captured_at.is_some()
+                || !events.iter().any(varies))
+        {
             return false;
         }
         let reads: Vec<_> = events.iter().filter(|event| site(event).reads).collect();
@@ -151,6 +164,9 @@ impl Storage {
             } else {
                 writes[..1].to_vec()
             };
+            if tractable {
+                drop_replaced(context, &read, &mut reaching);
+            }
             visible.extend(reaching.iter().map(|write| write.site));
             let mirrored =
                 object.mirror.as_ref().filter(|mirror| mirror.serves(context, &object, &read));
@@ -173,43 +189,32 @@ impl Storage {
                 forwards: forwardable.then(|| forwards(context, &read, &reaching)).flatten(),
             });
         }
-        let worthwhile = match object.kind {
-            ObjectKind::Slot if object.launched() => {
-                findings.iter().any(|found| found.pristine || found.forwards.is_some())
-            }
-            ObjectKind::Slot => {
-                findings.iter().all(|found| found.forwards.is_some())
-                    && findings.iter().any(|found| found.event.offsets.fixed().is_none())
-            }
-            _ => true,
-        };
-        if !worthwhile {
+        let serves = |found: &Finding| found.pristine || found.forwards.is_some();
+        if object.mirror.is_some() && !findings.iter().any(serves) {
             return false;
         }
+        let mut findings: FxHashMap<_, _> =
+            findings.into_iter().map(|found| (found.event.site, found)).collect();
+        let is_pristine = |event: &Event| match site(event).kind {
+            SiteKind::Compare => compares_alike(context, &object, site(event)),
+            _ => findings.get(&event.site).is_some_and(|found| found.pristine),
+        };
+        let pristine: Vec<_> = events.iter().map(is_pristine).collect();
+        let is_clean = |event: &Event| {
+            is_pristine(event) || (site(event).kind == SiteKind::Compare && !site(event).captures)
+        };
+        let (clean, dirty) =
+            events.iter().filter(|event| !is_fill(event)).partition(|it| is_clean(it));
+        let visible = FxHashSet::from_iter(visible);
+        let uses = Uses { dirty, clean, fills: fills.clone() };
+        let (slices, mut needs) = slices::cut(context, &object, uses, |it| visible.contains(&it));
+        fills.iter().for_each(|fill| _ = needs.remove(&fill.site));
         visible.into_iter().for_each(|write| seen[write] = true);
-        let dirty = findings.iter().filter(|found| !found.pristine).map(|found| found.event);
-        object.slices = slices(context, dirty.chain(writes.iter().copied()).collect());
-        for slice in &mut object.slices {
-            let needed = |write: &&Event| seen[write.site] && overlap(&write.span(), &slice.bytes);
-            slice.writes =
-                fills.iter().chain(&writes).filter(needed).map(|write| write.site).collect();
-        }
-        let mut findings = findings.into_iter().peekable();
-        for event in events {
-            let found = findings.next_if(|found| found.event.site == event.site);
-            let compares = site(event).kind == SiteKind::Compare;
-            let pristine = if compares {
-                compares_alike(context, &object, site(event))
-            } else {
-                found.as_ref().is_some_and(|found| found.pristine)
-            };
-            let need = match () {
-                _ if is_fill(event) => StorageNeed::Nothing,
-                _ if pristine || (compares && !site(event).captures) => StorageNeed::Whole,
-                _ => StorageNeed::Slice(
-                    object.slices.partition_point(|slice| slice.bytes.end <= event.span().start),
-                ),
-            };
+        object.slices = slices;
+        for (event, pristine) in events.iter().zip(pristine) {
+            let found = findings.remove(&event.site);
+            let need =
+                needs.get(&event.site).map_or(StorageNeed::Nothing, |&it| StorageNeed::Slice(it));
             let effects = &mut self.effects[event.site];
             effects.accesses.push(ObjectAccess {
                 object: self.objects.next_idx(),
@@ -222,6 +227,7 @@ impl Storage {
                 .or(found.as_ref().map_or(object.captured_at, |found| found.spoiled_by));
             effects.forwards = found.and_then(|found| found.forwards);
         }
+        count_neighbours(context, &object, &writes, &mut self.effects);
         self.add(object);
         true
     }
@@ -289,7 +295,13 @@ fn trackable_objects(context: &Context) -> Vec<(Object, Vec<Event>)> {
                     Some(Event { site: id, offsets: offsets.within(0, size - bytes)?, bytes })
                 });
             if events.last().is_none_or(|last: &Event| last.site != id) {
-                events.push(bounded.unwrap_or(whole));
+                let up_to_longest = || {
+                    let (first, last) = offsets.within(0, size - 1)?.bounds();
+                    let end =
+                        size.min(last + range::longest(function, site)?.clamp(1, 1 << 27) as i64);
+                    Some(Event { site: id, offsets: Offsets::exactly(first), bytes: end - first })
+                };
+                events.push(bounded.or_else(up_to_longest).unwrap_or(whole));
             }
         }
     }
@@ -313,19 +325,27 @@ fn compares_alike(context: &Context, object: &Object, site: &Site) -> bool {
         }
 }
 
-/// Groups events that share bytes.
-fn slices(context: &Context, events: Vec<Event>) -> Vec<Slice> {
-    let cfg = &context.function.cfg;
-    let slice = |(bytes, group): (_, Vec<Event>)| Slice {
-        bytes,
-        in_registers: context.function.optimise
-            && group
-                .iter()
-                .all(|event| context.is_simple(event.site) && event.offsets.fixed().is_some()),
-        frequency: cfg.frequency[cfg.once_before(
-            group.iter().map(|event| context.function.values[context.sites[event.site].at].block),
-        )],
-        writes: Vec::new(),
-    };
-    merge_overlapping(events, Event::span).into_iter().map(slice).collect()
+/// Tells each store how many LLVM's vectoriser can merge it with.
+fn count_neighbours(
+    context: &Context,
+    object: &Object,
+    writes: &[Event],
+    effects: &mut [SiteEffects],
+) {
+    let mut windows = FxHashMap::<_, SmallVec<[SiteId; 4]>>::default();
+    for write in writes.iter().filter(|write| context.is_simple(write.site)) {
+        if let Some(offset) = write.offsets.fixed()
+            && let [.., ObjectAccess { need: StorageNeed::Slice(slice), .. }] =
+                effects[write.site].accesses[..]
+        {
+            let Slice { bytes, align, .. } = &object.slices[slice];
+            let window = (offset - bytes.start) / WIDEST_ACCESS.min(*align) as i64;
+            let block = context.function.values[context.sites[write.site].at].block;
+            windows.entry((slice, window, block, write.bytes)).or_default().push(write.site);
+        }
+    }
+    for ((.., bytes), sites) in windows {
+        let count = sites.len().min((WIDEST_ACCESS as i64 / bytes).max(1) as usize);
+        sites.into_iter().for_each(|site| effects[site].merged_with = count as u8);
+    }
 }

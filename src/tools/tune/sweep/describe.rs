@@ -111,6 +111,7 @@ impl<'a> Reader<'a> {
             Op::Split => return format!("split into {} and {}", last(2), last(1)),
             Op::Forward => return format!("{}, patched with the stored values", last(1)),
 
+            Op::LdUnrolled | Op::StUnrolled => return "in registers, unrolled".into(),
             Op::Unset => "no load".into(),
             Op::Drop => "left out".into(),
             Op::PassBytes => "bytes from param".into(),

@@ -1,0 +1,94 @@
+//! What a plan may keep beside its terms, and the price of each such thing.
+
+use super::usage::Usage;
+use crate::base::bytes::{accesses, power_of_two_in};
+use crate::compiler::{
+    analysis::{ObjectId, ObjectKind, Slice},
+    cost::Key,
+    ir::{ENTRY_FREQUENCY, LoopId},
+    terms::PlanInput,
+};
+
+/// Paid once, however many sites need it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kept {
+    /// A slice of an object, where the analysis says that LLVM will put it.
+    Slice(ObjectId, usize),
+    /// The same in registers, for which loops are unrolled.
+    Unrolled(ObjectId, usize),
+    /// An unrolled loop, with the instructions that it adds.
+    Loop(LoopId, u64),
+}
+
+impl Kept {
+    pub fn indices(self) -> Option<(ObjectId, usize)> {
+        let (Self::Slice(id, slice) | Self::Unrolled(id, slice)) = self else { return None };
+        Some((id, slice))
+    }
+
+    pub fn slice<'a>(self, input: PlanInput<'a>) -> Option<(ObjectId, &'a Slice)> {
+        let (id, slice) = self.indices()?;
+        Some((id, &input.facts.storage.objects[id].slices[slice]))
+    }
+
+    /// The bytes of local memory that it takes, beyond those of the slices inside it.
+    pub fn stack_bytes(self, input: PlanInput) -> u64 {
+        let own = |kept: Self| match kept.slice(input) {
+            Some((_, slice)) if matches!(kept, Self::Slice(..)) && !slice.in_registers => {
+                (slice.bytes.end - slice.bytes.start) as u64
+            }
+            _ => 0,
+        };
+        own(self).saturating_sub(self.needs(input).into_iter().map(own).sum())
+    }
+
+    /// What it brings with it, writes aside.
+    pub(super) fn needs(self, input: PlanInput) -> Vec<Self> {
+        let Some((id, slice)) = self.slice(input) else { return Vec::new() };
+        match (self, &slice.unrolling) {
+            (Self::Unrolled(..), Some(loops)) => {
+                loops.iter().map(|&(id, added)| Self::Loop(id, added)).collect()
+            }
+            _ => slice.inner.clone().map(|inner| Self::Slice(id, inner)).collect(),
+        }
+    }
+
+    pub(super) fn usage(self, input: PlanInput) -> Usage {
+        let mut usage = Usage::default();
+        if let Self::Loop(_, added) = self {
+            usage.add(Key::CodeSize, added, ENTRY_FREQUENCY);
+        }
+        let Some((_, slice)) = self.slice(input) else { return usage };
+        let frequency = input.function.cfg.frequency[slice.filled_in];
+        let [loads, stores] = self.fill(input);
+        let inner = self.needs(input).into_iter().map(|inner| inner.fill(input));
+        let paid = inner.fold([0, 0], |sum, it| [sum[0] + it[0], sum[1] + it[1]]);
+        usage.add(Key::LdParam, loads.saturating_sub(paid[0]), frequency);
+        usage.add(Key::StLocal, stores.saturating_sub(paid[1]), frequency);
+        if matches!(self, Self::Unrolled(..)) {
+            let words = (slice.bytes.end - slice.bytes.start) as u64 / 4;
+            let sites = &input.facts.sites;
+            let busiest = slice.writes.iter().map(|&it| input.function.values[sites[it].at].block);
+            // They are alive in all the code between their loops.
+            let loops = &input.function.cfg.loops;
+            let unrolled = |id: &LoopId| slice.unrolling.iter().flatten().any(|it| it.0 == *id);
+            let rolled = busiest.filter_map(|block| loops.around(block).find(|id| !unrolled(id)));
+            let around = rolled.map(|id| input.function.cfg.frequency[loops.all[id].header]);
+            usage.add(Key::LiveValue, words, around.fold(frequency, u64::max));
+        }
+        usage
+    }
+
+    /// The loads and the stores that copy an argument's bytes. A slot's fills are sites.
+    fn fill(self, input: PlanInput) -> [u64; 2] {
+        let Some((id, slice)) = self.slice(input) else { return [0, 0] };
+        let object = &input.facts.storage.objects[id];
+        if object.kind == ObjectKind::Slot {
+            return [0, 0];
+        }
+        let bytes = (slice.bytes.end.min(object.size) - slice.bytes.start) as u64;
+        let source_align = object.align.min(power_of_two_in(slice.bytes.start) as u64);
+        let in_memory = matches!(self, Self::Slice(..)) && !slice.in_registers;
+        [accesses(bytes, source_align), if in_memory { accesses(bytes, slice.align) } else { 0 }]
+    }
+}
