@@ -129,6 +129,24 @@ impl Module {
         copy_attributes(call, new, kept);
         new
     }
+
+    /// The same for inline asm that gets another template.
+    pub fn recall_asm(
+        &self,
+        call: Value,
+        template: &str,
+        arguments: &[Value],
+        kept: impl Iterator<Item = bool>,
+    ) -> Value {
+        let (_, constraints) = call.callee().as_inline_asm().unwrap_or_default();
+        let pinned = ffi!(LLVMGetInlineAsmHasSideEffects(call.callee().raw())) != 0;
+        let new =
+            self.builder().before(call).asm(call.ty(), template, &constraints, arguments, pinned);
+        copy_attributes(call, new, kept);
+        let source = self.metadata_kind("srcloc");
+        new.set_metadata(source, call.metadata(source));
+        new
+    }
 }
 
 fn copy_attributes(from: Value, to: Value, kept: impl Iterator<Item = bool>) {

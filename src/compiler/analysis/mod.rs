@@ -9,6 +9,8 @@ mod kernel;
 
 pub(crate) use assumptions::Assumptions;
 
+pub(crate) use function::copied_tables::{CopiedTable, copied_tables};
+pub(crate) use function::held_pointers::held_pointers;
 pub(crate) use function::range::longest;
 pub(crate) use function::site::{Site, SiteId, SiteKind};
 pub(crate) use function::split_slots::{SplitSlot, slots_to_split};

@@ -10,9 +10,9 @@ mod variable;
 
 pub(crate) use cfg::Cfg;
 pub(crate) use effects::{Effects, Lanes};
-pub(crate) use variable::{Column, Content, Variable, VariableClass};
 pub(crate) use frequency::{ENTRY_FREQUENCY, Guesses};
 pub(crate) use loops::{LoopId, Loops, Trips};
+pub(crate) use variable::{Column, Content, Variable, VariableClass};
 
 use crate::compiler::target::Space;
 use index_vec::IndexVec;
@@ -278,6 +278,9 @@ pub(crate) struct Operand {
     pub captured: bool,
     /// Whether an opaque callee may store it to memory.
     pub stored: bool,
+    /// Whether it is the address of generic accesses in inline asm that could be global ones, and
+    /// whether they could be shared ones.
+    pub takes: [bool; 2],
 }
 
 impl Function {
@@ -376,5 +379,6 @@ impl Function {
 }
 
 impl Operand {
-    pub const EXPOSED: Self = Self { byval: None, written: true, captured: true, stored: true };
+    pub const EXPOSED: Self =
+        Self { byval: None, written: true, captured: true, stored: true, takes: [false; 2] };
 }

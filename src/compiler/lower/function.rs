@@ -1,6 +1,6 @@
 //! Applies one plan to one function.
 
-use super::{atomic, homes::Homes};
+use super::{asm, atomic, homes::Homes};
 use crate::compiler::{
     analysis::{FunctionFacts, ModuleFacts, Passing, SiteId, SiteKind, Version, VersionId},
     edit::dead_addresses,
@@ -237,6 +237,13 @@ impl<'a> Lowering<'a> {
             if !self.facts.storage.effects[id].accesses.is_empty() && !call.is_must_tail() {
                 call.clear_tail();
             }
+        }
+        if (0..).zip(&arguments).any(|(index, it)| it.ty() != call.operand(index).ty())
+            && call.callee().is_inline_asm()
+        {
+            let new =
+                asm::with_spaces(self.module, call, arguments).expect("the asm takes the spaces");
+            return self.to_erase.push((call, call.is_used().then_some(new)));
         }
         let passing = target.map_or(&[][..], |(id, _)| &self.module_facts.versions[id].passing);
         match target {

@@ -1,6 +1,8 @@
 //! Carries the plans out in the LLVM module.
 
+mod asm;
 mod atomic;
+mod cluster;
 mod expect;
 mod forward;
 mod frame;
@@ -125,6 +127,7 @@ fn tidy(module: &Module, function: Value, to_unroll: &[Value]) {
         frame::align_slots(module, function);
     }
     widen::widen_transfers(module, function);
+    cluster::join_windows(module, function);
 }
 
 /// In order. A function that nothing called to begin with stays, as it would with `llc`.

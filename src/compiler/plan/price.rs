@@ -6,7 +6,7 @@ use super::{
 };
 use crate::base::bytes::{accesses, power_of_two_in};
 use crate::compiler::{
-    analysis::{Passing, Piece, SiteId, VersionId, longest},
+    analysis::{Passing, Piece, SiteId, SiteKind, VersionId, longest},
     cost::Key,
     ir::{self, ENTRY_FREQUENCY},
     target::Space,
@@ -98,6 +98,7 @@ fn effect(
             input.versions[callee].passing[facts.sites[site.index].operand] != Passing::AsDeclared
         })
     };
+    let by_asm = |load, store| if facts.sites[site.index].writes { store } else { load };
     let key = match (node.op, space) {
         (Op::Ld | Op::St, Some(Space::Local))
             if facts.storage.only_slice(site.index).is_some_and(|it| it.in_registers) =>
@@ -138,6 +139,15 @@ fn effect(
         }
         (Op::Unset, _) if site_facts.single => return Some(Usage::default()),
         (Op::Drop, _) if !matches!(instruction, ir::Op::Atomic(_)) => return Some(Usage::default()),
+        (Op::Pass, Some(Space::Global)) if site_facts.takes_global => {
+            by_asm(Key::LdGlobal, Key::StGlobal)
+        }
+        (Op::Pass, Some(Space::Shared)) if site_facts.takes_shared => {
+            by_asm(Key::LdShared, Key::StShared)
+        }
+        (Op::Pass, Some(Space::Generic)) if site_facts.takes_global => {
+            by_asm(Key::LdGeneric, Key::StGeneric)
+        }
         (Op::Pass | Op::Escape, _) if keeps_type() => return Some(Usage::default()),
         (Op::PassBytes, _) if is_shared() => return Some(Usage::of(Key::CvtaParam, 1, frequency)),
         (Op::Compare | Op::PassBytes | Op::Lent, _) => return Some(Usage::default()),
@@ -212,7 +222,10 @@ fn access_count(input: PlanInput, terms: &FunctionGraph, id: SiteId, space: Opti
     let PlanInput { function, facts, .. } = input;
     let Some(site) = facts.sites.get(id) else { return 0 };
     let claimed = terms.graph.analysis.facts.sites[id].alignment;
-    let guess = || longest(function, site).unwrap_or(u64::MAX).min(GUESSED_BYTES);
+    let guess = || match site.kind {
+        SiteKind::Pass => 0,
+        _ => longest(function, site).unwrap_or(u64::MAX).min(GUESSED_BYTES),
+    };
     let bytes = site.bytes.unwrap_or_else(guess);
     let Some((root, offsets)) = facts.origins.of(site.pointer).only() else {
         return accesses(bytes, claimed).max(1);

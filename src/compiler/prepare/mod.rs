@@ -3,7 +3,9 @@
 mod aggregates;
 mod alignments;
 mod control_flow;
+mod copied_tables;
 mod local_slots;
+mod masks;
 mod narrow_integers;
 mod settle;
 mod split_slots;
@@ -37,18 +39,24 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
     }
     narrow_integers::widen_lengths(module);
     scoped_atomics::open(module);
+    masks::take_lanes_apart(module, optimised)?;
     for function in definitions().filter(optimised) {
         store_no_poison(module, function);
-        // The back end would run SROA anyway, but too late for us.
-        if function.entry_block().instructions().any(is_promotable) {
-            module.run_passes("sroa", Some(function), None)?;
-            module.run_passes("instsimplify", Some(function), None)?;
-        }
+        promote_slots(module, function)?;
         if function.is_kernel() {
             let kernel = aggregates::pass_in_place(module, function);
             assign_to_slots(module, kernel);
             gather_by_words(module, kernel);
         }
+    }
+    Ok(())
+}
+
+/// The back end would run SROA anyway, but too late for us.
+fn promote_slots(module: &Module, function: Value) -> Result<(), String> {
+    if function.entry_block().instructions().any(is_promotable) {
+        module.run_passes("sroa", Some(function), None)?;
+        module.run_passes("instsimplify", Some(function), None)?;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The rewrites that need facts. They outdate those facts, so there may be several snapshots.
 
-use super::split_slots::split_slots;
+use super::{copied_tables::read_sources, promote_slots, split_slots::split_slots};
 use crate::compiler::{
     analysis::{self, FunctionFacts},
     cost::{CostModel, Key},
@@ -32,10 +32,71 @@ pub(crate) fn settle(
         let function_facts = analysis::function_facts(&program, target);
         Snapshot { program, handles, function_facts }
     };
-    let taken = read();
-    let mut changed = false;
-    for (id, function) in taken.program.functions.iter_enumerated() {
-        changed |= split_slots(module, function, &taken.function_facts[id], &taken.handles[id]);
+    let mut taken = read();
+    // Each rewrite may let the next one apply.
+    for rewrite in [forward_pointers, read_tables, split] {
+        let mut changed = false;
+        for id in taken.handles.indices() {
+            changed |= rewrite(module, &mut taken, id, costs)?;
+        }
+        if changed {
+            taken = read();
+        }
     }
-    Ok(if changed { read() } else { taken })
+    Ok(taken)
+}
+
+fn forward_pointers(
+    module: &Module,
+    taken: &mut Snapshot,
+    id: FunctionId,
+    _: &CostModel,
+) -> Result<bool, String> {
+    let Snapshot { program, handles, function_facts } = taken;
+    let held = analysis::held_pointers(
+        &mut program.functions[id],
+        &function_facts[id],
+        program.pointer_bytes,
+    );
+    let values = &handles[id].values;
+    for pointer in &held {
+        for &load in &pointer.loads {
+            values[load].replace_uses_with(values[pointer.store].operand(0));
+            values[load].erase();
+        }
+        values[pointer.store].erase();
+    }
+    if !held.is_empty() {
+        promote_slots(module, handles[id].function)?;
+    }
+    Ok(!held.is_empty())
+}
+
+fn read_tables(
+    module: &Module,
+    taken: &mut Snapshot,
+    id: FunctionId,
+    costs: &CostModel,
+) -> Result<bool, String> {
+    let (function, facts) = (&taken.program.functions[id], &taken.function_facts[id]);
+    let tables = analysis::copied_tables(&taken.program, function, facts, costs);
+    if !tables.is_empty() {
+        read_sources(module, function, facts, &taken.handles[id], &tables);
+        promote_slots(module, taken.handles[id].function)?;
+    }
+    Ok(!tables.is_empty())
+}
+
+fn split(
+    module: &Module,
+    taken: &mut Snapshot,
+    id: FunctionId,
+    _: &CostModel,
+) -> Result<bool, String> {
+    Ok(split_slots(
+        module,
+        &taken.program.functions[id],
+        &taken.function_facts[id],
+        &taken.handles[id],
+    ))
 }

@@ -135,7 +135,7 @@ fn apply(
 }
 
 /// The offsets that lead from a slot to `pointer`, added to `base`.
-fn rebased(
+pub(super) fn rebased(
     builder: &Builder,
     function: &Function,
     handles: &Handles,

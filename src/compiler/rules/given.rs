@@ -80,6 +80,8 @@ fn flag<'a>(facts: &'a mut GuardFacts, name: &str, subject: Option<usize>) -> Op
         ("starts-launched", Some(site)) => &mut site.starts_launched,
         ("dead", Some(site)) => &mut site.dead,
         ("by-value", Some(site)) => &mut site.by_value,
+        ("takes-global", Some(site)) => &mut site.takes_global,
+        ("takes-shared", Some(site)) => &mut site.takes_shared,
         ("lendable", Some(site)) => &mut site.lendable,
         ("specialisable", Some(site)) => &mut site.specialisable,
         ("can-lend", Some(site)) => &mut site.can_lend,

@@ -107,6 +107,8 @@ pub(crate) const FACTS: &[Fact<bool>] = facts! {
     "starts-launched" Site "It touches nothing but by-value arguments and their mirrors." |q| q.site().starts_launched;
     "dead" Site "No read can see this write to a copy or stack slot." |q| q.site().dead;
     "by-value" Site "The call operand's pointee is passed by value." |q| q.site().by_value;
+    "takes-global" Site "The operand is only the address of generic accesses in inline asm, which have a global form." |q| q.site().takes_global;
+    "takes-shared" Site "The same, where they have a shared form." |q| q.site().takes_shared;
     "lendable" Site "The callee only reads this operand, which points to launched bytes, and its lending version takes it in parameter space." |q| q.site().lendable;
     "specialisable" Site "The callee has a version for this call, within the code-size budget." |q| q.site().specialisable;
     "can-lend" Site "The callee has a version that takes the lendable operands in parameter space." |q| q.site().can_lend;

@@ -238,6 +238,7 @@ fn operand_by_attributes(call: Value, index: u32) -> Operand {
         derives_result || attribute("captures").is_none_or(|captures| captures.number() != 0);
     Operand {
         byval: None,
+        takes: [false; 2],
         written: pointer
             && memory.writes_arguments
             && attribute("readonly").or(attribute("readnone")).is_none(),

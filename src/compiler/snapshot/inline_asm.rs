@@ -1,10 +1,12 @@
 //! What inline PTX may do, read from its text. What is not understood is unknown code.
 
+use super::with_space;
 use super::{
     lanes,
     mnemonics::{BLIND_WRITERS, DECLARATIONS, HANDING_ON, LOADS, REGISTERS_ONLY, STORES, among},
 };
 use crate::compiler::ir::{Effects, Operand};
+use crate::compiler::target::Space;
 
 const SYNCHRONISING: &[&str] = &["acq_rel", "acquire", "mmio", "release", "volatile"];
 
@@ -100,7 +102,7 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
     effects.writes_blindly |=
         written.iter().any(|number| !arguments.iter().any(|numbers| numbers.contains(number)));
     effects.stores = stores;
-    let operand = |numbers: &[usize; 2]| {
+    let operand = |(index, numbers): (usize, &[usize; 2])| {
         let is_in = |list: &[usize]| numbers.iter().any(|number| list.contains(number));
         let captured = is_in(&data) || numbers[0] != numbers[1] || effects.unknown;
         Operand {
@@ -108,9 +110,11 @@ pub(super) fn analyse(template: &str, constraints: &str, count: usize) -> (Effec
             written: any_address || is_in(&written),
             captured,
             stored: captured && (stores || effects.unknown),
+            takes: [Space::Global, Space::Shared]
+                .map(|space| with_space(template, constraints, [index, count], space).is_some()),
         }
     };
-    (effects, arguments.iter().map(operand).collect())
+    (effects, arguments.iter().enumerate().map(operand).collect())
 }
 
 pub(super) fn names_parameter(template: &str) -> bool {
@@ -166,7 +170,7 @@ fn names(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// For each argument, its number in the template and that of the output that it is tied to.
-fn argument_numbers(constraints: &str, count: usize) -> Option<Vec<[usize; 2]>> {
+pub(super) fn argument_numbers(constraints: &str, count: usize) -> Option<Vec<[usize; 2]>> {
     if constraints.contains('*')
         || constraints.split(',').any(|constraint| constraint.trim_start_matches('=') == "m")
     {
@@ -198,7 +202,7 @@ fn without_comments(mut text: &str) -> String {
 }
 
 /// A statement's mnemonic and operands, past any braces, labels and guard.
-fn instruction(mut statement: &str) -> Option<(&str, &str)> {
+pub(super) fn instruction(mut statement: &str) -> Option<(&str, &str)> {
     loop {
         statement = statement.trim_start_matches(|c: char| c.is_whitespace() || "{}".contains(c));
         statement = statement

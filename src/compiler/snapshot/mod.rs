@@ -1,5 +1,6 @@
 //! Reads an LLVM module into the plain data of [`super::ir`].
 
+mod asm_addresses;
 mod callees;
 mod context;
 mod function;
@@ -10,6 +11,7 @@ mod mnemonics;
 mod module;
 mod variables;
 
+pub(crate) use asm_addresses::with_space;
 pub(crate) use context::Handles;
 pub(crate) use function::reverse_post_order;
 pub(crate) use module::read;

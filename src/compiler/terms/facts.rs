@@ -28,6 +28,8 @@ pub(crate) struct SiteFacts {
     pub starts_launched: bool,
     pub dead: bool,
     pub by_value: bool,
+    pub takes_global: bool,
+    pub takes_shared: bool,
     pub lendable: bool,
     pub specialisable: bool,
     pub can_lend: bool,

@@ -111,7 +111,13 @@ fn site_facts(input: PlanInput, id: SiteId) -> SiteFacts {
     let op = &function.values[site.at].op;
     let aligned = version.knowledge.aligned.binary_search_by_key(&id, |entry| entry.0);
     let spread = version.spreads.binary_search_by_key(&id, |entry| entry.0);
+    let [takes_global, takes_shared] = match op {
+        ir::Op::Call(call) if call.redirectable => call.operands[site.operand].takes,
+        _ => [false; 2],
+    };
     SiteFacts {
+        takes_global,
+        takes_shared,
         role: match site.kind {
             SiteKind::Read => Role::Read,
             SiteKind::Write => Role::Write,

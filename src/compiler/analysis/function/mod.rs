@@ -1,7 +1,9 @@
 //! What holds for a function wherever it is called.
 
 mod access;
+pub(super) mod copied_tables;
 mod forward;
+pub(super) mod held_pointers;
 mod mirror;
 pub(super) mod offsets;
 pub(super) mod origin;
