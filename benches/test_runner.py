@@ -4,7 +4,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-from ptxbench import copies, sass, targets
+from ptxbench import byte_loops, copies, occupancy, sass, targets
 from ptxbench.corpus import Module
 from ptxbench.measure import LLC, NO_SPREAD, OURS, Measured, Options
 from ptxbench.process import BenchError, Usage
@@ -29,7 +29,7 @@ LISTING = """
 REPORT = """
 ptxas info    : Compiling entry function 'first' for 'sm_90'
     8 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
-ptxas info    : Used 20 registers, used 0 barriers, 24 bytes cumulative stack size
+ptxas info    : Used 20 registers, used 0 barriers, 512 bytes smem, 24 bytes cumulative stack size
 ptxas info    : Compiling entry function 'second' for 'sm_90'
     8 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
 ptxas info    : Used 30 registers, used 0 barriers
@@ -53,6 +53,46 @@ class Counting(unittest.TestCase):
     def test_stack_is_cumulative_or_else_the_sum_of_frames(self) -> None:
         figures = [(kernel.stack, kernel.registers) for kernel in self.kernels.values()]
         self.assertEqual(figures, [(24, 20), (48, 30)])
+
+    def test_spills_include_those_of_callees(self) -> None:
+        figures = [(kernel.spills, kernel.shared) for kernel in self.kernels.values()]
+        self.assertEqual(figures, [(0, 512), (72, 0)])
+
+    def test_code_is_the_same_whatever_its_labels_are_called(self) -> None:
+        def code(first: int, second: int, target: int) -> str:
+            listing = f""".section .text.k,"ax"
+.L_x_{first}:
+    /*0000*/ MOV R0, R1 ;
+.L_x_{second}:
+    /*0010*/ BRA `(.L_x_{target}) ;
+"""
+            return sass.hash_code(listing)["k"]
+
+        self.assertEqual(code(1, 2, 1), code(17, 30, 17))
+        self.assertNotEqual(code(1, 2, 1), code(1, 2, 2))
+
+    def test_occupancy_is_bound_by_registers_shared_memory_or_blocks(self) -> None:
+        for registers, shared, threads, warps in [
+            (32, 0, 128, 64),
+            (33, 0, 128, 48),
+            (64, 0, 128, 32),
+            (40, 0, 1024, 32),
+            (32, 48 << 10, 256, 32),
+            (16, 0, 32, 32),
+        ]:
+            self.assertEqual(occupancy.resident_warps("sm_90", registers, shared, threads), warps)
+
+    def test_launch_bounds_belong_to_their_own_kernel(self) -> None:
+        ptx = ".entry a(.param .u32 x)\n{ }\n.entry b()\n.maxntid 16, 4, 1\n.minnctapersm 2\n{ }"
+        self.assertEqual(occupancy.launch_bounds(ptx), {"b": 64})
+
+    def test_a_byte_loop_counts_for_the_kernels_that_reach_it(self) -> None:
+        ptx = """.func (.param .b32 result) fill() { $L__BB0_1: // %loadstoreloop }
+            .func middle() { call.uni (retval0), fill, (); }
+            .entry calls() { call.uni middle, (); }
+            .entry copies() { $L__BB2_1: // %static-memcpy-expansion-main-body }
+            .entry plain() { $L__BB3_1: // %loop }"""
+        self.assertEqual(byte_loops.kernels_with_byte_loops(ptx), {"calls", "copies"})
 
     def test_code_outside_a_kernel_is_not_dropped_silently(self) -> None:
         with self.assertRaisesRegex(BenchError, "second"):

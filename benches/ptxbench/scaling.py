@@ -101,8 +101,9 @@ def measure_growth(series: Series, options: Options) -> Growth:
 
 
 def _our_stages(source: Path, options: Options) -> dict[str, float]:
-    """On one thread, as more would speed up only the large size."""
-    command = [*ptxsat_command(options.ptxsat, source, options.arch), "-j1", "--timings"]
+    # More threads would speed up only the large size. LLVM takes minutes to print some shapes.
+    flags = ["-j1", "--emit=llvm-ir", "--timings"]
+    command = [*ptxsat_command(options.ptxsat, source, options.arch), *flags]
     stages: dict[str, float] = defaultdict(float)
     for stage, seconds in re.findall(r"^timing: (\S+) (\S+)$", run(command).stderr, re.MULTILINE):
         if stage not in LLVM_STAGES:
