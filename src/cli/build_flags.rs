@@ -1,6 +1,6 @@
 //! `$PTXSAT_FLAGS` and `$PTXSAT_KEEP`, for where a build tool writes the command line.
 
-use super::{args::Flags, llc};
+use super::{args::Flags, best_of::BestOf, llc};
 use crate::compiler::session::rule_files;
 use clap::Parser;
 use std::{
@@ -21,6 +21,8 @@ pub(super) struct BuildFlags {
 struct OwnFlags {
     #[arg(long)]
     timings: bool,
+    #[command(flatten)]
+    best_of: BestOf,
     #[command(flatten)]
     flags: Flags,
 }

@@ -1,10 +1,10 @@
 //! The main command.
 
-use super::{CommonArgs, Status, warn, write_output};
+use super::{CommonArgs, Status, best_of::BestOf, warn, write_output};
 use crate::base::Error;
 use crate::compiler::options::{Emit, Options};
 use crate::llvm;
-use crate::tools::shared::ptxas::Ptxas;
+use crate::tools::{best_of, shared::ptxas::Ptxas};
 use std::{
     io::{self, IsTerminal, Write},
     path::PathBuf,
@@ -30,6 +30,8 @@ pub(super) struct Args {
     in_build: bool,
     #[command(flatten)]
     pub common: CommonArgs,
+    #[command(flatten)]
+    best_of: BestOf,
 }
 
 /// What the library can emit, and what needs ptxas.
@@ -66,7 +68,10 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     let session =
         args.common.session_with(Options { emit, is_last: true, ..args.common.options()? })?;
     let reading_files = start.elapsed();
-    let mut output = session.compile()?;
+    let mut output = match args.best_of.plans().filter(|_| !args.common.stock) {
+        Some(most) => best_of::compile(session.load()?, most, emit)?,
+        None => session.compile()?,
+    };
     output.warnings.iter().for_each(|warning| warn(warning));
     if args.emit == Product::Cubin {
         let start = Instant::now();

@@ -1,8 +1,11 @@
 //! `ptxsat explain`.
 
-use super::{CommonArgs, Status, warn, write_output};
+use super::{CommonArgs, Status, best_of::BestOf, warn, write_output};
 use crate::base::Error;
-use crate::tools::explain::{self, Format, Request};
+use crate::tools::{
+    best_of::{self, Contest},
+    explain::{self, Format, Request},
+};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -28,6 +31,8 @@ pub(super) struct Args {
     output: PathBuf,
     #[command(flatten)]
     common: CommonArgs,
+    #[command(flatten)]
+    best_of: BestOf,
 }
 
 pub(super) fn run(args: &Args) -> Result<Status, Error> {
@@ -42,6 +47,9 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     {
         return Err(Error::Input("--why-not and --steps need --format text, json or html".into()));
     }
+    if args.best_of.plans().is_some() && !matches!(args.format, Format::Text | Format::Json) {
+        return Err(Error::Input("--best-of needs --format text or json".into()));
+    }
     args.common.protect_inputs(&args.output)?;
     let request = Request {
         format: args.format,
@@ -50,8 +58,23 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
         steps: args.steps,
         all: args.all,
     };
-    let explanation = explain::explain(args.common.session()?.load()?, &request)?;
+    let session = args.common.session()?;
+    let mut explanation = explain::explain(session.load()?, &request)?;
+    if let Some(most) = args.best_of.plans() {
+        let contests = best_of::contests(session.load()?, most, &args.kernel)?;
+        append(&mut explanation.text, args.format, &contests);
+    }
     explanation.warnings.iter().for_each(|warning| warn(warning));
     write_output(&args.output, explanation.text.as_bytes())?;
     Ok(Status::Done)
+}
+
+fn append(text: &mut String, format: Format, contests: &[Contest]) {
+    if !matches!(format, Format::Json) {
+        return text.push_str(&best_of::text(contests));
+    }
+    // One more member of the object, whose others keep their order.
+    let member = format!("{:#}", best_of::json(contests)).replace('\n', "\n  ");
+    let members = text.trim_end().strip_suffix('}').unwrap_or(text).trim_end();
+    *text = format!("{members},\n  \"best_of\": {member}\n}}\n");
 }

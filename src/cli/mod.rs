@@ -1,6 +1,7 @@
 //! The command line. Each subcommand has a file, with its `Args` and a `run`.
 
 mod args;
+mod best_of;
 mod build_flags;
 mod check;
 mod compare;

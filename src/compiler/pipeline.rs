@@ -180,7 +180,11 @@ impl Loaded {
         let _stage = Stage::Optimise.enter(&self.name);
         let started = Instant::now();
         let result = work();
-        self.timings.borrow_mut().push((name, started.elapsed()));
+        let mut timings = self.timings.borrow_mut();
+        match timings.last_mut() {
+            Some((last, time)) if *last == name => *time += started.elapsed(),
+            _ => timings.push((name, started.elapsed())),
+        }
         result
     }
 
@@ -292,6 +296,15 @@ impl Lowered {
 
     pub fn module(&self) -> &Module {
         &self.lowered.module
+    }
+
+    /// For a trial of the other kernels. One that the module names elsewhere stays.
+    pub fn drop_kernels(&self, is_unwanted: impl Fn(&str) -> bool) {
+        for function in self.module().functions() {
+            if function.is_kernel() && !function.is_used() && is_unwanted(&function.name()) {
+                function.erase_function();
+            }
+        }
     }
 
     /// Pins, verifies and prints the module, then audits and patches the PTX.

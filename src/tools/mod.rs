@@ -1,5 +1,6 @@
 //! What checks, explains and tunes the compiler. Each tool enters it through its pipeline.
 
+pub(crate) mod best_of;
 pub(crate) mod check;
 pub(crate) mod explain;
 pub(crate) mod fuzz;

@@ -1,6 +1,7 @@
 //! Everything round the optimiser: flags, targets, linking, files, and bad input.
 
 mod bad_input;
+mod best_of;
 #[path = "../common/mod.rs"]
 mod common;
 mod compare;

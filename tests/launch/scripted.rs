@@ -25,6 +25,28 @@ fn a_compiler_that_we_cannot_serve_runs_with_a_warning() {
 }
 
 #[test]
+fn plans_are_judged_by_the_ptxas_that_clang_runs() {
+    let project = Project::new();
+    let jobs = [
+        r#" "./job" "-cc1" "-triple" "nvptx64-nvidia-cuda" "-target-cpu" "sm_80" "-S" "-O3" "-o" "k.s" "k.cu""#,
+        r#" "./ptxas" "k.s""#,
+    ];
+    let listing = jobs.map(|job| format!("echo '{job}' >&2")).join("; ");
+    project.script("clang", &format!("echo 'clang version 22.0.0' >&2; {listing}"));
+    let module = crate::common::repository("examples/two-selects.ll");
+    project.script(
+        "job",
+        &format!("while [ $1 != -o ]; do shift; done; cp '{}' $2", module.display()),
+    );
+    let report = "Compiling entry function 'mix': 0 bytes stack frame, Used 8 registers";
+    project.script("ptxas", &format!("echo $1 >>calls; [ $1 = k.s ] || echo \"{report}\" >&2"));
+    project.run_quietly(
+        "PTXAS= PTXSAT_FLAGS='--best-of 2 --set ld_generic=300' launch ./clang -c k.cu",
+    );
+    assert_eq!(project.read("calls"), "-v\n-v\nk.s\n");
+}
+
+#[test]
 fn the_status_is_the_compilers() {
     let project = Project::new();
     project.script("failing", "exit 9");

@@ -110,6 +110,7 @@ fn the_tools_import_one_way() {
     let mut allowed = earlier_rows(&[&["shared"], &["check"], &["fuzz"], &["verify"]]);
     allowed.extend([
         ("tune", vec!["shared", "check"]),
+        ("best_of", vec!["shared"]),
         ("explain", vec!["shared"]),
         ("launch", vec!["shared"]),
     ]);

@@ -14,6 +14,8 @@ mod signatures;
 mod specific;
 mod sums;
 mod survey;
+mod symbols;
+mod variables;
 
 pub(crate) use patch::patch_header;
 pub(crate) use pin::pin;

@@ -1,6 +1,9 @@
 //! What follows the back end, for a whole module or for a part of one.
 
-use super::{audit::audit, parts, patch::patch, specific, survey};
+use super::{
+    audit::audit, patch::patch, specific, survey, symbols::name_unnamed,
+    variables::with_variables_in_order,
+};
 use crate::compiler::{lower::Expectation, target::Target};
 use crate::llvm::Module;
 
@@ -26,12 +29,12 @@ pub(crate) fn print<E>(
     target: &Target,
     back_end: impl FnOnce() -> Result<String, E>,
 ) -> Result<Result<Printed, String>, E> {
-    parts::name_unnamed(module);
+    name_unnamed(module);
     let (ptx, surveys) = survey::around(module, expectations, back_end);
     let ptx = ptx?;
     let _span = tracing::info_span!("audit").entered();
     Ok(audit(&surveys, &ptx).map(|undone| Printed {
-        ptx: parts::with_variables_in_order(patch(&ptx, expectations, target), module),
+        ptx: with_variables_in_order(patch(&ptx, expectations, target), module),
         undone,
         refusal: specific::warning(&ptx, target),
     }))

@@ -11,6 +11,8 @@ pub(crate) struct Function<'a> {
     pub is_kernel: bool,
     /// The size of its local depot.
     pub local_bytes: u64,
+    /// With its directives.
+    pub signature: &'a str,
     pub body: &'a str,
 }
 
@@ -76,16 +78,20 @@ pub(super) fn symbols(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 pub(crate) fn functions(ptx: &str) -> Vec<Function<'_>> {
     let mut functions = Vec::new();
     let mut current = Function::default();
-    let (mut offset, mut body_start) = (0, None);
+    let (mut offset, mut header_start, mut body_start) = (0, 0, None);
     for (line, in_asm) in lines(ptx) {
         let line_start = offset;
         offset += line.len();
         match body_start {
             _ if in_asm => {}
-            None if line.starts_with('{') && !current.name.is_empty() => body_start = Some(offset),
+            None if line.starts_with('{') && !current.name.is_empty() => {
+                current.signature = &ptx[header_start..line_start];
+                body_start = Some(offset);
+            }
             None => {
                 if let Some((name, is_kernel)) = header(line) {
                     current = Function { name, is_kernel, ..Function::default() };
+                    header_start = line_start;
                 }
             }
             Some(start) if line.starts_with('}') => {
@@ -105,12 +111,17 @@ pub(crate) fn functions(ptx: &str) -> Vec<Function<'_>> {
 
 impl<'a> Function<'a> {
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        lines(self.body).flat_map(|(line, in_inline_asm)| {
-            let code = memchr(b'/', line.as_bytes()).filter(|&at| line[at..].starts_with("//"));
-            let statements = line[..code.unwrap_or(line.len())].split(';');
-            statements.filter_map(move |statement| Instruction::parse(statement, in_inline_asm))
-        })
+        lines(self.body).flat_map(|(line, in_inline_asm)| instructions_on(line, in_inline_asm))
     }
+}
+
+pub(crate) fn instructions_on(
+    line: &str,
+    in_inline_asm: bool,
+) -> impl Iterator<Item = Instruction<'_>> {
+    let comment = memchr(b'/', line.as_bytes()).filter(|&at| line[at..].starts_with("//"));
+    let statements = line[..comment.unwrap_or(line.len())].split(';');
+    statements.filter_map(move |statement| Instruction::parse(statement, in_inline_asm))
 }
 
 impl<'a> Instruction<'a> {

@@ -57,7 +57,7 @@ impl Runner<'_> {
                 return Err(format!("{} failed ({status}):\n{said}", job.name()));
             }
             let Some(device) = device else { continue };
-            let mut remarks = self.make_ptx(&device, &bitcode)?;
+            let mut remarks = self.make_ptx(&device, &bitcode, listing)?;
             if remarks.iter().any(|line| line.contains(MARKED_CALL)) {
                 // Only clang can give that warning its place in the source, and obey -Werror.
                 let (status, said) = self.run_job(&device.writing_to(&bitcode))?;
@@ -83,7 +83,12 @@ impl Runner<'_> {
     }
 
     /// Returns the lines to show. LLVM's options hold for a whole process, and LLVM may crash, so this is a child too.
-    fn make_ptx(&mut self, device: &DeviceJob, bitcode: &Path) -> Result<Vec<String>, String> {
+    fn make_ptx(
+        &mut self,
+        device: &DeviceJob,
+        bitcode: &Path,
+        listing: &Listing,
+    ) -> Result<Vec<String>, String> {
         let flags = [device.back_end_flags(), self.settings.flags.clone()].concat();
         if let Some(folder) = &self.settings.keep
             && let Err(error) = keep(bitcode, &flags, &folder.join(device.file_name()))
@@ -95,6 +100,11 @@ impl Runner<'_> {
         let program = env::current_exe().map_err(|error| format!("cannot find ptxsat: {error}"))?;
         let mut command = Command::new(program);
         command.arg(bitcode).args(&flags).arg("--in-build");
+        // `--best-of` should ask the ptxas that will make the machine code.
+        if env::var_os("PTXAS").is_none_or(|chosen| chosen.is_empty()) {
+            let ptxas = listing.jobs.iter().find(|job| job.name() == "ptxas");
+            command.envs(ptxas.map(|job| ("PTXAS", &job.0[0])));
+        }
         let output =
             if device.output == "-" { "-".into() } else { self.folder.join(device.output) };
         command.arg(OsString::from_iter(["--output=".as_ref(), output.as_os_str()]));

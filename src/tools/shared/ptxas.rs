@@ -12,6 +12,10 @@ pub(crate) struct Resources {
     /// With the kernel's callees. Under recursion, one frame of each function.
     pub stack_bytes: u64,
     pub registers: u64,
+    /// Stored and loaded, also by the kernel's callees.
+    pub spill_bytes: u64,
+    /// What the kernel declares, without what a launch adds.
+    pub shared_bytes: u64,
 }
 
 pub(crate) struct Ptxas {
@@ -34,6 +38,12 @@ impl Ptxas {
 
     pub fn try_out(&self) -> Result<(), String> {
         self.start().map_err(|error| self.cannot_run(error))
+    }
+
+    /// As [`Self::try_out`], but runs nothing.
+    pub fn locate(&self) -> Result<(), String> {
+        let found = which::which(self.program());
+        found.map(drop).map_err(|_| format!("cannot find the program {}", self.program().display()))
     }
 
     /// The error is all that the assembler printed.
@@ -73,10 +83,24 @@ impl Ptxas {
         {
             return Ok(None);
         }
-        let mut assembly = self.run(ptx.as_bytes(), &["-v", "-arch", arch])?;
+        self.report(ptx, &["-v", "-arch", arch]).map(Some)
+    }
+
+    /// Assembles only these kernels.
+    pub fn resources_of(
+        &self,
+        kernels: &[&str],
+        ptx: &str,
+        arch: &str,
+    ) -> Result<FxHashMap<String, Resources>, String> {
+        self.report(ptx, &["-v", "-arch", arch, "-e", &kernels.join(",")])
+    }
+
+    fn report(&self, ptx: &str, flags: &[&str]) -> Result<FxHashMap<String, Resources>, String> {
+        let mut assembly = self.run(ptx.as_bytes(), flags)?;
         if assembly.report.contains("Unresolved extern") {
             // The module needs others, so assemble it for linking later.
-            assembly = self.run(ptx.as_bytes(), &["-v", "-arch", arch, "-c"])?;
+            assembly = self.run(ptx.as_bytes(), &[flags, &["-c"]].concat())?;
         }
         let Assembly { accepted, report, .. } = assembly;
         if !accepted {
@@ -84,7 +108,7 @@ impl Ptxas {
                 report.lines().find(|line| line.contains("error") || line.contains("fatal"));
             return Err(format!("ptxas refused the PTX: {}", cause.unwrap_or("it gave no cause")));
         }
-        Ok(Some(parse_report(&report)))
+        Ok(parse_report(&report))
     }
 
     fn program(&self) -> &Path {
@@ -121,7 +145,12 @@ fn parse_report(report: &str) -> FxHashMap<String, Resources> {
             numbers.filter_map(|number| number?.parse::<u64>().ok()).reduce(|sum, n| sum + n)
         };
         let stack = total_before(" bytes cumulative stack").or(total_before(" bytes stack frame"));
-        let resources = Resources { stack_bytes: stack?, registers: total_before(" registers")? };
+        let resources = Resources {
+            stack_bytes: stack?,
+            registers: total_before(" registers")?,
+            spill_bytes: total_before(" bytes spill").unwrap_or(0),
+            shared_bytes: total_before(" bytes smem").unwrap_or(0),
+        };
         Some((text.split('\'').next()?.to_owned(), resources))
     };
     report.split("Compiling entry function '").skip(1).filter_map(kernel).collect()
@@ -135,14 +164,17 @@ mod tests {
     fn reads_the_report_of_ptxas() {
         let report = "\
 ptxas info    : Compiling entry function 'a' for 'sm_90'
-    8 bytes stack frame, 0 bytes spill stores
-ptxas info    : Used 24 registers, used 0 barriers, 40 bytes cumulative stack size
+    8 bytes stack frame, 4 bytes spill stores, 12 bytes spill loads
+ptxas info    : Used 24 registers, used 0 barriers, 40 bytes cumulative stack size, 64 bytes smem
 ptxas info    : Compiling entry function 'b' for 'sm_90'
     0 bytes stack frame, 0 bytes spill stores
 ptxas info    : Used 9 registers
 ";
         let kernels = parse_report(report);
-        assert_eq!(kernels["a"], Resources { stack_bytes: 40, registers: 24 });
-        assert_eq!(kernels["b"], Resources { stack_bytes: 0, registers: 9 });
+        assert_eq!(
+            kernels["a"],
+            Resources { stack_bytes: 40, registers: 24, spill_bytes: 16, shared_bytes: 64 }
+        );
+        assert_eq!(kernels["b"], Resources { registers: 9, ..Resources::default() });
     }
 }

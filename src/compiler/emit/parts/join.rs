@@ -6,10 +6,12 @@
 use super::{
     outline::{Definition, Outline},
     split::Split,
+};
+use crate::compiler::emit::{
+    scan,
     symbols::Symbols,
     variables::{Variable, in_order},
 };
-use crate::compiler::emit::scan;
 use rustc_hash::FxHashMap;
 use std::{collections::BTreeMap, fmt::Write};
 

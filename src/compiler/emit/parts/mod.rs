@@ -6,20 +6,17 @@
 mod join;
 mod outline;
 mod split;
-mod symbols;
 #[cfg(test)]
 mod tests;
-mod variables;
 
-pub(super) use symbols::name_unnamed;
-pub(super) use variables::with_variables_in_order;
-
-use super::Printed;
+use super::{
+    print::{self, Printed},
+    symbols::Symbols,
+};
 use crate::compiler::{lower::Expectation, target::Target};
 use crate::llvm::{self, Machine, MachineRecipe, Module, threads::side_by_side};
 use split::Split;
 use std::sync::Arc;
-use symbols::Symbols;
 use tracing::{info, info_span};
 
 /// What every part is made from.
@@ -83,7 +80,7 @@ impl Whole {
         let machine = self.machine.make().ok()?;
         machine.adopt(&module);
         let back_end = || machine.print(&module);
-        let printed = super::print(&module, &self.expectations, &self.target, back_end);
+        let printed = print::print(&module, &self.expectations, &self.target, back_end);
         llvm::take_diagnostics("").ok().filter(Vec::is_empty)?;
         printed.ok()?.ok()
     }

@@ -1,7 +1,6 @@
 //! Cuts PTX, as LLVM lays it out, into its items at file scope.
 
-use super::variables::Variable;
-use crate::compiler::emit::scan;
+use crate::compiler::emit::{scan, variables::Variable};
 use std::ops::Range;
 
 #[derive(Default)]

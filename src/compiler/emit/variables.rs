@@ -1,6 +1,6 @@
 //! The order of the variables at file scope, which decides where ptxas puts them.
 
-use crate::compiler::emit::scan::{self, spelling};
+use super::scan::{self, spelling};
 use crate::llvm::Module;
 use rustc_hash::FxHashMap;
 
@@ -59,7 +59,7 @@ pub(super) fn in_order<'a>(variables: &[Variable<'a>]) -> Vec<&'a str> {
 
 /// LLVM orders the variables that one initial value names by their addresses in its own memory,
 /// which differ from run to run. Takes the module as the back end left it.
-pub(in crate::compiler::emit) fn with_variables_in_order(ptx: String, module: &Module) -> String {
+pub(super) fn with_variables_in_order(ptx: String, module: &Module) -> String {
     let all = module.variables();
     if !all.iter().any(|variable| variable.each_user().any(|user| user.is_constant())) {
         return ptx;

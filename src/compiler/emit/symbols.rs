@@ -1,6 +1,6 @@
 //! The module's symbols, by their names in the PTX.
 
-use crate::compiler::emit::scan::spelling;
+use super::scan::spelling;
 use crate::llvm::{Linkage, Module, Value};
 use rustc_hash::FxHashMap;
 
@@ -40,7 +40,7 @@ impl Symbols {
 
 /// Names the internal symbols that have no name. LLVM would number them as it meets them, which
 /// differs from part to part.
-pub(in crate::compiler::emit) fn name_unnamed(module: &Module) {
+pub(super) fn name_unnamed(module: &Module) {
     let is_unnamed = |symbol: &Value| symbol.name().is_empty();
     let unnamed = Vec::from_iter(all_of(module).into_iter().filter(is_unnamed));
     // LLVM's own numbers must not meet ours.

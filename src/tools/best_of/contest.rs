@@ -1,0 +1,33 @@
+//! One kernel's different plans, and what became of them.
+
+use super::{
+    figures::Figures,
+    outlooks::{self, Outlook},
+    verdict::Verdict,
+};
+
+pub(crate) struct Contest {
+    /// From 1, among the module's kernels.
+    pub(super) number: usize,
+    pub(super) symbol: String,
+    /// The default plan comes first. Empty if the kernel has no other.
+    pub(super) candidates: Vec<Candidate>,
+    pub(super) verdict: Option<Verdict>,
+}
+
+pub(super) struct Candidate {
+    /// The places of those under which it is the cheapest, in order.
+    pub outlooks: Vec<usize>,
+    pub figures: Figures,
+}
+
+impl Candidate {
+    /// The one that found it.
+    pub fn outlook(&self) -> &'static Outlook {
+        &outlooks::all()[self.outlooks[0]]
+    }
+
+    pub fn names(&self) -> Vec<&'static str> {
+        self.outlooks.iter().map(|&place| outlooks::all()[place].name.as_str()).collect()
+    }
+}
