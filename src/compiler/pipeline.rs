@@ -119,9 +119,21 @@ impl Loaded {
         self.prepare()?;
         let (program, handles, module_facts) = self.stage("analyse", || {
             let Snapshot { mut program, handles, function_facts } = self.snapshot()?;
-            let Settings { target, assume, .. } = &self.settings;
-            let module_facts =
+            let Settings { target, assume, rules, costs, .. } = &self.settings;
+            let mut module_facts =
                 in_parallel(|| analysis::analyse(&mut program, function_facts, target, *assume));
+            let planner = Planner {
+                program: &program,
+                module_facts: &module_facts,
+                target,
+                rules,
+                graphs: None,
+            };
+            for id in
+                in_parallel(|| planner.over_budget(costs)).map_err(|cause| self.internal(&cause))?
+            {
+                module_facts.versions[id].within_budget = false;
+            }
             Ok::<_, Error>((program, handles, module_facts))
         })?;
         Ok(Analysed {

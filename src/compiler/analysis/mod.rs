@@ -19,7 +19,7 @@ pub(crate) use function::storage::{
 };
 pub(crate) use function::trips::estimate_frequencies;
 pub(crate) use function::{FunctionFacts, function_facts};
-pub(crate) use kernel::conclude::Cause;
+pub(crate) use kernel::hazards::Cause;
 pub(crate) use kernel::version::{CallTargets, Passing, Version, VersionId};
 
 use crate::compiler::{
@@ -28,7 +28,12 @@ use crate::compiler::{
 };
 use function::summary;
 use index_vec::{IndexVec, index_vec};
-use kernel::{conclude, unwritten, version};
+use kernel::{
+    conclude::{self, Conclusions},
+    family::Families,
+    solve::Inputs,
+    unwritten, version,
+};
 
 pub(crate) struct ModuleFacts {
     pub functions: IndexVec<FunctionId, FunctionFacts>,
@@ -48,38 +53,68 @@ pub(crate) fn analyse(
     target: &Target,
     assume: Assumptions,
 ) -> ModuleFacts {
-    let unwritten = unwritten::arguments(program, &function_facts, target, assume);
+    let families = &Families::new(program);
+    let leak_elsewhere = program.data_holds_non_global_address;
+    let inputs = Inputs {
+        program,
+        function_facts: &function_facts,
+        families,
+        target,
+        assume,
+        leak_elsewhere,
+    };
+    let unwritten = unwritten::arguments(inputs);
     if !unwritten.is_empty() {
         for (kernel, param) in unwritten {
             program.functions[kernel].params[param].readonly = true;
         }
         function_facts = function::function_facts(program, target);
     }
-    let program = &*program;
-    let near_grid_wait = summary::near_grid_wait(program, target);
-    let kernels = conclude::all(program, &function_facts, target, assume);
-    let mut local_atomics = index_vec![Vec::new(); function_facts.len()];
-    for context in kernels.iter().flatten() {
+    let inputs = Inputs {
+        program,
+        function_facts: &function_facts,
+        families,
+        target,
+        assume,
+        leak_elsewhere,
+    };
+    let conclusions = conclude::all(inputs);
+    ModuleFacts {
+        versions: version::enumerate(inputs, &conclusions),
+        local_atomics: local_atomics(program, &conclusions),
+        near_grid_wait: summary::near_grid_wait(program, target),
+        functions: function_facts,
+    }
+}
+
+fn local_atomics(
+    program: &Program,
+    families: &[Conclusions],
+) -> IndexVec<FunctionId, Vec<ValueId>> {
+    let mut local_atomics = index_vec![Vec::new(); program.functions.len()];
+    for context in families.iter().flat_map(|family| &family.contexts) {
         local_atomics[context.function].extend(&context.local_atomics);
     }
+    let roots = families.iter().flat_map(|it| it.roots.iter().map(|&root| &it.contexts[root]));
+    let mut roots: IndexVec<FunctionId, _> = roots.collect();
+    roots.sort_by_key(|root| root.function);
     // A device function that is entered unseen passes its slots to callees that know nothing of them.
     let hands_out = |id: FunctionId| {
         let function = &program.functions[id];
-        kernels[id][0].hands_out_local_memory
+        roots[id].hands_out_local_memory
             && (function.kernel || function.address_taken || !function.discardable)
     };
-    if kernels.indices().any(hands_out) {
+    if roots.indices().any(hands_out) {
         let may_get_slot = summary::reached_from(program, |id, function| {
             !function.kernel && (function.address_taken || hands_out(id))
         });
         for (id, _) in may_get_slot.into_iter_enumerated().filter(|entry| entry.1) {
-            local_atomics[id].extend(&kernels[id][0].unplaced_atomics);
+            local_atomics[id].extend(&roots[id].unplaced_atomics);
         }
     }
     for atomics in &mut local_atomics {
         atomics.sort_unstable();
         atomics.dedup();
     }
-    let versions = version::enumerate(program, &function_facts, &kernels, target);
-    ModuleFacts { functions: function_facts, versions, local_atomics, near_grid_wait }
+    local_atomics
 }

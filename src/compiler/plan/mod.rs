@@ -1,5 +1,6 @@
 //! Plans each version of each function: lift, saturate, price, extract.
 
+mod budget;
 mod candidates;
 mod planner;
 mod plans;

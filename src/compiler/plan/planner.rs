@@ -98,7 +98,6 @@ impl<'a> Planner<'a> {
             wanted.into_iter().filter(|&id| versions[id].within_budget).collect();
         order.sort_by_key(|&id| versions[id].height);
         let mut kept: IndexVec<VersionId, _> = versions.iter().map(|_| None).collect();
-        // Each version's cost, less what its own calls save.
         let mut net_costs = index_vec![None; versions.len()];
         let stage = tracing::Span::current();
         for wave in order.chunk_by(|&left, &right| versions[left].height == versions[right].height)
@@ -113,7 +112,7 @@ impl<'a> Planner<'a> {
                 let _span =
                     info_span!(parent: &stage, "function", name, version = id.index()).entered();
                 let solution = self.solve_version(id, costs, pick, &saving)?;
-                Ok((i128::from(solution.selection.cost) - solution.priced.rebate, keep(solution)))
+                Ok((net_cost(&solution), keep(solution)))
             };
             let results: Vec<Result<_, String>> = wave.par_iter().map(solve_one).collect();
             for (&id, result) in wave.iter().zip(results) {
@@ -182,4 +181,9 @@ impl<'a> Planner<'a> {
         debug!(nodes = terms.graph.nodes().len(), cost = selection.cost, proved = selection.proved);
         Ok(Solution { id, input, terms, saturation, priced, selection })
     }
+}
+
+/// A version's cost, less what its own calls save.
+pub(super) fn net_cost(solution: &Solution) -> i128 {
+    i128::from(solution.selection.cost) - solution.priced.rebate
 }

@@ -25,6 +25,8 @@ fn seeds_repeat_and_cover_every_shape() {
         "addrspace(3) global [64 x",
         "addrspace(4) global",
         "phi ptr",
+        "@twin(",
+        "@other(",
         "@pool = external",
         "constant { [2 x ptr]",
         "select i1",

@@ -21,16 +21,7 @@ impl KernelAnalysis<'_> {
         let value = &function.values[at];
         let makes_aggregate = value.ty == Ty::Aggregate
             && matches!(value.op, Op::Load(_) | Op::Member { .. } | Op::Insert { .. });
-        let holder = makes_aggregate.then(|| {
-            let memory = &mut self.memory;
-            Provenance::pointing_to(
-                *self.contexts[context]
-                    .holders
-                    .entry(at)
-                    .or_insert_with(|| memory.add(Kind::Private)),
-                0,
-            )
-        });
+        let holder = makes_aggregate.then(|| Provenance::pointing_to(self.holder(context, at), 0));
         let values = &self.contexts[context].values;
         let operand = |index: usize| &values[value.args[index]];
         let type_of = |index: usize| function.values[value.args[index]].ty;
@@ -48,7 +39,7 @@ impl KernelAnalysis<'_> {
             &Op::Variable(variable) => self.variable(variable, value.ty),
             Op::Gep(gep) if function.pointer_sources(at).is_some() => {
                 let mut moved = operand(0).clone().moved_by(
-                    self.function_facts[self.contexts[context].function].origins.step(at),
+                    self.inputs.function_facts[self.contexts[context].function].origins.step(at),
                 );
                 moved.flags |= value.args[1..]
                     .iter()
@@ -153,8 +144,11 @@ impl KernelAnalysis<'_> {
                 return Provenance::default();
             }
             Op::Atomic(access) => {
-                let mut old =
-                    self.memory.load_words(operand(0), access.bytes, self.program.pointer_bytes);
+                let mut old = self.memory.load_words(
+                    operand(0),
+                    access.bytes,
+                    self.inputs.program.pointer_bytes,
+                );
                 let (mut stored, computed) = (joined(&value.args[1..]), self.memory.scramble(&old));
                 stored.join(&computed);
                 stored.flags |= stored.taints();
@@ -181,8 +175,9 @@ impl KernelAnalysis<'_> {
             Op::Call(call) => self.call(context, function, at, call),
             Op::Return => {
                 let result = joined(&value.args);
+                let leaves = context == 0 && self.arguments.is_none();
                 let context = &mut self.contexts[context];
-                if context.callers.is_empty() {
+                if leaves {
                     self.memory.escape(&result);
                 } else if context.returned.widen(&result) {
                     self.memory.stale.extend(&context.callers);
@@ -222,6 +217,11 @@ impl KernelAnalysis<'_> {
         result
     }
 
+    /// The object that holds the members of an aggregate value.
+    pub(super) fn holder(&mut self, context: usize, at: ValueId) -> TargetId {
+        *self.contexts[context].holders.entry(at).or_insert_with(|| self.memory.add(Kind::Private))
+    }
+
     /// As an integer, a pointer that strayed is the sum of an address and any step.
     fn through_integer(&self, address: &Provenance) -> Provenance {
         let mut same = address.clone();
@@ -247,7 +247,7 @@ impl KernelAnalysis<'_> {
         if !self.is_word(ty) {
             return self.memory.load_pieces(address, Some(bytes));
         }
-        let mut loaded = self.memory.load_words(address, bytes, self.program.pointer_bytes);
+        let mut loaded = self.memory.load_words(address, bytes, self.inputs.program.pointer_bytes);
         // A number that no address went into is as good as what the heap holds.
         if !matches!(ty, Ty::Int(_)) && loaded.has(PLAIN) && !loaded.has(TAINTS) {
             loaded.flags = loaded.flags & !PLAIN | LOADED | ANONYMOUS;

@@ -16,7 +16,7 @@ const MOST_CELLS: usize = 256;
 /// An instruction of the module.
 pub(crate) type Location = (FunctionId, ValueId);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
     /// A stack slot or a by-value parameter.
     Private,
@@ -44,13 +44,13 @@ impl Kind {
 pub(super) struct Target {
     pub kind: Kind,
     pub escaped: bool,
-    cells: Vec<Cell>,
+    pub cells: Vec<Cell>,
     /// The contexts to run again when the cells change.
     readers: BTreeSet<usize>,
 }
 
 /// What some writes may have left in a tracked object.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Cell {
     pub at: Offsets,
     pub bytes: i64,
@@ -64,6 +64,7 @@ pub(super) struct Memory {
     /// The taints of all that reached the heap.
     pub leaked: Flags,
     pub first_leak: Option<Location>,
+    pub private_object_escaped: bool,
     /// The instruction and the context being run.
     pub current: (Location, usize),
     /// The contexts whose inputs changed.
@@ -76,6 +77,7 @@ impl Memory {
             targets: Vec::new(),
             leaked: 0,
             first_leak: None,
+            private_object_escaped: false,
             current: ((root, 0), 0),
             stale: BTreeSet::new(),
         }
@@ -91,13 +93,19 @@ impl Memory {
         self.targets.len() as TargetId - 1
     }
 
-    /// Sets what an object holds from the start.
-    pub fn initialise(&mut self, id: TargetId, cells: Vec<Cell>) {
-        self.targets[id as usize].cells = cells;
+    /// Has the current context run again when the object's cells change, or it escapes.
+    pub fn watch(&mut self, id: TargetId) {
+        let target = &mut self.targets[id as usize];
+        if target.kind.is_tracked() {
+            target.readers.insert(self.current.1);
+        }
     }
 
-    pub fn holds_escaped_private_object(&self) -> bool {
-        self.targets.iter().any(|target| target.escaped && target.kind == Kind::Private)
+    /// Takes over what the memory of a callee that was solved apart has let out.
+    pub fn take_leaks_of(&mut self, callee: &Self) {
+        self.leaked |= callee.leaked;
+        self.first_leak = self.first_leak.or(callee.first_leak);
+        self.private_object_escaped |= callee.private_object_escaped;
     }
 
     /// The value reaches the heap or unknown code.
@@ -122,6 +130,7 @@ impl Memory {
         while let Some(id) = pending.pop() {
             let target = &mut self.targets[id as usize];
             if !std::mem::replace(&mut target.escaped, true) {
+                self.private_object_escaped |= target.kind == Kind::Private;
                 self.stale.extend(&target.readers);
                 for cell in target.cells.clone() {
                     self.leak(&cell.content);
@@ -242,7 +251,7 @@ impl Memory {
     }
 
     /// `cell` is placed relative to `address`.
-    fn write(&mut self, address: &Provenance, cell: Cell) {
+    pub fn write(&mut self, address: &Provenance, cell: Cell) {
         let (tracked, heap) = self.resolve(address);
         if heap {
             self.escape(&cell.content);

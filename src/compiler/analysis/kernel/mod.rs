@@ -1,9 +1,14 @@
 //! What holds in one kernel and all that it calls.
 
+mod calls;
 pub(super) mod conclude;
-pub(super) mod flow;
-pub(super) mod memory;
-pub(super) mod provenance;
+pub(super) mod family;
+mod flow;
+pub(super) mod hazards;
+mod memory;
+mod outlook;
+mod provenance;
+mod reuse;
 pub(super) mod solve;
 pub(super) mod unwritten;
 mod variables;

@@ -42,7 +42,7 @@ const UNTRACKED: Flags = UNKNOWN | LOADED | PLAIN | WILD;
 pub(super) type TargetId = u32;
 
 /// The default is "nothing yet", the start of the fixed point.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Provenance {
     pub flags: Flags,
     /// The logarithm of the known alignment.
@@ -109,6 +109,18 @@ impl Provenance {
         self.align = self.align.min(other.align);
         absorb_offsets(&mut self.targets, &other.targets, offsets)
             | (before != (self.flags, self.align))
+    }
+
+    /// With each target replaced, or left out.
+    pub fn with_targets(
+        &self,
+        mut replace: impl FnMut(TargetId, Offsets) -> Option<(TargetId, Offsets)>,
+    ) -> Self {
+        let mut targets = SmallVec::new();
+        for target in self.targets.iter().filter_map(|&(id, at)| replace(id, at)) {
+            absorb_offsets(&mut targets, &[target], Offsets::join);
+        }
+        Self { targets, ..*self }
     }
 
     pub fn moved_by(mut self, step: Offsets) -> Self {

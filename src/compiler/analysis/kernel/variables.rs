@@ -34,6 +34,8 @@ pub(super) struct Variables {
     pub objects: BTreeMap<Group, TargetId>,
     /// Whether the kernel names a shared variable whose contents could be tracked.
     pub names_shared: bool,
+    /// Whether a variable that has an object of its own may be among the others too.
+    pub mixed: bool,
     /// Whether code that is not followed may name any variable.
     named_unseen: bool,
     /// Whether shared memory may be accessed at an address that is a mere number.
@@ -41,6 +43,12 @@ pub(super) struct Variables {
 }
 
 impl Variables {
+    /// Of a callee that was solved apart, and so ran out of room at other variables.
+    pub fn take_notes_of(&mut self, callee: &Self) {
+        self.names_shared |= callee.names_shared;
+        self.mixed |= callee.objects.contains_key(&Group::OtherWritable);
+    }
+
     fn has_room_for(&self, group: Group) -> bool {
         let alike =
             |other: &&Group| std::mem::discriminant(*other) == std::mem::discriminant(&group);
@@ -52,7 +60,7 @@ impl Variables {
 impl KernelAnalysis<'_> {
     /// The address of a variable, as a pointer of its own type.
     pub(super) fn variable(&mut self, index: usize, ty: Ty) -> Provenance {
-        let variable = &self.program.variables[index];
+        let variable = &self.inputs.program.variables[index];
         let global = matches!(ty, Ty::Pointer(Space::Generic | Space::Global));
         let in_shared = matches!(
             variable.class,
@@ -97,7 +105,7 @@ impl KernelAnalysis<'_> {
         });
         self.variables.objects.insert(group, id);
         if let Group::Table(index) | Group::Shared(index) = group {
-            let program = self.program;
+            let program = self.inputs.program;
             let cells = match &program.variables[index].class {
                 VariableClass::Table(columns) => {
                     columns.iter().map(|column| self.cell(column)).collect()
@@ -112,7 +120,7 @@ impl KernelAnalysis<'_> {
                 }
                 _ => Vec::new(),
             };
-            self.memory.initialise(id, cells);
+            self.memory.targets[id as usize].cells = cells;
         }
         self.expose_shared();
         id

@@ -1,19 +1,20 @@
 //! Versions: the distinct things that callers know about a function, and how they may call it.
 
-use super::conclude::{Cause, Conclusion, Knowledge};
+use super::{
+    conclude::{Conclusion, Conclusions, Knowledge},
+    hazards::Cause,
+    solve::Inputs,
+};
 use crate::compiler::{
     analysis::{FunctionFacts, Site, SiteId, function::spread},
-    ir::{Function, FunctionId, Op, Program, ValueId},
-    target::{Space, Target},
+    ir::{Function, FunctionId, Op, ValueId},
+    target::Space,
 };
 use index_vec::{IndexVec, index_vec};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-/// Specialised versions may add as many instructions as the module has, and at least this many.
-const LEAST_BUDGET: usize = 20_000;
-
-/// Past this many unmerged versions of one context, further calls give up on lane spread and on lending.
+/// Past this many unmerged versions that a kernel adds to one context, further calls give up on lane spread and on lending.
 const MOST_UNMERGED: usize = 12;
 
 index_vec::define_index_type! {
@@ -75,67 +76,78 @@ impl std::ops::Deref for Version {
     }
 }
 
-/// A version within one kernel. Its calls, and the ids in them, name other unmerged versions of that kernel.
+/// A version within one family. Its calls, and the ids in them, name other unmerged versions of that family.
 struct Unmerged {
     identity: Identity,
     context: usize,
 }
 
-pub(crate) fn enumerate(
-    program: &Program,
-    function_facts: &IndexVec<FunctionId, FunctionFacts>,
-    kernels: &IndexVec<FunctionId, Vec<Conclusion>>,
-    target: &Target,
-) -> IndexVec<VersionId, Version> {
-    let unmerged: Vec<_> = kernels
-        .raw
-        .par_iter()
-        .map(|contexts| unmerged(program, function_facts, contexts, target))
-        .collect();
-    let mut table = Table { versions: IndexVec::new(), known: FxHashMap::default() };
-    for (contexts, unmerged) in kernels.iter().zip(&unmerged) {
-        let identity = Identity { calls: Vec::new(), ..unmerged[0].identity.clone() };
-        table.known.insert(identity.clone(), table.versions.next_idx());
-        table.push(identity, &contexts[0]);
-    }
-    for ((root, contexts), unmerged) in kernels.iter_enumerated().zip(&unmerged) {
-        table.intern(VersionId::as_it_stands(root), contexts, unmerged);
-    }
-    let mut versions = table.versions;
-    let size = |id: FunctionId| program.functions[id].instructions().len();
-    let mut budget = function_facts.indices().map(size).sum::<usize>().max(LEAST_BUDGET);
-    // One version can take the place of a function that nothing else needs.
-    let mut replaceable: IndexVec<FunctionId, _> = program
-        .functions
-        .iter()
-        .map(|function| function.discardable && !function.address_taken)
-        .collect();
-    for version in versions.iter_mut().skip(function_facts.len()) {
-        let price = if std::mem::take(&mut replaceable[version.function]) {
-            0
-        } else {
-            size(version.function)
-        };
-        version.within_budget = price <= budget;
-        budget -= if version.within_budget { price } else { 0 };
-    }
-    versions
+/// The unmerged versions of one family, on their way into the table.
+struct Merger<'a> {
+    contexts: &'a [Conclusion],
+    unmerged: IndexVec<VersionId, Unmerged>,
+    /// Those of the roots.
+    roots: Vec<VersionId>,
+    entered: IndexVec<VersionId, bool>,
+    merged: IndexVec<VersionId, Option<VersionId>>,
 }
 
-/// All the unmerged versions that the root, which comes first, may reach.
-fn unmerged(
-    program: &Program,
-    function_facts: &IndexVec<FunctionId, FunctionFacts>,
+/// A context, whether its kernel can lend, how its parameters are passed, and their spreads.
+type Request = (usize, bool, Vec<Passing>, Vec<u8>);
+
+#[derive(Default)]
+struct Requests {
+    in_order: Vec<Request>,
+    index: FxHashMap<Request, VersionId>,
+}
+
+pub(crate) fn enumerate(inputs: Inputs, families: &[Conclusions]) -> IndexVec<VersionId, Version> {
+    let mut mergers: Vec<_> = families.par_iter().map(|it| Merger::new(inputs, it)).collect();
+    let mut roots = Vec::new();
+    for (family, merger) in mergers.iter().enumerate() {
+        roots.extend(merger.roots.iter().map(|&root| (family, root)));
+    }
+    roots.sort_by_key(|&(family, root)| mergers[family].unmerged[root].identity.function);
+    let mut table = Table { versions: IndexVec::new(), known: FxHashMap::default() };
+    for &(family, root) in &roots {
+        let Merger { contexts, unmerged, merged, .. } = &mut mergers[family];
+        let identity = Identity { calls: Vec::new(), ..unmerged[root].identity.clone() };
+        table.known.insert(identity.clone(), table.versions.next_idx());
+        merged[root] = Some(table.push(identity, &contexts[unmerged[root].context]));
+    }
+    for &(family, root) in &roots {
+        table.intern(&mut mergers[family], root);
+    }
+    table.versions
+}
+
+impl<'a> Merger<'a> {
+    fn new(inputs: Inputs, family: &'a Conclusions) -> Self {
+        let (mut requests, mut unmerged, mut roots) =
+            (Requests::default(), IndexVec::new(), Vec::new());
+        for &context in &family.roots {
+            roots.push(unmerged.next_idx());
+            add_unmerged(inputs, &family.contexts, context, &mut requests, &mut unmerged);
+        }
+        let count = unmerged.len();
+        let (entered, merged) = (index_vec![false; count], index_vec![None; count]);
+        Self { contexts: &family.contexts, unmerged, roots, entered, merged }
+    }
+}
+
+/// Adds that of the context `root`, then all that it may reach and no earlier root does.
+fn add_unmerged(
+    Inputs { program, function_facts, target, .. }: Inputs,
     contexts: &[Conclusion],
-    target: &Target,
-) -> IndexVec<VersionId, Unmerged> {
+    root: usize,
+    Requests { in_order: keys, index }: &mut Requests,
+    unmerged: &mut IndexVec<VersionId, Unmerged>,
+) {
     let declared = |id: FunctionId| vec![Passing::AsDeclared; program.functions[id].params.len()];
-    let can_lend = target.can_lend(program.functions[contexts[0].function].parameter_bytes);
-    let mut keys = vec![(0, declared(contexts[0].function), Vec::new())];
-    let mut index = FxHashMap::default();
-    let mut version_counts = vec![0; contexts.len()];
-    let mut unmerged = IndexVec::new();
-    while let Some((context, passing, argument_spreads)) = keys.get(unmerged.len()).cloned() {
+    let can_lend = target.can_lend(program.functions[contexts[root].function].parameter_bytes);
+    keys.push((root, can_lend, declared(contexts[root].function), Vec::new()));
+    let mut version_counts = FxHashMap::<usize, usize>::default();
+    while let Some((context, _, passing, argument_spreads)) = keys.get(unmerged.len()).cloned() {
         let conclusion: &Conclusion = &contexts[context];
         let (function, facts) =
             (&program.functions[conclusion.function], &function_facts[conclusion.function]);
@@ -193,17 +205,18 @@ fn unmerged(
                 lending[operand] =
                     if in_param_space && can_lend { Passing::Lent } else { Passing::ByReference };
             }
-            if version_counts[child] >= MOST_UNMERGED
-                && !index.contains_key(&(child, by_reference.clone(), Vec::new()))
+            let count = version_counts.entry(child).or_default();
+            if *count >= MOST_UNMERGED
+                && !index.contains_key(&(child, can_lend, by_reference.clone(), Vec::new()))
             {
                 (by_reference, lending) = (declared(id), declared(id));
             }
             let mut version = |passing: Vec<Passing>, spreads: Vec<u8>| {
-                let known = version_counts[child] < MOST_UNMERGED
-                    || index.contains_key(&(child, passing.clone(), spreads.clone()));
+                let known = *count < MOST_UNMERGED
+                    || index.contains_key(&(child, can_lend, passing.clone(), spreads.clone()));
                 let spreads = if known { spreads } else { Vec::new() };
-                *index.entry((child, passing, spreads)).or_insert_with_key(|key| {
-                    version_counts[child] += 1;
+                *index.entry((child, can_lend, passing, spreads)).or_insert_with_key(|key| {
+                    *count += 1;
                     keys.push(key.clone());
                     VersionId::new(keys.len() - 1)
                 })
@@ -228,7 +241,6 @@ fn unmerged(
         }
         unmerged.push(Unmerged { identity, context });
     }
-    unmerged
 }
 
 /// Whether a call operand points only to bytes that nothing writes during the call, and if so,
@@ -292,13 +304,9 @@ impl Table {
         })
     }
 
-    /// Merges a kernel's unmerged versions with equal ones of other kernels, callees first.
-    fn intern(
-        &mut self,
-        root: VersionId,
-        contexts: &[Conclusion],
-        unmerged: &IndexVec<VersionId, Unmerged>,
-    ) {
+    /// Merges the unmerged versions that `root` reaches with equal ones, callees first.
+    fn intern(&mut self, merger: &mut Merger, root: VersionId) {
+        let Merger { contexts, unmerged, entered, merged: ids, .. } = merger;
         let callees = |version: VersionId| {
             unmerged[version]
                 .identity
@@ -308,11 +316,7 @@ impl Table {
                 .flatten()
                 .collect::<Vec<_>>()
         };
-        let first = VersionId::new(0);
-        let mut ids = index_vec![None; unmerged.len()];
-        ids[first] = Some(root);
-        let mut entered = index_vec![false; unmerged.len()];
-        let mut path = vec![(first, callees(first))];
+        let mut path = vec![(root, callees(root))];
         while let Some((version, pending)) = path.last_mut() {
             let version = *version;
             match pending.pop() {

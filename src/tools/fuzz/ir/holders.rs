@@ -42,7 +42,7 @@ impl Writer<'_> {
     pub fn initialised_table(&mut self) -> Option<()> {
         let entries = [self.lasting_variable()?, self.lasting_variable()?];
         let (space, name) = (self.any(&[1, 1, 4]), self.fresh("@g"));
-        let kind = self.any(&["constant", "constant", "constant", "global"]);
+        let kind = if self.has_constants { "constant" } else { "global" };
         let linkage = self.any(&["internal ", "internal ", "", "linkonce_odr ", "weak "]);
         let [first, second] = entries.each_ref().map(|entry| &entry.name);
         let data = self.rng.i64(..);
@@ -69,7 +69,7 @@ impl Writer<'_> {
 
     /// One whose address an initializer can hold.
     fn lasting_variable(&mut self) -> Option<View> {
-        if self.rng.bool() || !self.body.sees_variables {
+        if self.rng.bool() || !self.body.sees_variables || !self.has_constants {
             return self.variable().filter(|view| view.space != Some(3));
         }
         let (name, words) = (self.fresh("@g"), [self.rng.i64(..), self.rng.i64(..)]);

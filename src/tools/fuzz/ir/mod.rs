@@ -47,6 +47,7 @@ pub(super) fn write(dice: &mut Dice, target: Target, options: &Options) -> Rando
         target: &Target { cuda: triple.ends_with("cuda"), ..target },
         word: if triple.starts_with("nvptx64") { 8 } else { 4 },
         restricts_all: options.assume.contains(&Assumption::NoAlias),
+        has_constants: dice.one_in(4),
         invokes: dice.one_in(8),
         inlining: if may_inline { "" } else { "noinline " },
         kinds: Kind::draw(dice),
@@ -61,7 +62,18 @@ pub(super) fn write(dice: &mut Dice, target: Target, options: &Options) -> Rando
         depth: 0,
         body: Body::default(),
     };
-    let kernel = writer.kernel();
+    let mut kernel = writer.kernel("kernel");
+    // A helper that several kernels call is solved apart from them.
+    let second = writer.part(|writer| match writer.rng.u8(..4) {
+        _ if writer.definitions.is_empty() => None,
+        0 => Some(kernel.replacen("@kernel(", "@twin(", 1)),
+        1 if !writer.helpers.is_empty() => {
+            writer.kinds.extend([Kind::Call].repeat(writer.kinds.len()));
+            Some(writer.kernel("other"))
+        }
+        _ => None,
+    });
+    kernel.extend(second.flatten().map(|text| format!("\n{text}")));
     let layout = layout.map(|layout| format!("target datalayout = \"{layout}\""));
     let head = layout.into_iter().chain([format!("target triple = \"{triple}\"")]);
     let head: Vec<_> = head.chain(writer.globals).collect();

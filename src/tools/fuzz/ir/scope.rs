@@ -162,7 +162,7 @@ impl Kind {
         (Self::InlineAsm, 1),
         (Self::Closure, 2),
         (Self::SharedCursor, 2),
-        (Self::InitialisedTable, 2),
+        (Self::InitialisedTable, 3),
     ];
 
     /// The kinds for one kernel, each as often as its weight.

@@ -11,7 +11,7 @@ const FEW_THREADS: u32 = 4;
 const OWN_SLOTS: &str = "getelementptr inbounds [2 x ptr]";
 
 impl Writer<'_> {
-    pub fn kernel(&mut self) -> String {
+    pub fn kernel(&mut self, name: &str) -> String {
         let body = Body { is_kernel: true, sees_variables: true, ..Body::default() };
         let (body, (parameters, has_tables)) = self.function(body, |writer| {
             let mut registers = ["tid", "ctaid", "ntid"].into_iter().map(|register| {
@@ -37,7 +37,7 @@ impl Writer<'_> {
         });
         let bound =
             if has_tables { format!("\"nvvm.maxntid\"=\"{FEW_THREADS}\" ") } else { "".into() };
-        format!("define ptx_kernel void @kernel({}) {bound}{body}", parameters.join(", "))
+        format!("define ptx_kernel void @{name}({}) {bound}{body}", parameters.join(", "))
     }
 
     pub fn leave_kernel(&mut self) {
