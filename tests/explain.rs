@@ -427,3 +427,48 @@ fn whole_program_is_not_advised_for_a_function_that_is_hidden_already() {
     assert_has(&text, &["inline the function"]);
     assert!(!text.contains("--whole-program"), "{text}");
 }
+
+const CAST_TO_GLOBAL: &str = "
+define ptx_kernel void @copy(ptr %in, ptr %out) {
+  %global = addrspacecast ptr %in to ptr addrspace(1)
+  %x = load i32, ptr addrspace(1) %global, !invariant.load !{}
+  store i32 %x, ptr %out
+  ret void
+}";
+
+#[test]
+fn an_argument_is_followed_through_a_cast_to_its_loads() {
+    let report = json(CAST_TO_GLOBAL, &[]);
+    assert_eq!(texts(&report["functions"][0]["arguments"][0]["access"], "how"), ["ld.global.nc"]);
+}
+
+#[test]
+fn a_result_that_leads_to_the_winner_has_lost_no_tie() {
+    let restrict = COPY_ONE.replace("ptr %in,", "ptr noalias %in,");
+    let marked = COPY_ONE.replace("ptr %in\n", "ptr %in, !invariant.load !{}\n");
+    for input in [CAST_TO_GLOBAL, &restrict, &marked] {
+        for rule in ["load-in-space", "move-cast", "to-cancels-cvta"] {
+            let text = explain(input, &["--why-not", rule, "--set", "ld_global=1000"]);
+            assert!(!text.contains("lost a tie"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn the_page_grows_with_the_module_where_kernels_share_helpers() {
+    let page = |count: usize| {
+        let helpers = (0..count).map(|index| {
+            let onward = format!("call void @h{}(ptr %p)", index + 1);
+            let onward = if index + 1 < count { &onward } else { "" };
+            format!(
+                "define internal void @h{index}(ptr %p) {{ %x = load i32, ptr %p
+                   store i32 %x, ptr %p {onward} ret void }}
+                 define ptx_kernel void @k{index}(ptr %p) {{ call void @h0(ptr %p) ret void }}\n"
+            )
+        });
+        explain(&String::from_iter(helpers), &["--format", "html"])
+    };
+    let (small, large) = (page(12), page(48));
+    assert!(large.len() < 5 * small.len(), "{} and {} bytes", small.len(), large.len());
+    assert_has(&large, &[", and 40 more.", "Their own cards have 40 more findings."]);
+}

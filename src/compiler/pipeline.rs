@@ -233,12 +233,14 @@ impl Analysed {
         self.planning(|| planner.solve(all, costs, pick, |solution| solution))
     }
 
-    /// The cheapest solutions of one version and of all that it may call.
-    pub fn solve_from(&self, root: VersionId, costs: &CostModel) -> Result<Solutions<'_>, Error> {
-        let planner = self.planner();
-        self.planning(|| {
-            planner.solve(planner.callable_from(root), costs, Pick::Cheapest, |solution| solution)
-        })
+    /// As [`Planner::solve_from`].
+    pub fn solve_from(
+        &self,
+        root: VersionId,
+        costs: &CostModel,
+        progress: &mut plan::Progress,
+    ) -> Result<(Vec<plan::Solution<'_>>, bool), Error> {
+        self.planning(|| self.planner().solve_from(root, costs, progress))
     }
 
     /// Those of reading the module, then those of planning it.

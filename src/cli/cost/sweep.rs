@@ -70,10 +70,11 @@ pub(super) fn run(args: &Args) -> Result<(), Error> {
         modules.push(loaded.analyse()?);
     }
     let roots = sweep::roots(&modules, &args.kernel)?;
+    let mut sweepers = Vec::from_iter(modules.iter().map(sweep::Sweeper::new));
     let mut report = Report::default();
     for (module, root) in progress::bar("sweeping", roots.len() as u64).wrap_iter(roots.into_iter())
     {
-        report.functions.push(sweep::sweep(&modules[module], root, &request)?);
+        report.functions.push(sweepers[module].sweep(root, &request)?);
     }
     let text = match args.format {
         Format::Text => report.to_string().trim_end().to_owned() + "\n",

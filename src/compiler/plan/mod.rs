@@ -13,7 +13,7 @@ mod usage;
 mod warnings;
 
 pub(crate) use candidates::COPY_STORAGE;
-pub(crate) use planner::{Graphs, Pick, Planner};
+pub(crate) use planner::{Graphs, Pick, Planner, Progress};
 pub(crate) use plans::{Plans, Solutions};
 pub(crate) use problem::Entry;
 pub(crate) use solution::Solution;

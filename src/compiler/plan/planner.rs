@@ -10,8 +10,9 @@ use crate::compiler::{
     target::Target,
     terms::{FunctionGraph, PlanInput, lift},
 };
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use std::{
     collections::BTreeSet,
     sync::{Arc, OnceLock},
@@ -40,6 +41,13 @@ impl Graphs {
     }
 }
 
+/// What is solved so far under one cost model, where roots are taken one at a time.
+#[derive(Default)]
+pub(crate) struct Progress {
+    net_costs: FxHashMap<VersionId, i128>,
+    unproved: BTreeSet<VersionId>,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Planner<'a> {
     pub program: &'a Program,
@@ -62,27 +70,41 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// `root` and the versions that any plan of it may call.
-    pub fn callable_from(&self, root: VersionId) -> BTreeSet<VersionId> {
+    /// `root` and the versions that any plan of it may call, short of those that `stop` accepts.
+    fn callable_from(
+        &self,
+        root: VersionId,
+        stop: impl Fn(VersionId) -> bool,
+    ) -> BTreeSet<VersionId> {
         let (mut found, mut pending) = (BTreeSet::new(), vec![root]);
         while let Some(id) = pending.pop() {
-            if found.insert(id) {
+            if !stop(id) && found.insert(id) {
                 let input = self.input(id);
                 for (at, callee) in input.function.callees() {
                     let targets = input.targets(at);
-                    pending.extend(
-                        [
-                            Some(VersionId::as_it_stands(callee)),
-                            targets.specialised,
-                            targets.lending,
-                        ]
-                        .into_iter()
-                        .flatten(),
-                    );
+                    pending.push(VersionId::as_it_stands(callee));
+                    pending.extend(targets.specialised.into_iter().chain(targets.lending));
                 }
             }
         }
         found
+    }
+
+    /// Solves what `root` may call, itself included, and `progress` lacks. Also tells whether the
+    /// optimum is proved for all that it may call.
+    pub fn solve_from(
+        &self,
+        root: VersionId,
+        costs: &CostModel,
+        progress: &mut Progress,
+    ) -> Result<(Vec<Solution<'a>>, bool), String> {
+        let Progress { net_costs, unproved } = progress;
+        let wanted = self.callable_from(root, |id| net_costs.contains_key(&id));
+        let solved = self.solve_in_waves(wanted, costs, Pick::Cheapest, net_costs, |it| it)?;
+        unproved.extend(solved.iter().filter(|it| !it.1.selection.proved).map(|it| it.0));
+        let proved =
+            unproved.is_empty() || self.callable_from(root, |_| false).is_disjoint(unproved);
+        Ok((solved.into_iter().map(|it| it.1).collect(), proved))
     }
 
     /// Keeps what `keep` makes of each solution. `wanted` holds every version that it may call.
@@ -93,18 +115,34 @@ impl<'a> Planner<'a> {
         pick: Pick,
         keep: impl Fn(Solution<'a>) -> T + Sync,
     ) -> Result<ByVersion<T>, String> {
+        let mut kept: IndexVec<_, _> = self.module_facts.versions.iter().map(|_| None).collect();
+        for (id, result) in
+            self.solve_in_waves(wanted, costs, pick, &mut FxHashMap::default(), keep)?
+        {
+            kept[id] = Some(result);
+        }
+        Ok(ByVersion(kept))
+    }
+
+    fn solve_in_waves<T: Send>(
+        &self,
+        wanted: impl IntoIterator<Item = VersionId>,
+        costs: &CostModel,
+        pick: Pick,
+        net_costs: &mut FxHashMap<VersionId, i128>,
+        keep: impl Fn(Solution<'a>) -> T + Sync,
+    ) -> Result<Vec<(VersionId, T)>, String> {
         let versions = &self.module_facts.versions;
         let mut order: Vec<_> =
             wanted.into_iter().filter(|&id| versions[id].within_budget).collect();
         order.sort_by_key(|&id| versions[id].height);
-        let mut kept: IndexVec<VersionId, _> = versions.iter().map(|_| None).collect();
-        let mut net_costs = index_vec![None; versions.len()];
+        let mut kept = Vec::with_capacity(order.len());
         let stage = tracing::Span::current();
         for wave in order.chunk_by(|&left, &right| versions[left].height == versions[right].height)
         {
             let saving = |id: VersionId| {
-                let (general, special): (i128, i128) =
-                    net_costs[VersionId::as_it_stands(versions[id].function)].zip(net_costs[id])?;
+                let general = net_costs.get(&VersionId::as_it_stands(versions[id].function))?;
+                let special = net_costs.get(&id)?;
                 Some((general - special).clamp(-LARGEST_SAVING, LARGEST_SAVING) as i64)
             };
             let solve_one = |&id: &VersionId| {
@@ -117,10 +155,11 @@ impl<'a> Planner<'a> {
             let results: Vec<Result<_, String>> = wave.par_iter().map(solve_one).collect();
             for (&id, result) in wave.iter().zip(results) {
                 let (net_cost, result) = result?;
-                (net_costs[id], kept[id]) = (Some(net_cost), Some(result));
+                net_costs.insert(id, net_cost);
+                kept.push((id, result));
             }
         }
-        Ok(ByVersion(kept))
+        Ok(kept)
     }
 
     fn saturated(&self, id: VersionId) -> Saturated {

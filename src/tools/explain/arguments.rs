@@ -6,7 +6,7 @@ use super::{
     what_if::SecondOpinion,
 };
 use crate::compiler::{
-    analysis::{ObjectId, ObjectKind, SiteId, SiteKind},
+    analysis::{ObjectId, ObjectKind, Site, SiteId, SiteKind},
     cost::Key,
     extract::Method,
     ir,
@@ -25,9 +25,14 @@ impl SolutionView<'_> {
     fn sites_by_parameter(&self) -> Vec<Vec<SiteId>> {
         let (function, facts) = (self.solution.input.function, self.solution.input.facts);
         let mut sites = vec![Vec::new(); function.params.len()];
+        let has_casts = facts.sites.iter().any(|site| self.is_cast(site));
         for (id, site) in facts.sites.iter().enumerate() {
             let roots = |&pointer| facts.origins.of(pointer).roots.iter().map(|root| root.0);
             let mut pending: Vec<_> = site.pointers(function).iter().flat_map(roots).collect();
+            // Origins end at a cast to a named space.
+            if has_casts && facts.origins.of(site.pointer).other {
+                pending.extend(self.sources(site.pointer).starts.iter().map(|start| start.0));
+            }
             let mut seen = FxHashSet::default();
             while let Some(root) = pending.pop() {
                 if !seen.insert(root) {
@@ -49,6 +54,10 @@ impl SolutionView<'_> {
             }
         }
         sites
+    }
+
+    fn is_cast(&self, site: &Site) -> bool {
+        matches!(self.solution.input.function.values[site.at].op, ir::Op::SpaceCast)
     }
 
     pub fn arguments(&self, with_next_best: bool) -> Vec<Argument> {
@@ -181,6 +190,7 @@ impl SolutionView<'_> {
         let space = self.space(node).unwrap_or(Space::Generic);
         let at = self.solution.terms.sites[self.site_of(class)?].at;
         let atomic = matches!(self.solution.input.function.values[at].op, ir::Op::Atomic(_));
+        let is_cast = matches!(self.solution.input.function.values[at].op, ir::Op::SpaceCast);
         let in_registers =
             space != Space::Generic && self.entry(class, choice).usage.times.is_empty();
         Some(match node.op {
@@ -192,6 +202,8 @@ impl SolutionView<'_> {
             Op::Forward => "stores forwarded by selects".into(),
             Op::Drop => "dead write dropped".into(),
             Op::Compare => format!("{} comparison", space.name()),
+            // A cast keeps no address, unless it needs a copy to point to.
+            Op::Escape if is_cast && !self.way(class, choice)?.2 => return None,
             Op::Escape => "address kept".into(),
             Op::Pass => "passed to a call".into(),
             Op::PassBytes => "passed from param".into(),

@@ -10,10 +10,13 @@ use super::{
 use crate::compiler::{emit::scan, target::Space};
 use crate::tools::shared::names::{clipped, listed, printable, short_name};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// How many of a finding's accesses are listed.
 const MOST_SITES: usize = 4;
+/// How many callees, and findings in them, a kernel's card lists. Each callee has a card of its own.
+const MOST_OF_CALLEES: usize = 8;
 
 /// What the page shows of a function, beside the report.
 pub(super) struct Exhibit<'a> {
@@ -28,11 +31,14 @@ struct Page<'a> {
     report: &'a Report,
     /// By function of the report.
     exhibits: &'a [Exhibit<'a>],
+    first_versions: FxHashMap<&'a str, usize>,
 }
 
 pub(super) fn render(report: &Report, exhibits: &[Exhibit]) -> String {
-    let page = Page { report, exhibits };
-    let is_kernel = |id: &usize| report.kernels.iter().any(|kernel| kernel.runs[0].function == *id);
+    let symbols = report.functions.iter().map(|function| function.symbol.as_str()).enumerate();
+    let first_versions = symbols.rev().map(|(id, symbol)| (symbol, id)).collect();
+    let page = Page { report, exhibits, first_versions };
+    let kernels: FxHashSet<_> = report.kernels.iter().map(|it| it.runs[0].function).collect();
     let markup = html! {
         (DOCTYPE)
         html lang="en" {
@@ -52,7 +58,7 @@ pub(super) fn render(report: &Report, exhibits: &[Exhibit]) -> String {
                 @for rule in &report.why_not { (page.why_not(rule)) }
                 @if report.kernels.len() > 1 { (page.overview()) }
                 @for (position, kernel) in report.kernels.iter().enumerate() { (page.kernel(kernel, position == 0)) }
-                @for id in (0..report.functions.len()).filter(|id| !is_kernel(id)) { (page.callee(id)) }
+                @for id in (0..report.functions.len()).filter(|id| !kernels.contains(id)) { (page.callee(id)) }
             }
         }
     };
@@ -110,15 +116,25 @@ impl Page<'_> {
 
     fn kernel(&self, kernel: &KernelReport, open: bool) -> Markup {
         let id = kernel.runs[0].function;
+        let dearest = text::callees(self.report, kernel);
+        let (mut findings, mut of_callees) = (text::findings(self.report, kernel), 0);
+        findings.retain(|one| {
+            of_callees += usize::from(one.id != id);
+            one.id == id || of_callees <= MOST_OF_CALLEES
+        });
         let callees = html! {
             @if kernel.runs.len() > 1 {
                 p {
                     "Calls "
-                    @for (position, run) in kernel.runs[1..].iter().enumerate() {
+                    @for (position, run) in dearest.iter().take(MOST_OF_CALLEES).enumerate() {
                         @if position > 0 { ", " }
                         (self.link(run.function)) " ×" (number(run.times))
                     }
+                    @if dearest.len() > MOST_OF_CALLEES { ", and " (dearest.len() - MOST_OF_CALLEES) " more" }
                     "."
+                    @if of_callees > MOST_OF_CALLEES {
+                        " Their own cards have " (counted(of_callees - MOST_OF_CALLEES, "more finding")) "."
+                    }
                 }
             }
         };
@@ -130,14 +146,14 @@ impl Page<'_> {
                     span.tag { "cost " (number(kernel.cost)) }
                     (proof_tag(kernel.proved))
                 }
-                (self.function(id, callees, &text::findings(self.report, kernel)))
+                (self.function(id, callees, &findings))
             }
         }
     }
 
     fn callee(&self, id: usize) -> Markup {
         let function = &self.report.functions[id];
-        let weigh = |finding| Weighed { function, finding, avoidable: finding.avoidable };
+        let weigh = |finding| Weighed { id, function, finding, avoidable: finding.avoidable };
         html! {
             details.card {
                 summary {
@@ -234,16 +250,14 @@ impl Page<'_> {
         }
     }
 
-    fn finding(&self, Weighed { function, finding, avoidable }: &Weighed, within: usize) -> Markup {
-        let id = self.report.functions.iter().position(|one| std::ptr::eq(one, *function));
-        let id = id.unwrap_or(within);
+    fn finding(&self, &Weighed { id, finding, avoidable, .. }: &Weighed, within: usize) -> Markup {
         let sites =
             finding.sites.iter().filter(|&at| Some(at) != finding.reason.forced_by.as_ref());
         html! {
-            div.item.costly[*avoidable > 0.0] {
+            div.item.costly[avoidable > 0.0] {
                 (finding.summary)
                 @if id != within { ", in " (self.link(id)) }
-                " " span.tag.warn[*avoidable > 0.0] { "avoidable cost " (number(*avoidable)) }
+                " " span.tag.warn[avoidable > 0.0] { "avoidable cost " (number(avoidable)) }
                 dl {
                     @for site in sites.take(MOST_SITES) { dt { "at" } dd { (self.place(site, Some(id))) } }
                     (self.reason(&finding.reason, Some(id)))
@@ -271,10 +285,8 @@ impl Page<'_> {
     /// Links to the instruction, in the version `within` if that is of its function.
     fn place(&self, place: &Place, within: Option<usize>) -> Markup {
         let functions = &self.report.functions;
-        let id = within
-            .into_iter()
-            .chain(0..functions.len())
-            .find(|&id| functions[id].symbol == place.function);
+        let id = (within.filter(|&id| functions[id].symbol == place.function))
+            .or_else(|| self.first_versions.get(place.function.as_str()).copied());
         html! {
             a href=[id.map(|id| format!("#f{id}-{}", place.row))] { code { (clipped(&place.instruction, 120)) } }
             @if let Some(source) = &place.source { " " span.dim { (source.to_string()) } }

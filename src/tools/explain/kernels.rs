@@ -8,8 +8,7 @@ use crate::compiler::{
     plan::Plans,
 };
 use crate::tools::shared::kernels::{self, Overloads};
-use index_vec::index_vec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The kernels that `patterns` name, each with its number. Without kernels, all functions count.
 pub(super) fn select(
@@ -29,12 +28,12 @@ pub(super) fn runs(root: VersionId, analysed: &Analysed, plans: &Plans) -> Vec<(
     const MOST_TIMES: f64 = 1e15;
     let versions = &analysed.module_facts.versions;
     let calls = |id| plans.get(id).into_iter().flat_map(|plan| &plan.calls);
-    let (mut order, mut entered) = (Vec::new(), index_vec![false; versions.len()]);
+    let (mut order, mut entered) = (Vec::new(), FxHashSet::default());
     let mut pending = vec![(root, false)];
     while let Some((id, finished)) = pending.pop() {
         if finished {
             order.push((id, f64::from(id == root)));
-        } else if !std::mem::replace(&mut entered[id], true) {
+        } else if entered.insert(id) {
             pending.push((id, true));
             pending.extend(calls(id).map(|call| (call.callee, false)));
         }

@@ -178,7 +178,8 @@ pub(crate) fn explain(loaded: Loaded, request: &Request) -> Result<Explanation, 
             let output = analysed.lower_copy(&plans, Annotate::No)?.emit(Emit::Ptx)?;
             warnings = output.warnings;
             let ptx = String::from_utf8_lossy(&output.bytes);
-            let printed = scan::functions(&ptx);
+            let functions = scan::functions(&ptx);
+            let printed = functions.iter().map(|function| (function.name, function)).collect();
             let exhibit = |(at, solution): (usize, &&Solution)| html::Exhibit {
                 picture: &pictures[at],
                 ir: &listings[solution.input.version.function].lines,
@@ -194,12 +195,12 @@ pub(crate) fn explain(loaded: Loaded, request: &Request) -> Result<Explanation, 
 /// A version keeps its function's name, or adds its own number.
 fn printed_as<'a>(
     solution: &Solution,
-    printed: &'a [scan::Function<'a>],
+    printed: &FxHashMap<&str, &'a scan::Function<'a>>,
 ) -> Option<&'a scan::Function<'a>> {
     let name = &solution.input.function.name;
 
     let names = [scan::spelling(&format!("{name}.{}", solution.id)), scan::spelling(name)];
-    names.iter().find_map(|name| printed.iter().find(|function| function.name == name))
+    names.iter().find_map(|name| printed.get(name.as_str()).copied())
 }
 
 fn json(value: &impl serde::Serialize) -> Result<String, Error> {

@@ -7,6 +7,7 @@ use super::{
 use crate::base::demangle::demangle;
 use crate::tools::shared::names::{clipped, listed, printable, short_name};
 use comfy_table::{CellAlignment, Table, presets};
+use rustc_hash::FxHashSet;
 
 /// How many findings, kernels, callees or matches of one kind are shown without `--all`.
 const MOST_SHOWN: usize = 8;
@@ -36,6 +37,8 @@ pub(super) fn render(report: &Report, in_full: bool, all: bool) -> String {
 
 /// A finding, with its cost over all the calls that reach it.
 pub(super) struct Weighed<'a> {
+    /// The index of `function` in the report.
+    pub id: usize,
     pub function: &'a Function,
     pub finding: &'a Finding,
     pub avoidable: f64,
@@ -47,6 +50,7 @@ pub(super) fn findings<'a>(report: &'a Report, kernel: &KernelReport) -> Vec<Wei
     for run in &kernel.runs {
         let function = &report.functions[run.function];
         all.extend(function.findings.iter().map(|finding| Weighed {
+            id: run.function,
             function,
             finding,
             avoidable: finding.avoidable * run.times,
@@ -54,6 +58,14 @@ pub(super) fn findings<'a>(report: &'a Report, kernel: &KernelReport) -> Vec<Wei
     }
     all.sort_by(|left, right| right.avoidable.total_cmp(&left.avoidable));
     all
+}
+
+/// The dearest first.
+pub(super) fn callees<'a>(report: &Report, kernel: &'a KernelReport) -> Vec<&'a Run> {
+    let cost = |run: &Run| run.times * report.functions[run.function].cost;
+    let mut callees = Vec::from_iter(&kernel.runs[1..]);
+    callees.sort_by(|left, right| cost(right).total_cmp(&cost(left)));
+    callees
 }
 
 pub(super) fn proof(proved: bool) -> &'static str {
@@ -102,11 +114,14 @@ impl Page<'_> {
             };
             match causes.iter_mut().find(alike) {
                 Some((_, first, others)) => {
-                    let is_new = first.number != kernel.number && !others.contains(&kernel.number);
-                    others.extend(is_new.then_some(kernel.number));
+                    others.extend((first.number != kernel.number).then_some(kernel.number));
                 }
                 None => causes.push((one, kernel, Vec::new())),
             }
+        }
+        for (_, _, others) in &mut causes {
+            let mut seen = FxHashSet::default();
+            others.retain(|&number| seen.insert(number));
         }
         self.line(0, "");
         if causes.is_empty() {
@@ -162,12 +177,9 @@ impl Page<'_> {
             format!("kernel {}, {name}: cost {cost}, {}", kernel.number, proof(kernel.proved)),
         );
         self.function(&report.functions[kernel.runs[0].function], 2);
-        let mut callees: Vec<_> = kernel.runs[1..]
-            .iter()
-            .map(|run| (run.times, &report.functions[run.function]))
-            .collect();
-        callees.sort_by(|left, right| (right.0 * right.1.cost).total_cmp(&(left.0 * left.1.cost)));
-        for (times, function) in callees.iter().take(self.limit) {
+        let callees = callees(report, kernel);
+        for run in callees.iter().take(self.limit) {
+            let function = &report.functions[run.function];
             let name = short_name(&function.name);
             let kind = if function.specialised { "a specialised " } else { "" };
             self.line(0, "");
@@ -175,7 +187,7 @@ impl Page<'_> {
                 2,
                 format!(
                     "calls {kind}{name} ×{}: cost {} each",
-                    number(*times),
+                    number(run.times),
                     number(function.cost)
                 ),
             );
@@ -232,7 +244,7 @@ impl Page<'_> {
     }
 
     fn finding(&mut self, weighed: &Weighed, whose: &str, kernel: &str) {
-        let Weighed { function, finding, avoidable } = weighed;
+        let Weighed { function, finding, avoidable, .. } = weighed;
         let callee = match function.symbol == kernel {
             true => String::new(),
             false => format!(", in {}", short_name(&function.name)),

@@ -108,7 +108,13 @@ impl SolutionView<'_> {
             let node = self.entry(class, choice).node;
             node.is_some_and(|node| offspring.contains_key(&history.delegate(node)))
         };
+        // The winner may follow from this result too, although the plan's chain takes another way.
+        let winner = self.picks()[class].filter(|&pick| descends(pick));
+        let descends = |choice: usize| descends(choice) && Some(choice) != winner;
         if !self.parts.choices(class).any(descends) {
+            if winner.is_some() {
+                return MatchOutcome::Chosen { result };
+            }
             return unusable(self.obstacle(firing.to));
         }
         let routes = self.routes(class);

@@ -10,7 +10,10 @@ use crate::compiler::{
     terms::Op,
 };
 use crate::llvm::Opcode;
-use crate::tools::{shared::accesses, tune::explorer::Alternative};
+use crate::tools::{
+    shared::accesses,
+    tune::explorer::{Explorer, PartId},
+};
 use index_vec::IndexVec;
 use std::collections::BTreeMap;
 
@@ -18,9 +21,10 @@ use std::collections::BTreeMap;
 pub(super) type Place = (FunctionId, ValueId);
 
 /// What happens at each place: one phrase for each of its pointers, in each version.
-pub(super) fn decisions(analysed: &Analysed, alternative: &Alternative) -> BTreeMap<Place, String> {
+pub(super) fn decisions(explorer: &Explorer, parts: &[PartId]) -> BTreeMap<Place, String> {
     let mut phrases = BTreeMap::<Place, Vec<String>>::new();
-    for part in &alternative.parts {
+    let analysed = explorer.analysed;
+    for part in parts.iter().map(|&id| &explorer.parts[id]) {
         let function = analysed.module_facts.versions[part.version].function;
         let (facts, plan) = (&analysed.module_facts.functions[function], &part.plan);
         let mut say = |at, phrase: String| {

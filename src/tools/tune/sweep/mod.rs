@@ -1,5 +1,6 @@
 //! Sweeps one or two costs, and reports where each function's plan changes.
 
+mod decisions;
 mod describe;
 pub(super) mod search;
 mod svg;
@@ -7,15 +8,12 @@ mod text;
 
 use super::explorer::{AlternativeId, Explorer};
 use crate::base::{Error, demangle::demangle};
-use crate::compiler::{
-    cost::{CostModel, Key},
-    ir::FunctionId,
-    pipeline::Analysed,
-};
+use crate::compiler::{cost::Key, ir::FunctionId, pipeline::Analysed};
 use crate::tools::shared::kernels::{Overloads, select};
+use decisions::{Comparisons, Decision, Difference, Joined};
 use search::{Row, Span, bounds};
 use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 const FORMAT: &str = "ptxsat-sweep";
 const VERSION: u32 = 1;
@@ -93,13 +91,7 @@ struct SweptPlan {
     cost: f64,
     counts: BTreeMap<&'static str, f64>,
     /// At the places where the plans differ, in the same order for each plan.
-    decisions: Vec<Decision>,
-}
-
-#[derive(Serialize)]
-struct Decision {
-    place: String,
-    how: String,
+    decisions: Joined<Decision>,
 }
 
 #[derive(Serialize)]
@@ -133,14 +125,7 @@ struct Change {
     break_even: Option<f64>,
     before: usize,
     after: usize,
-    differences: Vec<Difference>,
-}
-
-#[derive(Serialize)]
-struct Difference {
-    place: String,
-    before: String,
-    after: String,
+    differences: Joined<Difference>,
 }
 
 /// Of the kernels and the other functions that outside code can call, those that `patterns` name.
@@ -166,13 +151,32 @@ pub(crate) fn roots(
     Ok(roots)
 }
 
-pub(crate) fn sweep(
-    analysed: &Analysed,
-    root: FunctionId,
+/// Sweeps the functions of one module, and plans and describes their common callees once.
+pub(crate) struct Sweeper<'a> {
+    explorer: Explorer<'a>,
+    comparisons: Comparisons,
+}
+
+impl<'a> Sweeper<'a> {
+    pub fn new(analysed: &'a Analysed) -> Self {
+        let explorer = Explorer::new(analysed, FunctionId::new(0));
+        Self { explorer, comparisons: Comparisons::default() }
+    }
+
+    pub fn sweep(&mut self, root: FunctionId, request: &Request) -> Result<Sweep, Error> {
+        self.explorer.turn_to(root);
+        sweep(&mut self.explorer, &mut self.comparisons, request)
+    }
+}
+
+fn sweep(
+    explorer: &mut Explorer,
+    comparisons: &mut Comparisons,
     Request(keys): &Request,
 ) -> Result<Sweep, Error> {
+    let (analysed, root) = (explorer.analysed, explorer.root);
     let settings = analysed.settings();
-    let (explorer, base) = (&mut Explorer::new(analysed, root), &settings.costs);
+    let base = &settings.costs;
     let mut axes = Vec::new();
     for (index, &(key, max)) in keys.iter().enumerate() {
         let max = match max {
@@ -206,14 +210,15 @@ pub(crate) fn sweep(
     let mut rows =
         Vec::from_iter(bounds(&rows).map(|(from, to, row)| Band { from, to, ranges: ranges(row) }));
     let plan_now = number(now);
-    let plans = plans(explorer, &order, base);
+    let plans = plans(explorer, &order, comparisons.decisions(explorer, &order));
     let shape = if let [(key, _)] = axes[..] {
         let ranges = rows.remove(0).ranges;
         let change = |pair: &[Range]| {
             let (at, before, after) = (pair[1].from, pair[0].plan, pair[1].plan);
             let break_even = search::break_even(explorer, base, key, [order[before], order[after]])
                 .filter(|cost| (f64::from(at - 1)..=f64::from(at)).contains(cost));
-            let differences = differences(&plans[before], &plans[after]);
+            let differences =
+                comparisons.differences(&plans[before].decisions, &plans[after].decisions);
             Change { at, break_even, before, after, differences }
         };
         Shape::Line { changes: ranges.windows(2).map(change).collect(), ranges }
@@ -240,47 +245,27 @@ fn view(now: u32, last_change: u32) -> u32 {
     now.saturating_mul(2).max(last_change.saturating_add(last_change / 4)).max(LEAST_VIEW)
 }
 
-fn plans(explorer: &Explorer, order: &[AlternativeId], base: &CostModel) -> Vec<SweptPlan> {
-    let analysed = explorer.analysed;
-    let alternatives = || order.iter().map(|&id| &explorer.alternatives[id]);
-    let decided = Vec::from_iter(alternatives().map(|it| describe::decisions(analysed, it)));
-    let mut places = BTreeSet::from_iter(decided.iter().flat_map(|it| it.keys().copied()));
-    places.retain(|place| decided.iter().any(|it| it.get(place) != decided[0].get(place)));
-    let labelled = |place| (place, describe::label(analysed, explorer.root, place));
-    let places = Vec::from_iter(places.into_iter().map(labelled));
-
-    let mut plans = Vec::new();
-    for (alternative, mut decided) in alternatives().zip(decided) {
-        let decision = |(place, label): &(_, String)| {
-            let how = decided.remove(place);
-            let how = how.unwrap_or_else(|| describe::by_default(analysed, *place).into());
-            Decision { place: label.clone(), how }
-        };
-        plans.push(SweptPlan {
-            name: plan_name(plans.len()),
-            cost: alternative.counts.price(base),
-            counts: alternative.counts.nonzero().map(|(key, count)| (key.name(), count)).collect(),
-            decisions: places.iter().map(decision).collect(),
-        });
-    }
-    plans
+fn plans(
+    explorer: &Explorer,
+    order: &[AlternativeId],
+    decided: Vec<Joined<Decision>>,
+) -> Vec<SweptPlan> {
+    let plan = |(index, (&id, decisions)): (usize, (&AlternativeId, _))| {
+        let counts = explorer.alternatives[id].counts;
+        SweptPlan {
+            name: plan_name(index),
+            cost: counts.price(&explorer.analysed.settings().costs),
+            counts: counts.nonzero().map(|(key, count)| (key.name(), count)).collect(),
+            decisions,
+        }
+    };
+    order.iter().zip(decided).enumerate().map(plan).collect()
 }
 
 /// A to Z, then A2 to Z2, and so on.
 fn plan_name(index: usize) -> String {
     let letter = char::from(b'A' + (index % 26) as u8);
     if index < 26 { letter.into() } else { format!("{letter}{}", index / 26 + 1) }
-}
-
-fn differences(before: &SweptPlan, after: &SweptPlan) -> Vec<Difference> {
-    let pairs = before.decisions.iter().zip(&after.decisions);
-    let changed = pairs.filter(|(before, after)| before.how != after.how);
-    let difference = |(before, after): (&Decision, &Decision)| Difference {
-        place: before.place.clone(),
-        before: before.how.clone(),
-        after: after.how.clone(),
-    };
-    changed.map(difference).collect()
 }
 
 impl Sweep {

@@ -230,7 +230,7 @@ impl Page {
 
     fn legend(&mut self, index: usize, plan: &SweptPlan) {
         let mut lines = vec![String::new()];
-        for decision in &plan.decisions {
+        for decision in plan.decisions.iter() {
             let entry = format!("{}: {}", decision.place, decision.how);
             match lines.last_mut() {
                 Some(line) if line.is_empty() => *line = entry,
