@@ -240,7 +240,8 @@ impl Analysed {
         costs: &CostModel,
         progress: &mut plan::Progress,
     ) -> Result<(Vec<plan::Solution<'_>>, bool), Error> {
-        self.planning(|| self.planner().solve_from(root, costs, progress))
+        let planner = self.planner();
+        self.planning(|| planner.solve_from(root, costs, progress))
     }
 
     /// Those of reading the module, then those of planning it.

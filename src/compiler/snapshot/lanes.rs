@@ -1,6 +1,5 @@
 //! How the results of special registers, warp-wide intrinsics and inline asm differ between lanes.
 
-use super::inline_asm::operand_numbers;
 use crate::compiler::ir::Lanes;
 use crate::llvm::Value;
 
@@ -43,7 +42,7 @@ pub(super) fn of_asm<'a>(
     arguments: &[[usize; 2]],
 ) -> Lanes {
     let argument = |operand: &str| {
-        let number = operand_numbers(operand).next()?;
+        let number = operand.strip_prefix('$')?.trim_matches(['{', '}']).parse().ok()?;
         u8::try_from(arguments.iter().position(|numbers| numbers.contains(&number))?).ok()
     };
     let (mut lanes, mut spread) = (Lanes::Computed, 1);

@@ -5,8 +5,7 @@ use super::{
     hazards::{Cause, Hazards, may_reach_global},
     outlook::Outlook,
     provenance::{LOCAL, NULL, TAINTED_BY_CONST},
-    reuse::{Reuse, SolvedCalls},
-    solve::{Child, Inputs, KernelAnalysis, MOST_CONTEXTS},
+    solve::{Child, Inputs, KernelAnalysis, MOST_CONTEXTS, Reuse, SolvedCalls},
 };
 use crate::compiler::{
     analysis::{SiteId, SiteKind, function::summary},

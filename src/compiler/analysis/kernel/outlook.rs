@@ -4,8 +4,7 @@ use super::{
     hazards::{Cause, Hazards, LaunchHazards},
     memory::Kind,
     provenance::{ANONYMOUS, Provenance},
-    reuse::Reuse,
-    solve::KernelAnalysis,
+    solve::{KernelAnalysis, Reuse},
 };
 
 #[derive(Clone, Copy, Default)]

@@ -4,69 +4,22 @@
 //! numbered afresh, that is the key of an analysis of its own, whose effects each caller takes over.
 
 use super::{
-    family::Family,
+    groups::Group,
     hazards::Hazards,
     memory::{Cell, Kind},
     provenance::{Provenance, TargetId},
-    solve::{DEEPEST, KernelAnalysis, MOST_CONTEXTS},
-    variables::Group,
+    solve::{DEEPEST, KernelAnalysis, Key, Object, Reuse, SolvedCall, SolvedCalls},
 };
 use crate::compiler::{
     analysis::function::offsets::Offsets,
     ir::{FunctionId, Ty, ValueId},
 };
-use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// A call whose arguments lead to more objects and cells than this is followed in place.
 const LARGEST_KEY: usize = 96;
 /// So is one within this many others that are being solved.
 const MOST_OPEN: usize = 12;
-
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    callee: FunctionId,
-    arguments: Vec<Provenance>,
-    objects: Vec<Object>,
-    numbers_may_hold_addresses: bool,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct Object {
-    kind: Kind,
-    escaped: bool,
-    cells: Vec<Cell>,
-}
-
-pub(super) struct SolvedCall<'a> {
-    /// Its first objects are those of the key.
-    pub analysis: KernelAnalysis<'a>,
-    pub hazards: Hazards,
-}
-
-/// A caller's use of a solved call.
-pub(super) struct Reuse {
-    pub call: usize,
-    /// The objects that both know: as the callee numbers them, and as the caller does.
-    pub objects: Vec<(TargetId, TargetId)>,
-}
-
-/// Those of one family.
-#[derive(Default)]
-pub(super) struct SolvedCalls<'a> {
-    pub all: Vec<Rc<SolvedCall<'a>>>,
-    known: FxHashMap<Key, usize>,
-    open: Vec<FunctionId>,
-    /// How many more values the current kernel may have solved.
-    budget: usize,
-}
-
-impl SolvedCalls<'_> {
-    /// A kernel may spend as much on them as it could on contexts of its own.
-    pub fn start_kernel(&mut self, family: &Family) {
-        self.budget = 2 * MOST_CONTEXTS * family.size;
-    }
-}
 
 impl<'a> KernelAnalysis<'a> {
     /// The result of the call `at`, unless it has to be followed in place.

@@ -5,10 +5,10 @@
 
 use super::{
     family::{Families, Family},
-    memory::{Kind, Memory},
+    groups::Variables,
+    hazards::Hazards,
+    memory::{Cell, Kind, Memory},
     provenance::*,
-    reuse::{Reuse, SolvedCalls},
-    variables::Variables,
 };
 use crate::compiler::{
     analysis::{FunctionFacts, ObjectKind, assumptions::Assumptions},
@@ -17,7 +17,10 @@ use crate::compiler::{
 };
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+};
 
 /// Past this many contexts of a function, calls share one if their arguments' spaces agree, and
 /// past twice as many in any case.
@@ -80,6 +83,52 @@ pub(super) struct KernelAnalysis<'a> {
     /// Calls wait until something is known of their arguments, or nothing more will be.
     pub patient: bool,
     pub waiting: BTreeSet<usize>,
+}
+
+/// All that a solved call depends on.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Key {
+    pub callee: FunctionId,
+    pub arguments: Vec<Provenance>,
+    pub objects: Vec<Object>,
+    pub numbers_may_hold_addresses: bool,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Object {
+    pub kind: Kind,
+    pub escaped: bool,
+    pub cells: Vec<Cell>,
+}
+
+pub(super) struct SolvedCall<'a> {
+    /// Its first objects are those of the key.
+    pub analysis: KernelAnalysis<'a>,
+    pub hazards: Hazards,
+}
+
+/// A caller's use of a solved call.
+pub(super) struct Reuse {
+    pub call: usize,
+    /// The objects that both know: as the callee numbers them, and as the caller does.
+    pub objects: Vec<(TargetId, TargetId)>,
+}
+
+/// The solved calls of one family.
+#[derive(Default)]
+pub(super) struct SolvedCalls<'a> {
+    pub all: Vec<Rc<SolvedCall<'a>>>,
+    pub known: FxHashMap<Key, usize>,
+    pub open: Vec<FunctionId>,
+    /// How many more values the current kernel may have solved.
+    pub budget: usize,
+}
+
+impl SolvedCalls<'_> {
+    /// A kernel may spend as much on them as it could on contexts of its own.
+    pub fn start_kernel(&mut self, family: &Family) {
+        self.budget = 2 * MOST_CONTEXTS * family.size;
+    }
 }
 
 impl<'a> KernelAnalysis<'a> {

@@ -3,8 +3,7 @@
 use super::{
     family::Family,
     hazards::Hazards,
-    reuse::SolvedCalls,
-    solve::{Inputs, KernelAnalysis},
+    solve::{Inputs, KernelAnalysis, SolvedCalls},
 };
 use crate::compiler::{
     analysis::ObjectKind,
