@@ -47,13 +47,16 @@ pub(super) fn mark(function: &mut Function, statements: &[Statement]) {
     function.instructions.iter_mut().zip(free).for_each(|(it, is_free)| it.is_free = is_free);
 }
 
+/// An operand: a register, if there is one, plus a number.
+type Sum = (Option<usize>, u64);
+
 /// Finds what was computed already since the last label, looking through copies.
 struct Repeats<'a> {
     registers: &'a Registers,
     labels: FxHashSet<usize>,
     /// For each register, the first that held its value.
     first: Vec<usize>,
-    computed: FxHashMap<(&'a str, Vec<(Option<usize>, u64)>), usize>,
+    computed: FxHashMap<(&'a str, Vec<Sum>), usize>,
 }
 
 impl<'a> Repeats<'a> {
