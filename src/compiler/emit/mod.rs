@@ -19,7 +19,7 @@ mod variables;
 
 pub(crate) use patch::patch_header;
 pub(crate) use pin::pin;
-pub(crate) use print::{Printed, print};
+pub(crate) use print::print;
 
 #[cfg(test)]
 mod tests;

@@ -1,19 +1,18 @@
 //! Joins the PTX of the parts into one file, in the order of the module.
 //!
 //! Labels, depots and call prototypes are numbered afresh in each part. They keep those numbers,
-//! since each is known only inside its function. Source files are numbered for the whole file.
+//! since each is known only inside its function.
 
 use super::{
+    lines::LineTables,
     outline::{Definition, Outline},
     split::Split,
 };
 use crate::compiler::emit::{
-    scan,
     symbols::Symbols,
     variables::{Variable, in_order},
 };
-use rustc_hash::FxHashMap;
-use std::{collections::BTreeMap, fmt::Write};
+use std::collections::BTreeMap;
 
 /// None if the parts disagree on anything that they share.
 pub(super) fn join(parts: &[&str], symbols: &Symbols, split: &Split) -> Option<String> {
@@ -26,15 +25,13 @@ pub(super) fn join(parts: &[&str], symbols: &Symbols, split: &Split) -> Option<S
     ptx.extend(declarations(&outlines, symbols)?);
     ptx.extend(in_order(&variables(&outlines, symbols)?));
     ptx.push('\n');
-    let mut files = Files::default();
+    let mut line_tables = LineTables::default();
     for (part, definition) in definitions(&outlines, symbols, split)? {
         ptx.extend(definition.comments.iter().copied().chain([definition.signature]));
-        files.copy_body(definition.body, &outlines[part].files, &mut ptx)?;
+        line_tables.copy_body(definition.body, &outlines[part], &mut ptx)?;
     }
     ptx.extend(trailer.iter().copied());
-    for (number, file) in (1..).zip(files.in_order) {
-        write!(ptx, "\t.file\t{number} {file}").ok()?;
-    }
+    line_tables.write(&mut ptx);
     Some(ptx)
 }
 
@@ -96,37 +93,4 @@ fn definitions<'o, 'a>(
 /// Without the comments.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter_map(|line| line.split("//").next()).flat_map(str::split_whitespace)
-}
-
-/// The source files of the joined PTX, numbered from 1 as they are first used.
-#[derive(Default)]
-struct Files<'a> {
-    in_order: Vec<&'a str>,
-    numbers: FxHashMap<&'a str, usize>,
-}
-
-impl<'a> Files<'a> {
-    /// `own` has the files by the numbers that the body's `.loc`s use.
-    fn copy_body(&mut self, body: &str, own: &[(&str, &'a str)], ptx: &mut String) -> Option<()> {
-        if own.is_empty() {
-            ptx.push_str(body);
-            return Some(());
-        }
-        for (line, in_asm) in scan::lines(body) {
-            let Some(location) = line.strip_prefix("\t.loc\t") else {
-                ptx.push_str(line);
-                continue;
-            };
-            // These would name a label or a file of the part in a way that is not followed here.
-            agree(!in_asm && !location.split("//").next()?.contains("inlined_at"))?;
-            let (number, rest) = location.split_once(' ')?;
-            let file = own.iter().find(|file| file.0 == number)?.1;
-            let number = self.numbers.entry(file).or_insert_with(|| {
-                self.in_order.push(file);
-                self.in_order.len()
-            });
-            write!(ptx, "\t.loc\t{number} {rest}").ok()?;
-        }
-        Some(())
-    }
 }

@@ -4,6 +4,7 @@
 //! The parts depend on the module alone, so the PTX does not depend on the number of threads.
 
 mod join;
+mod lines;
 mod outline;
 mod split;
 #[cfg(test)]

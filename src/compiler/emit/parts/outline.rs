@@ -1,6 +1,7 @@
 //! Cuts PTX, as LLVM lays it out, into its items at file scope.
 
 use crate::compiler::emit::{scan, variables::Variable};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 #[derive(Default)]
@@ -10,8 +11,10 @@ pub(super) struct Outline<'a> {
     pub declarations: Vec<Declaration<'a>>,
     pub variables: Vec<Variable<'a>>,
     pub definitions: Vec<Definition<'a>>,
-    /// The number of each source file, and the rest of its `.file`.
-    pub files: Vec<(&'a str, &'a str)>,
+    /// By the number of a source file, the rest of its `.file`.
+    pub files: FxHashMap<&'a str, &'a str>,
+    /// By the label of an inlined function's name, the directives that hold its bytes.
+    pub names: FxHashMap<&'a str, Vec<&'a str>>,
     /// The lines after the definitions that are the same in every part, such as aliases.
     pub trailer: Vec<&'a str>,
 }
@@ -54,7 +57,10 @@ impl<'a> Outline<'a> {
                 let comments = std::mem::take(&mut comments);
                 outline.definitions.push(Definition { name, comments, signature, body });
             } else if let Some(file) = line.strip_prefix("\t.file\t") {
-                outline.files.push(file.split_once(' ')?);
+                outline.files.extend([file.split_once(' ')?]);
+            } else if line == "\t.section\t.debug_str\n" {
+                let (start, end) = (next(|line| line == "\t{\n")?, next(|line| line == "\t}\n")?);
+                outline.names = names_in(&rest[start.end..end.start])?;
             } else if line.starts_with(".alias ") || is_empty_section(line) {
                 outline.trailer.push(line);
             } else if let Some(variable) = Variable::on(line) {
@@ -75,6 +81,17 @@ fn end_of_header(ptx: &str) -> Option<usize> {
     let after = |text: &str, from: usize| Some(from + ptx[from..].find(text)? + text.len());
     let end = after("\n\n", after("\n.address_size", 0)?)?;
     if ptx[end..].trim_start().starts_with(ASM[0]) { after(ASM[1], end) } else { Some(end) }
+}
+
+fn names_in(section: &str) -> Option<FxHashMap<&str, Vec<&str>>> {
+    let mut names = Vec::new();
+    for line in section.lines().filter_map(|line| line.split("//").next()).map(str::trim) {
+        match line.strip_suffix(':') {
+            Some(label) => names.push((label, Vec::new())),
+            None => names.last_mut()?.1.push(line),
+        }
+    }
+    Some(names.into_iter().collect())
 }
 
 fn lines_outside_asm(text: &str) -> impl Iterator<Item = Range<usize>> {

@@ -35,7 +35,8 @@ fn essence(ptx: &str) -> Vec<String> {
             .unwrap()
     });
     let lines = ptx.lines().map(|line| LOCAL.replace_all(line, "$1").into_owned());
-    lines.filter(|line| !line.trim().is_empty()).collect()
+    // LLVM 22 and 23 put the empty section in different places.
+    lines.filter(|line| !line.trim().is_empty() && !line.contains(".debug_macinfo")).collect()
 }
 
 #[track_caller]
@@ -131,7 +132,7 @@ const WITH_LINES: &str = r#"
     !1 = !DIFile(filename: "a.cu", directory: "/")
     !2 = !{i32 2, !"Debug Info Version", i32 3}
     !3 = !DISubroutineType(types: !{})
-    !4 = distinct !DISubprogram(name: "a", file: !1, line: 1, type: !3, spFlags: DISPFlagDefinition, unit: !0)
+    !4 = distinct !DISubprogram(name: "a", linkageName: "_Z1a", file: !1, line: 1, type: !3, spFlags: DISPFlagDefinition, unit: !0)
     !5 = !DILocation(line: 2, scope: !4)
     !6 = !DIFile(filename: "b.h", directory: "/")
     !7 = distinct !DISubprogram(name: "b", file: !6, line: 5, type: !3, spFlags: DISPFlagDefinition, unit: !0)
