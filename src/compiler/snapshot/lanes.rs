@@ -22,7 +22,7 @@ pub(super) fn special_register(name: &str) -> (i64, u8) {
 }
 
 pub(super) fn of_intrinsic(call: Value) -> Lanes {
-    let name = call.callee().is_function().then(|| call.callee().name()).unwrap_or_default();
+    let name = if call.callee().is_function() { call.callee().name() } else { String::new() };
     let Some(mnemonic) = name.strip_prefix("llvm.nvvm.") else { return Lanes::Computed };
     // The mask of members comes first, where there is one.
     let value = u8::from(mnemonic.contains(".sync."));

@@ -21,13 +21,17 @@ pub(super) fn read<'a>(
     let is_named_unseen = |variable: &Value| {
         is_named_in(words_in_assembly(), &variable.name()) || is_named_by_data(*variable)
     };
-    let dynamic: Vec<_> =
-        variables.iter().copied().filter(|it| is_shared(it) && it.is_declaration()).collect();
+    // Some front ends define dynamic shared memory as an empty array.
+    let is_dynamic = |it: &Value| {
+        is_shared(it) && (it.is_declaration() || module.layout().size(it.value_type()) == 0)
+    };
+    let dynamic: Vec<_> = variables.iter().copied().filter(is_dynamic).collect();
     let dynamic_is_named_unseen = dynamic.iter().any(is_named_unseen);
     let class = |variable: &Value| match variable.initializer() {
-        None if is_shared(variable) && !dynamic_is_named_unseen => {
-            VariableClass::DynamicShared { alone: dynamic.len() == 1 }
-        }
+        _ if is_dynamic(variable) => match dynamic_is_named_unseen {
+            true => VariableClass::Open,
+            false => VariableClass::DynamicShared { alone: dynamic.len() == 1 },
+        },
         Some(value) if is_shared(variable) => {
             match (value.is_undefined() || value.is_zero()) && !is_named_unseen(variable) {
                 true => VariableClass::Shared { zeroed: value.is_zero() },
