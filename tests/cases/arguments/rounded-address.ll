@@ -1,5 +1,5 @@
 ; Rounds an address within an argument down, and reads there. Right: it compiles, where LLVM 22 crashes.
-; EXPECT: cvta_param=0
+; EXPECT: stack=0
 target triple = "nvptx64-nvidia-cuda"
 
 define ptx_kernel void @k(ptr %out, ptr byval([8 x i32]) align 8 %a, i32 %n) {

@@ -1,6 +1,6 @@
 ; A pointer that may be a grid constant's goes through an integer on its way round a loop.
 ; Right: it compiles, though the plan splits the load and gives LLVM a phi that looks global.
-; ARGS: --set branch=0
+; ARGS: --set branch=0 --set select=0 --set live_value=0 --set code_size=0
 ; HAS: ld\.param\.b64\s+%rd\d+, \[%rd
 target triple = "nvptx64-nvidia-cuda"
 
