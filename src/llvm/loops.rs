@@ -53,6 +53,10 @@ impl Module {
         Ok(())
     }
 
+    pub fn forbid_unrolling(&self, latch: Value) {
+        latch.set_metadata(self.metadata_kind(KIND), Some(self.loop_with("unroll.disable")));
+    }
+
     /// The first operand of a loop's node is the node itself.
     fn loop_with(&self, property: &str) -> Value {
         let property = self.metadata_node(&[&format!("{KIND}.{property}")]);

@@ -3,13 +3,14 @@
 //! LLVM 22 turns a memcpy of more than 64 bytes into a loop over bytes, and moves no more than 8 at
 //! a time in a shorter one.
 
+use super::known_bits::InSlots;
 use crate::base::bytes::{WIDEST_ACCESS, power_of_two_in};
 use crate::compiler::target::Space;
 use crate::llvm::{Builder, Module, Place, Predicate, Type, Value};
 
-/// A longer copy is a loop. A parameter's words are mere operands as long as their offsets are fixed.
-const MOST_WORDS_UNROLLED: u64 = 64;
-const MOST_PARAMETER_WORDS_UNROLLED: u64 = 256;
+/// How many times longer a copy may be spelled out if it reads a parameter, whose words are mere
+/// operands at fixed offsets, or if a slot could not be promoted with a loop.
+const PRIVATE_FACTOR: u64 = 4;
 const WORDS_PER_TRIP: u64 = 8;
 /// How many bytes are loaded before any of them is stored. ptxas cannot tell that the ends are
 /// apart, and would wait for each load in turn.
@@ -68,6 +69,8 @@ pub(crate) struct Copier<'a> {
     pub module: &'a Module,
     pub builder: &'a Builder,
     pub insert_before: Value,
+    /// A copy of more words is a loop, and no more are loaded at once.
+    pub words_unrolled: u64,
     /// Sees each access, and whether it is a load.
     pub finish: &'a dyn Fn(Value, bool),
 }
@@ -77,9 +80,12 @@ impl Copier<'_> {
     pub fn copy(&self, mut ends: [End; 2], mut bytes: u64) {
         let word = word_bytes(ends);
         let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
-        let most = if from_param { MOST_PARAMETER_WORDS_UNROLLED } else { MOST_WORDS_UNROLLED };
-        if bytes > most * word {
-            let stride = (WORDS_PER_TRIP * word).clamp(WIDEST_ACCESS, BYTES_IN_FLIGHT);
+        let is_private = from_param || InSlots::of(self.module.layout(), ends[0].0).is_some();
+        if bytes > self.words_unrolled * word * if is_private { PRIVATE_FACTOR } else { 1 }
+            && bytes > WIDEST_ACCESS
+        {
+            let words = WORDS_PER_TRIP.min(1 << self.words_unrolled.ilog2());
+            let stride = (words * word).clamp(WIDEST_ACCESS, BYTES_IN_FLIGHT);
             let whole = self.module.int_type(64).constant((bytes - bytes % stride) as i64);
             self.repeat(ends, whole, stride, false);
             (ends, bytes) = (self.advanced(ends, whole, stride), bytes % stride);
@@ -137,7 +143,11 @@ impl Copier<'_> {
             if from_the_end { (length, next, ty.zero()) } else { (ty.zero(), count, length) };
         self.spell_out(self.advanced(ends, at, stride), stride, stride);
         let more = builder.compare(Predicate::LLVMIntNE, next, last);
-        builder.branch(more, body, self.insert_before.block());
+        let latch = builder.branch(more, body, self.insert_before.block());
+        // ptxas would spend the registers that the costs are sparing.
+        if self.words_unrolled < WORDS_PER_TRIP {
+            self.module.forbid_unrolling(latch);
+        }
         jump.erase();
         count.add_incoming(first, head);
         count.add_incoming(next, body);

@@ -1,7 +1,13 @@
 //! Gives a load the values of earlier stores through selects.
 
 use super::{function::Lowering, pointer::Offset};
-use crate::compiler::analysis::{Piece, SiteId};
+use crate::base::bytes::WIDEST_ACCESS;
+use crate::compiler::{
+    analysis::{Piece, SiteId},
+    ir,
+    plan::Detail,
+    terms::Op,
+};
 use crate::llvm::{Predicate, Value};
 use rustc_hash::FxHashSet;
 
@@ -10,7 +16,7 @@ const NOWHERE: i64 = i32::MIN as i64;
 
 impl Lowering<'_> {
     /// `start` is what the load reads if it sees none of them, unless that is undefined.
-    pub fn forward(&mut self, site: SiteId, start: Option<Value>, insert_before: Value) -> Value {
+    pub fn forward(&self, site: SiteId, start: Option<Value>, insert_before: Value) -> Value {
         let ty = self.value(self.facts.sites[site].at).ty();
         let (offset, narrow) = (self.offset_of(site), self.module.int_type(32));
         // Offsets within an object are small, so their low 32 bits tell them apart.
@@ -20,8 +26,7 @@ impl Lowering<'_> {
         let mut stored_at = start.is_none().then(FxHashSet::default);
         let mut value = start;
         for &Piece { store, start, offset: fixed, has_run } in pieces {
-            let [offset_slot, value_slot] =
-                self.remembered.get(&store).copied().unwrap_or_else(|| self.remember(store));
+            let [offset_slot, value_slot] = self.remembered[&store];
             let builder = self.builder.before(insert_before);
             let stored = builder.load(ty, builder.offset(value_slot, start), 1);
             stored_at.take_if(|_| fixed.is_none());
@@ -51,23 +56,35 @@ impl Lowering<'_> {
             .then(|| (self.builder.resize(index, narrow, true), narrow.constant(distance / scale)))
     }
 
-    /// Each store leaves its offset and value in two slots, which LLVM turns into registers.
-    fn remember(&mut self, site: SiteId) -> [Value; 2] {
-        let store = self.value(self.facts.sites[site].at);
-        let offset =
-            self.offset_of(site).bytes(self.builder.before(store), self.module.int_type(32));
-        let value = store.operand(0);
-        let slots = [(offset, offset.ty().constant(NOWHERE)), (value, value.ty().zero())].map(
-            |(kept, initial)| {
-                let builder =
-                    self.builder.before(self.handles.function.entry_block().first_after_phis());
-                let slot = builder.alloca(kept.ty(), self.module.layout().align(kept.ty()));
-                builder.store(initial, slot, slot.alignment());
-                self.builder.before(store).store(kept, slot, slot.alignment());
-                slot
-            },
-        );
-        self.remembered.insert(site, slots);
+    /// Each write that is forwarded leaves its offset and its bytes in two slots, which LLVM turns
+    /// into registers. A memcpy or memset fills the second when it is lowered itself.
+    pub fn remember_forwarded_writes(&mut self) {
+        for step in self.plan.steps.iter().filter(|step| step.op == Op::Forward) {
+            let Detail::Site(load) = step.detail else { continue };
+            for piece in self.facts.storage.effects[load.index].forwards.iter().flatten() {
+                if !self.remembered.contains_key(&piece.store) {
+                    self.remembered.insert(piece.store, self.remember(piece.store));
+                }
+            }
+        }
+    }
+
+    fn remember(&self, id: SiteId) -> [Value; 2] {
+        let site = &self.facts.sites[id];
+        let (write, narrow) = (self.value(site.at), self.module.int_type(32));
+        let is_store = matches!(self.function.values[site.at].op, ir::Op::Store(_));
+        let builder = self.builder.before(self.handles.function.entry_block().first_after_phis());
+        let bytes = self.module.int_type(8).array(site.bytes.unwrap_or(0));
+        let slots = [
+            builder.alloca(narrow, 4),
+            builder.alloca(if is_store { write.operand(0).ty() } else { bytes }, WIDEST_ACCESS),
+        ];
+        builder.store(narrow.constant(NOWHERE), slots[0], 4);
+        let offset = self.offset_of(id).bytes(builder.before(write), narrow);
+        builder.store(offset, slots[0], 4);
+        if is_store {
+            builder.store(write.operand(0), slots[1], WIDEST_ACCESS);
+        }
         slots
     }
 }

@@ -65,6 +65,7 @@ impl<'a> Lowering<'a> {
     pub fn run(mut self, functions: &IndexVec<VersionId, Option<Value>>) {
         self.place_storage();
         self.build_pointers();
+        self.remember_forwarded_writes();
         // Only from here on are blocks split.
         self.fill_storage();
         let mut first = 0;

@@ -37,6 +37,7 @@ pub(super) struct Part {
     /// Those of them that its sites access.
     pub touched: Range<i64>,
     pub way: Way,
+    pub in_registers: bool,
 }
 
 /// How a site gets its address in a part.

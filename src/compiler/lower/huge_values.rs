@@ -10,7 +10,7 @@ use crate::llvm::{Module, Opcode, Ordering, Value};
 /// What a thread's registers hold.
 const MOST_BYTES: u64 = 1024;
 
-pub(super) fn keep_in_slots(module: &Module, function: Value) {
+pub(super) fn keep_in_slots(module: &Module, function: Value, words_unrolled: u64) {
     let (builder, layout) = (module.builder(), module.layout());
     let invariant = module.metadata_kind("invariant.load");
     let is = |access: Value, opcode| {
@@ -39,8 +39,14 @@ pub(super) fn keep_in_slots(module: &Module, function: Value) {
                     piece.set_metadata(invariant, access.metadata(invariant));
                 }
             };
-            Copier { module, builder: &builder, insert_before: access, finish: &finish }
-                .copy(ends, bytes);
+            Copier {
+                module,
+                builder: &builder,
+                insert_before: access,
+                words_unrolled,
+                finish: &finish,
+            }
+            .copy(ends, bytes);
             access.erase();
         }
     }

@@ -21,7 +21,7 @@ impl Lowering<'_> {
     }
 
     /// Builds a read in front of `insert_before`.
-    fn read(&mut self, site: SiteId, id: StepId, insert_before: Value) -> Value {
+    fn read(&self, site: SiteId, id: StepId, insert_before: Value) -> Value {
         let (step, original) = (&self.plan.steps[id], self.value(self.facts.sites[site].at));
         match step.op {
             // Any value will do, but not one that differs from use to use.

@@ -24,18 +24,23 @@ impl Lowering<'_> {
         let (ir::Op::Copy(transfer) | ir::Op::Fill(transfer)) = self.function.values[at].op else {
             return;
         };
-        let mut steps = [None; 2];
+        let (mut steps, mut is_gone) = ([None; 2], false);
         for id in self.facts.sites_at(at) {
             match self.plan.sites[id] {
                 SitePlan::Untouched => {}
                 SitePlan::Step(step) if self.plan.steps[step].op != Op::Drop => {
                     steps[self.facts.sites[id].operand] = Some((id, step))
                 }
-                _ => return self.to_erase.push((instruction, None)),
+                _ => is_gone = true,
             }
         }
-        if steps != [None; 2] {
-            self.build_transfer(at, transfer, steps, instruction);
+        if let Some(&[_, slot]) = self.remembered.get(&self.facts.sites_at(at).start) {
+            self.build_transfer(at, transfer, [None, steps[1]], Some(slot), instruction);
+        }
+        if !is_gone && steps != [None; 2] {
+            self.build_transfer(at, transfer, steps, None, instruction);
+        }
+        if is_gone || steps != [None; 2] {
             self.to_erase.push((instruction, None));
         }
     }
@@ -74,7 +79,15 @@ impl Lowering<'_> {
         }
     }
 
-    fn build_transfer(&self, at: ValueId, transfer: Transfer, steps: Steps, insert_before: Value) {
+    /// `slot` takes the bytes in place of the destination.
+    fn build_transfer(
+        &self,
+        at: ValueId,
+        transfer: Transfer,
+        steps: Steps,
+        slot: Option<Value>,
+        insert_before: Value,
+    ) {
         let original = self.value(at);
         if let Some((site, split)) = steps[1]
             .map(|(site, step)| (site, &self.plan.steps[step]))
@@ -86,6 +99,7 @@ impl Lowering<'_> {
                     at,
                     transfer,
                     [steps[0], Some((site, split.operands[arm + 1]))],
+                    slot,
                     arms[arm],
                 )
             });
@@ -101,7 +115,10 @@ impl Lowering<'_> {
                         self.read_alignment(site, pointer)
                     },
                 ),
-                None => copy::ends_of(original)[end],
+                None => match slot.filter(|_| end == 0) {
+                    Some(slot) => (slot, slot.alignment()),
+                    None => copy::ends_of(original)[end],
+                },
             }
         });
         let name = original.callee().name();
@@ -119,8 +136,17 @@ impl Lowering<'_> {
             }
             steps[usize::from(is_load)].inspect(|&(_, step)| self.annotate(access, step));
         };
-        let copier =
-            Copier { module: self.module, builder: &self.builder, insert_before, finish: &finish };
+        // A loop would keep in memory what is meant for registers.
+        let fills_slot = slot.is_some() || self.facts.sites_at(at).any(|id| self.is_held(id));
+        let words_unrolled =
+            transfer.bytes.filter(|_| fills_slot).unwrap_or(0).max(self.plan.words_unrolled);
+        let copier = Copier {
+            module: self.module,
+            builder: &self.builder,
+            insert_before,
+            words_unrolled,
+            finish: &finish,
+        };
         let length = original.operand(2);
         if let Some(parts) =
             steps[0].and_then(|(site, _)| self.homes.parts_filled_by(self.facts, site))
@@ -149,10 +175,17 @@ impl Lowering<'_> {
             for kind in ["tbaa", "tbaa.struct", "alias.scope", "noalias"]
                 .map(|kind| self.module.metadata_kind(kind))
             {
-                call.set_metadata(kind, original.metadata(kind));
+                call.set_metadata(kind, original.metadata(kind).filter(|_| slot.is_none()));
             }
             steps[0].inspect(|&(_, step)| self.annotate(call, step));
         }
+    }
+
+    /// Whether the plan keeps a site's bytes in registers.
+    fn is_held(&self, site: SiteId) -> bool {
+        let is_unrolled =
+            |step: StepId| matches!(self.plan.steps[step].op, Op::LdUnrolled | Op::StUnrolled);
+        matches!(self.plan.sites[site], SitePlan::Step(step) if is_unrolled(step))
     }
 
     /// Whether a site may touch a kernel's by-value argument, or a copy or mirror of one.

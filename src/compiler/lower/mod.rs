@@ -21,7 +21,7 @@ pub(crate) use expect::{Expectation, READS_ENTRY_PARAMS};
 use crate::compiler::{
     analysis::{ModuleFacts, Passing, Version, VersionId},
     ir::{FunctionId, Program},
-    plan::{Kept, Plans},
+    plan::{Kept, Plan, Plans},
     rules::RuleSet,
     snapshot::Handles,
     target::Space,
@@ -84,8 +84,8 @@ pub(crate) fn module(
         let to_unroll: Vec<_> = plan.kept.iter().filter_map(latch).collect();
         function::Lowering::new(module, program, module_facts, version, plan, handles, annotate)
             .run(&functions);
-        huge_values::keep_in_slots(module, function);
-        lowered.push((function, version, to_unroll));
+        huge_values::keep_in_slots(module, function, plan.words_unrolled);
+        lowered.push((function, version, plan, to_unroll));
     }
     let orphans: Vec<_> = originals
         .iter()
@@ -99,10 +99,10 @@ pub(crate) fn module(
         orphan.erase_function();
     }
     promises::forget_constant_copies(module);
-    let finish = |(body, version, to_unroll): (Value, &Version, Vec<_>)| {
+    let finish = |(body, version, plan, to_unroll): (Value, &Version, _, Vec<_>)| {
         let function = &program.functions[version.function];
         if function.optimise {
-            tidy(module, body, &to_unroll);
+            tidy(module, body, plan, &to_unroll);
         }
         expect::of(module, body, function, version)
     };
@@ -110,7 +110,7 @@ pub(crate) fn module(
 }
 
 /// What is best whatever the costs, and must wait until the plan has settled which slots exist.
-fn tidy(module: &Module, function: Value, to_unroll: &[Value]) {
+fn tidy(module: &Module, function: Value, plan: &Plan, to_unroll: &[Value]) {
     let has_slots =
         || function.entry_block().instructions().any(|it| it.opcode() == Some(Opcode::Alloca));
     let promote = || {
@@ -126,7 +126,7 @@ fn tidy(module: &Module, function: Value, to_unroll: &[Value]) {
     if has_slots() {
         frame::align_slots(module, function);
     }
-    widen::widen_transfers(module, function);
+    widen::widen_transfers(module, function, plan.words_unrolled);
     cluster::join_windows(module, function);
 }
 

@@ -9,6 +9,7 @@ use crate::compiler::{
     analysis::{ObjectId, ObjectKind, Placement, Slice},
     edit::copy::Copier,
     ir,
+    plan::Kept,
     target::Space,
 };
 use crate::llvm::{Opcode, Value};
@@ -47,8 +48,17 @@ impl<'a> Lowering<'a> {
                 object.align.min(power_of_two_in(part.bytes.start) as u64),
             );
             let bytes = part.bytes.end.min(object.size) - part.bytes.start;
-            Copier { module: self.module, builder, insert_before, finish: &|_, _| {} }
-                .copy([to, from], bytes as u64);
+            // A loop would keep the part in memory.
+            let words_unrolled =
+                if part.in_registers { bytes as u64 } else { self.plan.words_unrolled };
+            Copier {
+                module: self.module,
+                builder,
+                insert_before,
+                words_unrolled,
+                finish: &|_, _| {},
+            }
+            .copy([to, from], bytes as u64);
         }
     }
 
@@ -85,7 +95,8 @@ impl<'a> Lowering<'a> {
                     _ => Way::From(start),
                 };
                 let (bytes, touched) = (slice.bytes.clone(), slice.touched.clone());
-                let part = Part { alloca, position, bytes, touched, way };
+                let in_registers = slice.in_registers || self.is_unrolled(id, slice);
+                let part = Part { in_registers, alloca, position, bytes, touched, way };
                 // As late as can be, so that a cold path pays for its own copy.
                 let at = self.function.first_after_phis(slice.filled_in);
                 self.homes.unfilled.extend(param.map(|param| (id, param, part.clone(), at)));
@@ -103,6 +114,12 @@ impl<'a> Lowering<'a> {
             self.to_erase.push((original, None));
         }
         Home { param, base, parts: Some(parts) }
+    }
+
+    fn is_unrolled(&self, id: ObjectId, slice: &Slice) -> bool {
+        let slices = &self.facts.storage.objects[id].slices;
+        let is_it = |kept: &Kept| matches!(*kept, Kept::Unrolled(object, index) if object == id && std::ptr::eq(&slices[index], slice));
+        slice.unrolling.is_some() && self.plan.kept.iter().any(is_it)
     }
 
     /// One alloca for all the slices, and where each lies in it. Leaves the builder in front of `entry`.

@@ -21,7 +21,7 @@ struct Transfer {
     may_overlap: bool,
 }
 
-pub(super) fn widen_transfers(module: &Module, function: Value) {
+pub(super) fn widen_transfers(module: &Module, function: Value, words_unrolled: u64) {
     let (builder, layout) = (module.builder(), module.layout());
     let instructions = function.instructions();
     let transfers =
@@ -43,7 +43,13 @@ pub(super) fn widen_transfers(module: &Module, function: Value) {
                 access.set_metadata(kind, original.metadata(kind));
             }
         };
-        let copier = Copier { module, builder: &builder, insert_before: writer, finish: &finish };
+        let copier = Copier {
+            module,
+            builder: &builder,
+            insert_before: writer,
+            words_unrolled,
+            finish: &finish,
+        };
         let unit = known_bits::factor(length);
         match length.as_int().map(u64::try_from) {
             _ if may_overlap && !are_apart(ends) => match in_one_space(module, writer, ends) {

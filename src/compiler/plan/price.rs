@@ -7,10 +7,10 @@ use super::{
 use crate::base::bytes::{accesses, power_of_two_in};
 use crate::compiler::{
     analysis::{Passing, Piece, SiteId, SiteKind, VersionId, longest},
-    cost::Key,
+    cost::{CostModel, Key},
     ir::{self, ENTRY_FREQUENCY},
     target::Space,
-    terms::{FunctionGraph, Kind, Node, Op, PlanInput, SiteRef},
+    terms::{FunctionGraph, Kind, Node, Op, PlanInput, Role, SiteRef},
 };
 
 /// A memcpy of unknown length is taken to move at most this many bytes.
@@ -51,6 +51,9 @@ pub(super) fn node(
     }
     Some(match node.op {
         Op::Cvta if first_space() == Some(Space::Param) => Usage::of(Key::CvtaParam, 1, frequency),
+        Op::Cast if first_space() != Some(Space::Global) => {
+            Usage::of(Key::Instruction, 1, frequency)
+        }
         // A fixed offset becomes part of an access.
         Op::Gep => {
             let offset = graph.analysis.facts.offsets[graph.analysis.fixed(node.children[1]).atom];
@@ -98,14 +101,19 @@ fn effect(
             input.versions[callee].passing[facts.sites[site.index].operand] != Passing::AsDeclared
         })
     };
+    // A parameter is as good as a register, so nothing is gained by holding it in one.
+    let is_parameter =
+        site_facts.pristine && site_facts.starts_launched && site_facts.role == Role::Read;
+    let from_registers =
+        || Usage::of(Key::LdParam, if is_parameter { count } else { 0 }, frequency);
     let by_asm = |load, store| if facts.sites[site.index].writes { store } else { load };
     let key = match (node.op, space) {
         (Op::Ld | Op::St, Some(Space::Local))
             if facts.storage.only_slice(site.index).is_some_and(|it| it.in_registers) =>
         {
-            return Some(Usage::default());
+            return Some(from_registers());
         }
-        (Op::LdUnrolled | Op::StUnrolled, _) => return site_facts.counted.then(Usage::default),
+        (Op::LdUnrolled | Op::StUnrolled, _) => return site_facts.counted.then(from_registers),
         (Op::Ld, Some(Space::Param)) => {
             let indexed = site_facts.offset.is_none() || !function.kernel;
             let lanes = u64::from(site_facts.spread.saturating_sub(1));
@@ -130,7 +138,7 @@ fn effect(
         }
         (Op::St, _) if keeps_type() => Key::StGeneric,
         (Op::Split, _) => {
-            return Some(split(candidates.class(graph, node.children[1]).changes.min(frequency)));
+            return Some(split(candidates.class(graph, node.children[1]).changes, frequency));
         }
         (Op::Forward, _) if site_facts.forwardable => {
             let start = &candidates.class(graph, node.children[1]).nodes;
@@ -188,9 +196,10 @@ fn call(input: PlanInput, terms: &FunctionGraph, at: ir::ValueId, node: &Node) -
     Some(usage)
 }
 
-/// A split tests its condition, jumps twice and has a second access.
-fn split(changes: u64) -> Usage {
-    let mut usage = Usage::of(Key::Branch, 1, changes);
+/// A split has two jumps and a second access. Even where ptxas predicates it, that one is issued.
+fn split(changes: u64, frequency: u64) -> Usage {
+    let mut usage = Usage::of(Key::Branch, 1, changes.min(frequency));
+    usage.add(Key::Instruction, 1, frequency);
     usage.add(Key::CodeSize, 3, ENTRY_FREQUENCY);
     usage
 }
@@ -206,11 +215,12 @@ fn forward(input: PlanInput, site: SiteId, is_unset: bool, frequency: u64) -> Op
     let first = pieces.iter().rposition(is_sure).map_or(usize::from(is_unset), |sure| sure + 1);
     let selects = pieces.len().saturating_sub(first) as u64;
     let is_computed = |piece: &&Piece| {
-        let stored = function.values[facts.sites[piece.store].at].args[0];
-        function.instructions().contains(&stored)
+        let write = &function.values[facts.sites[piece.store].at];
+        let stored = write.args[usize::from(matches!(write.op, ir::Op::Fill(_)))];
+        matches!(write.op, ir::Op::Copy(_)) || function.instructions().contains(&stored)
     };
     let mut usage = Usage::of(Key::Select, selects, frequency);
-    usage.add(Key::Instruction, selects * words, frequency);
+    usage.add(Key::Instruction, selects * (1 + words), frequency);
     usage.add(Key::CodeSize, selects * (1 + words), ENTRY_FREQUENCY);
     let kept = pieces[first.saturating_sub(1)..].iter().filter(is_computed).count() as u64;
     usage.add(Key::LiveValue, kept * words, ENTRY_FREQUENCY.min(frequency));
@@ -238,4 +248,12 @@ fn access_count(input: PlanInput, terms: &FunctionGraph, id: SiteId, space: Opti
     };
     let known = align.min(offsets.alignment()).min(power_of_two_in(start) as u64);
     accesses(bytes, claimed.max(known)).max(1)
+}
+
+/// A word that is spelled out saves a loop's instructions, and costs code and a register. The
+/// factor makes that 64 words with the built-in costs.
+pub(super) fn words_unrolled(costs: &CostModel) -> u64 {
+    let [saved, code, register] =
+        [Key::Instruction, Key::CodeSize, Key::LiveValue].map(|key| u64::from(costs.get(key)));
+    (64 * saved / (code + register).max(1)).clamp(1, 256)
 }

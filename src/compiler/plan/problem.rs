@@ -30,6 +30,8 @@ pub(crate) struct Priced {
     pub storage: Vec<Kept>,
     /// What was added to calls so that no saving makes a cost negative.
     pub rebate: i128,
+    /// How many words of a copy are worth spelling out, before a loop is cheaper.
+    pub words_unrolled: u64,
 }
 
 pub(crate) struct Entry {
@@ -134,7 +136,8 @@ pub(super) fn build(
         .filter(|&site| builder.is_required(site))
         .filter_map(|site| builder.site_class(site))
         .collect();
-    Priced { problem, storage: builder.storage, candidates, entries, rebate }
+    let words_unrolled = price::words_unrolled(costs);
+    Priced { problem, storage: builder.storage, candidates, entries, rebate, words_unrolled }
 }
 
 struct Builder<'a> {
@@ -156,6 +159,12 @@ impl Builder<'_> {
             self.storage.len() - 1
         });
         self.candidates.classes.len() + index
+    }
+
+    /// The read that feeds a write, if that is a memcpy's.
+    fn source_class(&self, write: SiteId) -> Option<usize> {
+        let source = self.input.facts.sites_at(self.terms.sites[write].at).nth(1);
+        self.site_class(source.filter(|_| self.is_copy(write))?)
     }
 
     fn is_copy(&self, site: SiteId) -> bool {
@@ -190,17 +199,13 @@ impl Builder<'_> {
         let Some(site) = graph.analysis.fixed(class).site.map(|site| site.index) else {
             return choice;
         };
-        let role = graph.analysis.facts.sites[site].role;
-        if role == Role::Write && self.is_copy(site) && node.op != Op::Drop {
-            choice.carried.extend(
-                self.input
-                    .facts
-                    .sites_at(self.terms.sites[site].at)
-                    .nth(1)
-                    .and_then(|source| self.site_class(source)),
-            );
-        }
         let tracked = &self.input.facts.storage;
+        if graph.analysis.facts.sites[site].role == Role::Write && node.op != Op::Drop {
+            choice.carried.extend(self.source_class(site));
+        } else if node.op == Op::Forward {
+            let pieces = tracked.effects[site].forwards.iter().flatten();
+            choice.carried.extend(pieces.filter_map(|piece| self.source_class(piece.store)));
+        }
         for access in tracked.effects.get(site).iter().flat_map(|effects| &effects.accesses) {
             let kind =
                 if tracked.objects[access.object].launched() { COPY_STORAGE } else { SLOT_STORAGE };

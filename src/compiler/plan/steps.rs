@@ -30,6 +30,8 @@ pub(crate) struct Plan {
     pub calls: Vec<PlannedCall>,
     /// The private storage that it pays for.
     pub kept: Vec<Kept>,
+    /// A copy of more words is a loop.
+    pub words_unrolled: u64,
     pub over_budget: Vec<usize>,
     pub muted: Vec<usize>,
     pub ill_sorted: Vec<usize>,
@@ -188,6 +190,7 @@ impl Solution<'_> {
             sites,
             calls: self.input.function.callees().map(call).collect(),
             kept: self.kept().collect(),
+            words_unrolled: self.priced.words_unrolled,
             over_budget: self.saturation.over_budget.clone(),
             muted: self.saturation.muted.clone(),
             ill_sorted: self.saturation.ill_sorted.clone(),

@@ -18,11 +18,10 @@ pub(super) fn read_sources(
 ) {
     let builder = module.builder();
     for table in tables {
-        let memcpy = handles.values[table.memcpy];
         for &(id, align) in &table.reads {
             let site = &facts.sites[id];
             let read = handles.values[site.at];
-            let start = builder.before(read).offset(memcpy.operand(1), -table.offset);
+            let start = builder.before(read).offset(handles.values[table.source.0], table.source.1);
             let address = rebased(&builder, function, handles, site.pointer, start);
             if let Op::Copy(transfer) = function.values[site.at].op {
                 let (name, ends) =
@@ -42,7 +41,7 @@ pub(super) fn read_sources(
                 read.set_alignment(align);
             }
         }
-        memcpy.erase();
+        table.fills.iter().for_each(|&fill| handles.values[fill].erase());
     }
     dead_addresses::erase(handles.function);
 }

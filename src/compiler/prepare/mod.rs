@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod alignments;
+mod chosen_slots;
 mod control_flow;
 mod copied_tables;
 mod local_slots;

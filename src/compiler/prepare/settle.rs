@@ -1,6 +1,9 @@
 //! The rewrites that need facts. They outdate those facts, so there may be several snapshots.
 
-use super::{copied_tables::read_sources, promote_slots, split_slots::split_slots};
+use super::{
+    chosen_slots::select_words, copied_tables::read_sources, promote_slots,
+    split_slots::split_slots,
+};
 use crate::compiler::{
     analysis::{self, FunctionFacts},
     cost::{CostModel, Key},
@@ -8,7 +11,7 @@ use crate::compiler::{
     snapshot::{self, Handles},
     target::Target,
 };
-use crate::llvm::Module;
+use crate::llvm::{Module, Place};
 use index_vec::IndexVec;
 
 pub(crate) struct Snapshot {
@@ -34,7 +37,7 @@ pub(crate) fn settle(
     };
     let mut taken = read();
     // Each rewrite may let the next one apply.
-    for rewrite in [forward_pointers, read_tables, split] {
+    for rewrite in [forward_pointers, read_tables, lengthen_copies, select_slots, split] {
         let mut changed = false;
         for id in taken.handles.indices() {
             changed |= rewrite(module, &mut taken, id, costs)?;
@@ -85,6 +88,37 @@ fn read_tables(
         promote_slots(module, taken.handles[id].function)?;
     }
     Ok(!tables.is_empty())
+}
+
+fn lengthen_copies(
+    _: &Module,
+    taken: &mut Snapshot,
+    id: FunctionId,
+    _: &CostModel,
+) -> Result<bool, String> {
+    let copies =
+        analysis::lengthened_copies(&taken.program.functions[id], &taken.function_facts[id]);
+    for &(at, bytes) in &copies {
+        let memcpy = taken.handles[id].values[at];
+        memcpy.set_operand(2, memcpy.operand(2).ty().constant(bytes));
+        memcpy.remove_attribute(Place::Parameter(2), "range");
+    }
+    Ok(!copies.is_empty())
+}
+
+fn select_slots(
+    module: &Module,
+    taken: &mut Snapshot,
+    id: FunctionId,
+    costs: &CostModel,
+) -> Result<bool, String> {
+    let (function, facts) = (&taken.program.functions[id], &taken.function_facts[id]);
+    let accesses = analysis::chosen_accesses(function, facts, costs);
+    if !accesses.is_empty() {
+        select_words(module, function, facts, &taken.handles[id], &accesses);
+        promote_slots(module, taken.handles[id].function)?;
+    }
+    Ok(!accesses.is_empty())
 }
 
 fn split(

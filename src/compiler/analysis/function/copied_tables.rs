@@ -2,6 +2,7 @@
 
 use super::{
     FunctionFacts,
+    range::longest,
     site::{Site, SiteId, SiteKind},
     spread::{self, WARP},
 };
@@ -11,14 +12,25 @@ use crate::compiler::{
     ir::{Function, Op, Program, ValueId},
     target::Space,
 };
-use std::collections::BTreeMap;
+use std::ops::Range;
 
 pub(crate) struct CopiedTable {
-    pub memcpy: ValueId,
-    /// Where in the slot the copy goes.
-    pub offset: i64,
+    /// The slot's first byte is a copy of the one at this pointer plus this offset.
+    pub source: (ValueId, i64),
+    /// The stores and memcpys that fill it.
+    pub fills: Vec<ValueId>,
     /// Each with its alignment in the source.
     pub reads: Vec<(SiteId, u64)>,
+    space: Space,
+}
+
+/// One store or memcpy of constant bytes.
+struct Fill {
+    bytes: Range<i64>,
+    source: (ValueId, i64),
+    space: Space,
+    /// Of the source of the slot's first byte.
+    align: u64,
 }
 
 /// Those whose copy costs more than it saves.
@@ -28,87 +40,109 @@ pub(crate) fn copied_tables(
     facts: &FunctionFacts,
     costs: &CostModel,
 ) -> Vec<CopiedTable> {
-    let fills_slot = |site: &&Site| {
-        let value = &function.values[site.at];
-        matches!(value.op, Op::Copy(_))
-            && site.writes
-            && facts.origins.of(site.pointer).on_stack
-            && constant_space(program, function, value.args[1]).is_some()
-    };
-    let mut by_slot: BTreeMap<_, Vec<_>> = (facts.sites.iter().filter(fills_slot))
-        .filter_map(|site| Some((facts.origins.of(site.pointer).direct()?.0, Vec::new())))
+    let slots = facts.sites_by_slot(function).into_iter();
+    let mut tables: Vec<_> = slots
+        .filter_map(|((_, size), sites)| table(program, function, facts, size, &sites))
         .collect();
-    if by_slot.is_empty() || !function.optimise {
-        return Vec::new();
-    }
-    for (id, site) in facts.sites.iter().enumerate() {
-        for root in site.pointers(function).iter().flat_map(|&it| &facts.origins.of(it).roots) {
-            by_slot.get_mut(&root.0).into_iter().for_each(|sites| sites.push(id));
-        }
+    if tables.is_empty() {
+        return tables;
     }
     // A device function's callers may give each lane other arguments.
     let arguments = vec![if function.kernel { 1 } else { WARP as u8 }; function.params.len()];
     let spread = spread::estimate(function, facts, &arguments);
-    let pays = |table: &CopiedTable| {
-        let source = function.values[table.memcpy].args[1];
-        let cost = |key| u128::from(costs.get(key));
-        let at_source = |pointer: ValueId| match constant_space(program, function, source) {
-            Some(Space::Const) => {
-                let lanes = (u32::from(spread[pointer]) * u32::from(spread[source])).min(WARP);
+    let cost = |key| u128::from(costs.get(key));
+    let times = |site: &Site, align| {
+        u128::from(function.frequency(site.at))
+            * u128::from(accesses(site.bytes.unwrap_or(0), align))
+    };
+    tables.retain(|table| {
+        let at_source = |own_spread: u8| match table.space {
+            Space::Const => {
+                let lanes = (u32::from(own_spread) * u32::from(spread[table.source.0])).min(WARP);
                 cost(Key::LdConst) + cost(Key::LdParamPerLane) * u128::from(lanes - 1)
             }
             _ => cost(Key::LdGlobalNc),
         };
-        let times = |site: &Site, align| {
-            u128::from(function.frequency(site.at))
-                * u128::from(accesses(site.bytes.unwrap_or(0), align))
-        };
-        let fill = &facts.sites[facts.sites_at(table.memcpy).start];
-        let mut with_copy = times(fill, fill.align) * (at_source(source) + cost(Key::StLocal));
-        let mut without = 0;
+        let fills = table.fills.iter().flat_map(|&at| &facts.sites[facts.sites_at(at)]);
+        let filling: u128 = fills.filter(|site| site.writes).map(|it| times(it, it.align)).sum();
+        let (mut with_copy, mut without) = (filling * (at_source(1) + cost(Key::StLocal)), 0);
         for &(id, align) in &table.reads {
             let read = &facts.sites[id];
             with_copy += times(read, read.align) * cost(Key::LdLocal);
-            without += times(read, align) * at_source(read.pointer);
+            without += times(read, align) * at_source(spread[read.pointer]);
         }
         without < with_copy
-    };
-    let tables =
-        by_slot.into_iter().filter_map(|(slot, sites)| table(function, facts, slot, &sites));
-    let is_constant = |table: &CopiedTable| {
-        constant_space(program, function, function.values[table.memcpy].args[1]).is_some()
-    };
-    tables.filter(is_constant).filter(pays).collect()
+    });
+    tables
 }
 
-/// The first site must be the memcpy, and all the others reads of what it wrote.
+/// A byte between two that are filled is undefined, so the source will do for it too.
 fn table(
+    program: &Program,
     function: &Function,
     facts: &FunctionFacts,
-    slot: ValueId,
+    size: i64,
     ids: &[SiteId],
 ) -> Option<CopiedTable> {
-    let Op::Alloca { size: Some(size @ ..0x100_0000), .. } = function.values[slot].op else {
-        return None;
-    };
-    let fill = &facts.sites[ids[0]];
-    let Op::Copy(transfer) = function.values[fill.at].op else { return None };
-    let offset =
-        facts.origins.of(fill.pointer).direct()?.1.fixed().filter(|_| fill.writes && fill.plain)?;
-    let filled = offset..offset + fill.bytes.filter(|&bytes| bytes <= size)? as i64;
+    let (writes, reads): (Vec<SiteId>, Vec<_>) =
+        ids.iter().partition(|&&id| facts.sites[id].writes);
+    let mut fills = writes.iter().map(|&id| fill(program, function, facts, &facts.sites[id]));
+    let mut all = fills.next()??;
+    for fill in fills {
+        let fill = fill.filter(|fill| fill.source == all.source)?;
+        all.bytes = all.bytes.start.min(fill.bytes.start)..all.bytes.end.max(fill.bytes.end);
+        all.align = all.align.max(fill.align);
+    }
+    // Only once they have all run is the source known to be valid, and the same.
+    let places: Vec<_> = writes.iter().map(|&id| facts.sites[id].at).collect();
+    let last =
+        *places.last().filter(|&&last| places.iter().all(|&at| function.dominates(at, last)))?;
     let read = |&id: &SiteId| {
         let site = &facts.sites[id];
-        let bytes =
-            site.bytes.filter(|&bytes| bytes <= size && site.kind == SiteKind::Read)? as i64;
-        let at = facts.origins.of(site.pointer).direct()?.1.within(0, size as i64 - bytes)?;
-        let align = site.align.min(transfer.align[1]).min(power_of_two_in(offset) as u64);
-        (site.plain && function.dominates(fill.at, site.at) && contains(&filled, &at.span(bytes)))
-            .then_some((id, align))
+        let bytes = i64::try_from(site.bytes.filter(|_| site.kind == SiteKind::Read)?).ok()?;
+        let at = facts.origins.of(site.pointer).direct()?.1.within(0, size - bytes)?;
+        let is_filled = contains(&all.bytes, &at.span(bytes)) && function.dominates(last, site.at);
+        (site.plain && is_filled).then_some((id, site.align.min(all.align)))
     };
     Some(CopiedTable {
-        memcpy: fill.at,
-        offset,
-        reads: ids[1..].iter().map(read).collect::<Option<_>>()?,
+        source: all.source,
+        fills: places,
+        reads: reads.iter().map(read).collect::<Option<_>>()?,
+        space: all.space,
+    })
+}
+
+fn fill(
+    program: &Program,
+    function: &Function,
+    facts: &FunctionFacts,
+    write: &Site,
+) -> Option<Fill> {
+    let reader = match function.values[write.at].op {
+        Op::Copy(_) => write.at,
+        Op::Store(_) => function.values[write.at].args[0],
+        _ => return None,
+    };
+    let read = &facts.sites[facts.sites_at(reader).last()?];
+    let is_plain_copy = write.kind == SiteKind::Write
+        && read.kind == SiteKind::Read
+        && write.plain
+        && read.plain
+        && (reader == write.at || matches!(function.values[reader].op, Op::Load(_)));
+    let offset = facts.origins.of(write.pointer).direct()?.1.fixed().filter(|_| is_plain_copy)?;
+    let space = constant_space(program, function, read.pointer)?;
+    let (mut pointer, mut distance) = (read.pointer, -offset);
+    while let Op::Gep(gep) = &function.values[pointer].op
+        && gep.scales.is_empty()
+    {
+        (pointer, distance) = (function.values[pointer].args[0], distance.checked_add(gep.fixed)?);
+    }
+    Some(Fill {
+        bytes: offset
+            ..offset + i64::from(u32::try_from(write.bytes.filter(|&bytes| bytes > 0)?).ok()?),
+        source: (pointer, distance),
+        space,
+        align: read.align.min(power_of_two_in(offset) as u64),
     })
 }
 
@@ -124,4 +158,27 @@ fn constant_space(program: &Program, function: &Function, mut pointer: ValueId) 
             _ => return None,
         }
     }
+}
+
+/// The memcpys of a run-time length from a by-value argument that are all that writes their slot,
+/// each with a fixed length that does as well. The further bytes were undefined.
+pub(crate) fn lengthened_copies(function: &Function, facts: &FunctionFacts) -> Vec<(ValueId, i64)> {
+    let lengthened = |((_, size), ids): ((ValueId, i64), Vec<SiteId>)| {
+        let mut writes =
+            ids.iter().map(|&id| &facts.sites[id]).filter(|it| it.writes || it.captures);
+        let (write, None) = (writes.next()?, writes.next()) else { return None };
+        let memcpy = &function.values[write.at];
+        let is_once = matches!(memcpy.op, Op::Copy(_)) && !function.cfg.in_cycle[memcpy.block];
+        if !is_once || !write.plain || write.bytes.is_some() || !function.kernel {
+            return None;
+        }
+        let room = |pointer, size: i64| {
+            let offset = facts.origins.of(pointer).direct()?.1.fixed()?;
+            (0..size).contains(&offset).then(|| size - offset)
+        };
+        let argument = function.params.get(facts.origins.of(memcpy.args[1]).direct()?.0)?.byval?;
+        let most = room(write.pointer, size)?.min(room(memcpy.args[1], argument as i64)?);
+        Some((write.at, most.min(longest(function, write).map_or(most, |it| it as i64))))
+    };
+    facts.sites_by_slot(function).into_iter().filter_map(lengthened).collect()
 }

@@ -63,7 +63,14 @@ fn may_go_round(context: &Context, from: ValueId, between: ValueId, to: ValueId)
 /// The pieces of stores that, patched in order over the starting bytes, give what `read` sees.
 pub(super) fn forwards(context: &Context, read: &Event, reaching: &[Event]) -> Option<Vec<Piece>> {
     let is_whole = |event: &Event| {
-        context.is_simple(event.site) && context.sites[event.site].bytes == Some(event.bytes as u64)
+        let site = &context.sites[event.site];
+        let is_fixed_transfer = context.is_transfer(event.site)
+            && site.plain
+            && site.writes
+            && context.is_direct(event.site)
+            && event.offsets.fixed().is_some();
+        (context.is_simple(event.site) || is_fixed_transfer)
+            && site.bytes == Some(event.bytes as u64)
     };
     // Only a store's last run is remembered, and in a loop it may come after a later store's.
     let ordered = |write: &Event| {
@@ -80,7 +87,8 @@ pub(super) fn forwards(context: &Context, read: &Event, reaching: &[Event]) -> O
     }
     let mut pieces = Vec::new();
     for write in reaching {
-        if !is_whole(write) || !ordered(write) || write.bytes % read.bytes != 0 {
+        let is_short = write.bytes / read.bytes <= MOST_FORWARDED as i64;
+        if !is_whole(write) || !ordered(write) || write.bytes % read.bytes != 0 || !is_short {
             return None;
         }
         for start in (0..write.bytes).step_by(read.bytes as usize) {

@@ -1,6 +1,7 @@
 //! What holds for a function wherever it is called.
 
 mod access;
+pub(super) mod chosen_slots;
 pub(super) mod copied_tables;
 mod forward;
 pub(super) mod held_pointers;
@@ -19,7 +20,7 @@ mod track;
 pub(super) mod trips;
 
 use crate::compiler::{
-    ir::{Function, FunctionId, Program, ValueId},
+    ir::{Function, FunctionId, Op, Program, ValueId},
     target::Target,
 };
 use index_vec::IndexVec;
@@ -27,6 +28,7 @@ use origin::Origins;
 use rayon::prelude::*;
 use reach::Reach;
 use site::{Site, SiteId};
+use std::collections::BTreeMap;
 use storage::{ObjectId, Storage};
 use summary::Usage;
 
@@ -50,6 +52,21 @@ impl FunctionFacts {
     /// The tracked objects that a pointer may point into.
     pub fn objects_of(&self, pointer: ValueId) -> impl Iterator<Item = ObjectId> {
         self.origins.of(pointer).roots.iter().filter_map(|root| self.storage.object_at(root.0))
+    }
+
+    /// The sites of each slot of a fixed size, by the slot and that size. None if it is not optimised.
+    fn sites_by_slot(&self, function: &Function) -> BTreeMap<(ValueId, i64), Vec<SiteId>> {
+        let mut by_slot: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (id, site) in self.sites.iter().enumerate().filter(|_| function.optimise) {
+            for root in site.pointers(function).iter().flat_map(|&it| &self.origins.of(it).roots) {
+                if let Op::Alloca { size: Some(size @ ..0x100_0000), .. } =
+                    function.values[root.0].op
+                {
+                    by_slot.entry((root.0, size as i64)).or_default().push(id);
+                }
+            }
+        }
+        by_slot
     }
 
     /// Whether the load `at` may read what its own thread wrote to a stack slot or an argument.

@@ -6,7 +6,7 @@ use crate::compiler::{
     analysis::{FunctionFacts, SiteId, SiteKind},
     ir::{Function, Op, ValueId},
 };
-use std::{collections::BTreeMap, ops::Range};
+use std::ops::Range;
 
 pub(crate) struct SplitSlot {
     pub slot: ValueId,
@@ -17,27 +17,19 @@ pub(crate) struct SplitSlot {
 }
 
 pub(crate) fn slots_to_split(function: &Function, facts: &FunctionFacts) -> Vec<SplitSlot> {
-    let mut by_slot: BTreeMap<_, Vec<_>> = BTreeMap::new();
     let has_arguments =
         facts.storage.objects.iter().any(|object| object.value < function.params.len());
-    for (id, site) in facts.sites.iter().enumerate().filter(|_| has_arguments && function.optimise)
-    {
-        let roots =
-            site.pointers(function).iter().flat_map(|&pointer| &facts.origins.of(pointer).roots);
-        roots.for_each(|root| by_slot.entry(root.0).or_default().push(id));
-    }
-    by_slot.into_iter().filter_map(|(slot, sites)| split(function, facts, slot, &sites)).collect()
+    let slots = has_arguments.then(|| facts.sites_by_slot(function)).unwrap_or_default();
+    slots.into_iter().filter_map(|(slot, sites)| split(function, facts, slot, &sites)).collect()
 }
 
 fn split(
     function: &Function,
     facts: &FunctionFacts,
-    slot: ValueId,
+    (slot, size): (ValueId, i64),
     ids: &[SiteId],
 ) -> Option<SplitSlot> {
-    let Op::Alloca { size: Some(size @ ..0x100_0000), .. } = function.values[slot].op else {
-        return None;
-    };
+    let size = size as u64;
     let (mut sites, mut whole) = (Vec::new(), Vec::new());
     let (mut holds_launched_bytes, mut stays) = (false, false);
     for &id in ids {
