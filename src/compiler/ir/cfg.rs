@@ -94,11 +94,15 @@ impl Cfg {
         if source >= sink {
             return source == sink && self.in_cycle[from];
         }
-        self.component.len() > MOST_BLOCKS_TRACKED
+        !self.tracks_all_blocks()
             || self.ancestors.get_or_init(|| self.ancestors())[sink][source.index() / 64]
                 >> (source.index() % 64)
                 & 1
                 == 1
+    }
+
+    pub fn tracks_all_blocks(&self) -> bool {
+        self.component.len() <= MOST_BLOCKS_TRACKED
     }
 
     /// For each component, the set of components that lead to it.

@@ -5,12 +5,14 @@
 mod cfg;
 mod effects;
 mod frequency;
+mod limits;
 mod loops;
 mod variable;
 
 pub(crate) use cfg::Cfg;
 pub(crate) use effects::{Effects, Lanes};
 pub(crate) use frequency::{ENTRY_FREQUENCY, Guesses};
+pub(crate) use limits::{Limit, Reached};
 pub(crate) use loops::{LoopId, Loops, Trips};
 pub(crate) use variable::{Column, Content, Variable, VariableClass};
 
@@ -63,6 +65,7 @@ pub(crate) struct Function {
     /// The blocks that can be reached.
     pub blocks: IndexVec<BlockId, Block>,
     pub cfg: Cfg,
+    pub limits: Reached,
 }
 
 #[derive(Clone, Default)]

@@ -102,6 +102,7 @@ impl Context {
             parameter_bytes: parameter_bytes(self.layout, function),
             registers: registers(function),
             values,
+            limits: Default::default(),
             cfg: Cfg::new(&blocks),
             blocks,
         };

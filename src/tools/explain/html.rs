@@ -191,6 +191,8 @@ impl Page<'_> {
                 @for group in &function.decided_together {
                     p { (listed(&group.arguments)) " were decided together, by " (group.method) ": " (proof(group.proved)) "." }
                 }
+                @for array in &function.stack_arrays { p { (array.to_string()) } }
+                @for limit in &function.limits { p { "A limit was reached: " (limit) "." } }
                 (callees)
                 @if !findings.is_empty() { h3 { "Findings" } }
                 @for finding in findings { (self.finding(finding, id)) }

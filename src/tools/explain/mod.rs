@@ -15,6 +15,7 @@ mod listing;
 mod model;
 mod picture;
 mod reasons;
+mod stack;
 mod svg;
 mod terms;
 mod text;
@@ -224,6 +225,8 @@ fn gather(view: &SolutionView, request: &Request, asked: &[usize], next_best: bo
         cost: view.live().map(|(class, pick)| view.cost(class, pick)).sum(),
         proved: view.solution.selection.proved && view.solution.saturation.over_budget.is_empty(),
         findings: view.findings(),
+        stack_arrays: view.stack_arrays(),
+        limits: view.limits(),
         arguments: view.arguments(next_best),
         decided_together: view.groups(),
         rewrites: history.filter(|_| steps).map_or(Vec::new(), |h| h.rewrites()),

@@ -55,6 +55,9 @@ pub(crate) struct Function {
     pub decided_together: Vec<Group>,
     /// The most avoidable cost first.
     pub findings: Vec<Finding>,
+    pub stack_arrays: Vec<StackArray>,
+    /// What each limit that was reached means for the plan.
+    pub limits: Vec<&'static str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rewrites: Vec<Rewrite>,
 }
@@ -239,4 +242,15 @@ impl MatchOutcome {
             Self::Refused { .. } => 5,
         }
     }
+}
+
+/// A stack slot that stays in local memory.
+#[derive(Serialize)]
+pub(crate) struct StackArray {
+    pub name: String,
+    /// `None` where that is known only at run time.
+    pub bytes: Option<u64>,
+    /// Of the accesses to it.
+    pub cost: f64,
+    pub because: &'static str,
 }

@@ -232,6 +232,13 @@ impl Page<'_> {
                 format!("{names} were decided together, by {method}: {}.", proof(*proved)),
             );
         }
+        for array in function.stack_arrays.iter().take(self.limit) {
+            self.line(indent, array.to_string());
+        }
+        self.more(indent, function.stack_arrays.len(), "stack array");
+        for limit in &function.limits {
+            self.line(indent, format!("A limit was reached: {limit}."));
+        }
         for rewrite in &function.rewrites {
             self.line(0, "");
             self.line(indent, self.place(&rewrite.site, &function.symbol));

@@ -74,6 +74,10 @@ fn seeds_repeat_and_cover_every_shape() {
         "invoke ptr @malloc",
         "add i32 %c",
         "lop3",
+        "llvm.masked.load",
+        "llvm.masked.store",
+        "ld.u32 $0",
+        "alloca [6 x i32], align 8",
     ];
     for shape in shapes {
         let count = kernels.iter().filter(|kernel| kernel.text.contains(shape)).count();

@@ -6,6 +6,8 @@ mod force;
 mod fuzz_tests;
 #[cfg(test)]
 mod guard_tests;
+#[cfg(test)]
+mod price_tests;
 mod search;
 mod statistics;
 mod suite;

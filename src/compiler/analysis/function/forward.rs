@@ -5,7 +5,7 @@ use super::{
     offsets::Offsets,
     storage::Piece,
 };
-use crate::compiler::ir::ValueId;
+use crate::compiler::ir::{Limit, ValueId};
 use rustc_hash::FxHashMap;
 
 /// The most stores that are tracked one by one for a load. No thread has registers for more.
@@ -79,21 +79,27 @@ pub(super) fn forwards(context: &Context, read: &Event, reaching: &[Event]) -> O
         !context.in_cycle(context.sites[write.site].at)
             || (write.offsets.fixed().is_some() && alone())
     };
+    let is_too_many =
+        |count: usize| context.function.limits.check(Limit::Stores, count > MOST_FORWARDED);
     if !context.function.optimise
         || !is_whole(read)
-        || !(1..=MOST_FORWARDED).contains(&reaching.len())
+        || reaching.is_empty()
+        || is_too_many(reaching.len())
     {
         return None;
     }
     let mut pieces = Vec::new();
     for write in reaching {
-        let is_short = write.bytes / read.bytes <= MOST_FORWARDED as i64;
-        if !is_whole(write) || !ordered(write) || write.bytes % read.bytes != 0 || !is_short {
+        if !is_whole(write)
+            || !ordered(write)
+            || write.bytes % read.bytes != 0
+            || is_too_many((write.bytes / read.bytes) as usize)
+        {
             return None;
         }
         for start in (0..write.bytes).step_by(read.bytes as usize) {
             let piece = write.offsets.plus(Offsets::exactly(start));
-            if !piece.never_straddles(read.offsets, read.bytes) || pieces.len() == MOST_FORWARDED {
+            if !piece.never_straddles(read.offsets, read.bytes) || is_too_many(pieces.len()) {
                 return None;
             }
             if piece.may_overlap(read.bytes, read.offsets, read.bytes) {

@@ -9,7 +9,7 @@ use super::{
 use crate::base::bytes::{contains, intersect, overlap};
 use crate::compiler::{
     analysis::SiteKind,
-    ir::{BlockId, Op, Ty, ValueId},
+    ir::{BlockId, Limit, Op, Ty, ValueId},
 };
 use rustc_hash::FxHashSet;
 use std::{cell::Cell, ops::Range};
@@ -114,7 +114,11 @@ pub(super) fn find(
         match fillings.iter().position(|filling| filling.block == block && filling.source == source)
         {
             Some(index) => fillings[index].fills.push(*event),
-            None if fillings.len() < MOST_FILLINGS => {
+            None if !context
+                .function
+                .limits
+                .check(Limit::Fillings, fillings.len() == MOST_FILLINGS) =>
+            {
                 fillings.push(Filling { source, block, fills: vec![*event] })
             }
             None => {}

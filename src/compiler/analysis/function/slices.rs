@@ -8,7 +8,7 @@ use super::{
 use crate::base::bytes::{WIDEST_ACCESS, contains, merge_overlapping, power_of_two_in};
 use crate::compiler::{
     analysis::{SiteId, SiteKind},
-    ir::{LoopId, Op},
+    ir::{Limit, LoopId, Op},
 };
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -157,9 +157,7 @@ fn unrolling(
     events: &[Event],
 ) -> Option<Vec<(LoopId, u64)>> {
     let function = context.function;
-    // The rest of the code needs registers too, and what does not fit is spilled.
-    let fits = (bytes.end - bytes.start) as u64 <= function.registers * 4 * 2 / 3;
-    if !function.optimise || !function.clonable || !fits || function.cfg.loops.all.is_empty() {
+    if !function.optimise || !function.clonable || function.cfg.loops.all.is_empty() {
         return None;
     }
     let mut counters = Counters::default();
@@ -173,6 +171,11 @@ fn unrolling(
         let mut pointers = site.pointers(function).iter();
         can_go && pointers.all(|&it| counters.settle(function, object.value, it, instruction.block))
     };
-    let all_settle = events.iter().all(&mut settles);
-    counters.growth(function).filter(|loops| all_settle && !loops.is_empty())
+    if !events.iter().all(&mut settles) {
+        return None;
+    }
+    // The rest of the code needs registers too, and what does not fit is spilled.
+    let spills = (bytes.end - bytes.start) as u64 > function.registers * 4 * 2 / 3;
+    let loops = counters.growth(function).filter(|loops| !loops.is_empty())?;
+    (!function.limits.check(Limit::Registers, spills)).then_some(loops)
 }

@@ -13,7 +13,7 @@ use super::{
 use crate::base::bytes::WIDEST_ACCESS;
 use crate::compiler::{
     analysis::{Site, SiteId, SiteKind},
-    ir::{Function, Op, Relation},
+    ir::{Function, Limit, Op, Relation},
     target::{Space, Target},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -138,17 +138,20 @@ impl Storage {
             .iter()
             .filter(|event| site(event).writes || site(event).captures)
             .partition(|event| is_fill(event));
+        let limits = &context.function.limits;
         let varies = |event: &Event| event.offsets.fixed().is_none();
         if !object.launched()
-            && (writes.len() > MOST_FORWARDED
-                || object.captured_at.is_some()
-                || !events.iter().any(varies))
+            && (object.captured_at.is_some()
+                || !events.iter().any(varies)
+                || limits.check(Limit::Stores, writes.len() > MOST_FORWARDED))
         {
             return false;
         }
         let reads: Vec<_> = events.iter().filter(|event| site(event).reads).collect();
         let pairs = reads.len() * writes.len();
-        let tractable = pairs <= MOST_PAIRS && pairs * fills.len() <= MOST_TRIPLES;
+        let tractable =
+            !limits.check(Limit::Pairs, pairs > MOST_PAIRS || pairs * fills.len() > MOST_TRIPLES);
+        limits.check(Limit::Blocks, pairs > 0 && !context.function.cfg.tracks_all_blocks());
         let mut visible: Vec<_> = fills
             .iter()
             .chain(writes.iter().filter(|_| !tractable))

@@ -4,7 +4,7 @@
 
 use super::range::{bounds, condition};
 use crate::compiler::ir::{
-    Arith, BlockId, Function, Guesses, LoopId, Op, Program, Relation, Trips, Ty, ValueId,
+    Arith, BlockId, Function, Guesses, Limit, LoopId, Op, Program, Relation, Trips, Ty, ValueId,
 };
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -155,7 +155,8 @@ impl Counters {
         let grown = |&id: &LoopId| {
             let unrolled = loops.around(loops.all[id].header).filter(|it| self.0.contains(it));
             let whole = unrolled.map(trips).fold(loops.all[id].instructions, u64::saturating_mul);
-            (whole <= MOST_INSTRUCTIONS).then(|| (id, whole - whole / trips(id)))
+            (!function.limits.check(Limit::UnrolledCode, whole > MOST_INSTRUCTIONS))
+                .then(|| (id, whole - whole / trips(id)))
         };
         self.0.iter().map(grown).collect()
     }

@@ -2,6 +2,7 @@
 
 mod accesses;
 mod addresses;
+mod arrays;
 mod calls;
 mod copies;
 mod edges;

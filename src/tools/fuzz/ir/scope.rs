@@ -111,11 +111,18 @@ pub(super) enum Kind {
     Closure,
     SharedCursor,
     InitialisedTable,
+    CountedArray,
+    RefilledTable,
+    ChosenWords,
+    SelfPointer,
+    CopiedTable,
+    MaskedAccess,
+    AccessInAsm,
 }
 
 impl Kind {
     /// Each kind, with how often it comes up in a kernel that has it at all.
-    const WEIGHTS: [(Kind, usize); 47] = [
+    const WEIGHTS: [(Kind, usize); 54] = [
         (Self::Load, 4),
         (Self::Store, 5),
         (Self::Atomic, 1),
@@ -163,6 +170,13 @@ impl Kind {
         (Self::Closure, 2),
         (Self::SharedCursor, 2),
         (Self::InitialisedTable, 3),
+        (Self::CountedArray, 3),
+        (Self::RefilledTable, 2),
+        (Self::ChosenWords, 2),
+        (Self::SelfPointer, 2),
+        (Self::CopiedTable, 2),
+        (Self::MaskedAccess, 1),
+        (Self::AccessInAsm, 2),
     ];
 
     /// The kinds for one kernel, each as often as its weight.

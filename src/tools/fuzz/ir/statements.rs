@@ -66,6 +66,13 @@ impl Writer<'_> {
             Kind::Closure if can_nest => self.closure(),
             Kind::SharedCursor if can_nest => self.shared_cursor(),
             Kind::InitialisedTable if can_nest => self.initialised_table(),
+            Kind::CountedArray if can_nest => self.counted_array(),
+            Kind::RefilledTable if can_nest => self.refilled_table(),
+            Kind::ChosenWords => self.chosen_words(),
+            Kind::SelfPointer if can_nest => self.self_pointer(),
+            Kind::CopiedTable => self.copied_table(),
+            Kind::MaskedAccess => self.masked_access(),
+            Kind::AccessInAsm => self.access_in_asm(),
             Kind::Leave if self.body.is_kernel && self.depth > 0 => {
                 let condition = self.condition();
                 self.fork(&condition, |writer, taken| {
@@ -87,6 +94,9 @@ impl Writer<'_> {
             | Kind::Closure
             | Kind::SharedCursor
             | Kind::InitialisedTable
+            | Kind::CountedArray
+            | Kind::RefilledTable
+            | Kind::SelfPointer
             | Kind::Leave => None,
         }
     }
