@@ -14,6 +14,7 @@ mod memcpy;
 mod pointer;
 mod promises;
 mod storage;
+mod tidy;
 mod widen;
 
 pub(crate) use expect::{Expectation, READS_ENTRY_PARAMS};
@@ -21,12 +22,12 @@ pub(crate) use expect::{Expectation, READS_ENTRY_PARAMS};
 use crate::compiler::{
     analysis::{ModuleFacts, Passing, Version, VersionId},
     ir::{FunctionId, Program},
-    plan::{Kept, Plan, Plans},
+    plan::{Kept, Plans},
     rules::RuleSet,
     snapshot::Handles,
     target::Space,
 };
-use crate::llvm::{Module, Opcode, Place, Value};
+use crate::llvm::{Module, Place, Value};
 use index_vec::{IndexVec, index_vec};
 
 /// Gives each live version a body of its own, and applies its plan to that.
@@ -102,32 +103,11 @@ pub(crate) fn module(
     let finish = |(body, version, plan, to_unroll): (Value, &Version, _, Vec<_>)| {
         let function = &program.functions[version.function];
         if function.optimise {
-            tidy(module, body, plan, &to_unroll);
+            tidy::tidy(module, body, plan, &to_unroll);
         }
         expect::of(module, body, function, version)
     };
     lowered.into_iter().map(finish).collect()
-}
-
-/// What is best whatever the costs, and must wait until the plan has settled which slots exist.
-fn tidy(module: &Module, function: Value, plan: &Plan, to_unroll: &[Value]) {
-    let has_slots =
-        || function.entry_block().instructions().any(|it| it.opcode() == Some(Opcode::Alloca));
-    let promote = || {
-        if has_slots() {
-            module.run_passes("sroa<preserve-cfg>", Some(function), None).expect("LLVM has SROA");
-        }
-    };
-    promote();
-    if !to_unroll.is_empty() {
-        module.unroll(function, to_unroll).expect("LLVM has an unroller");
-        promote();
-    }
-    if has_slots() {
-        frame::align_slots(module, function);
-    }
-    widen::widen_transfers(module, function, plan.words_unrolled);
-    cluster::join_windows(module, function);
 }
 
 /// In order. A function that nothing called to begin with stays, as it would with `llc`.
