@@ -51,7 +51,7 @@ fn section(contest: &Contest, verdict: Verdict) -> String {
         Reason::Stack => format!("it needs less stack than `{}`", rival.name),
         Reason::Instructions => format!("it has fewer instructions than `{}`", rival.name),
         Reason::RivalLosesToPlain => {
-            format!("`{}` spills more or needs more stack than `plain`", rival.name)
+            format!("`{}` has more spills, stack or instructions than `plain`", rival.name)
         }
         Reason::Costs => "no other is notably better, and it costs least".into(),
     };

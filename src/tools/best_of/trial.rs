@@ -6,13 +6,14 @@ use super::{
     outlooks::{self, DEFAULT, PLAIN},
     verdict::judge,
 };
-use crate::base::Error;
+use crate::base::{Error, bytes::WIDEST_ACCESS};
 use crate::compiler::{
     analysis::VersionId,
     emit::scan::{self, Function},
+    ir::Op,
     options::Emit,
     pipeline::{Analysed, Annotate},
-    plan::{Plans, Solutions},
+    plan::{Plans, Solution, Solutions},
 };
 use crate::tools::shared::ptxas::Ptxas;
 use index_vec::{IndexVec, index_vec};
@@ -123,7 +124,7 @@ impl<'a> Trial<'a> {
         let contested = Vec::from_iter(kernels.iter().copied().filter(varies));
         let mut found = Vec::from_iter(self.kernels.iter().map(|_| Vec::<Distinct>::new()));
         let mut texts = Vec::new();
-        for outlook in 0..self.solutions.len() {
+        for (outlook, _) in outlooks::all().iter().enumerate() {
             let mut new = Vec::new();
             for &kernel in &contested {
                 let first = first_alike[kernel][outlook];
@@ -150,15 +151,13 @@ impl<'a> Trial<'a> {
         Ok((found, texts))
     }
 
-    /// For each kernel and each outlook, the first outlook under which the extractor picked the same.
+    /// For each kernel and each outlook, the first outlook that makes the same choices.
     fn first_alike(&self) -> Vec<Vec<usize>> {
         let mut owned = vec![Vec::new(); self.kernels.len()];
         for (version, owner) in self.owners.iter_enumerated() {
             owner.inspect(|&kernel| owned[kernel].push(version));
         }
-        let picks = |outlook: usize, version| {
-            self.solutions[outlook].get(version).map(|solution| &solution.selection.picks)
-        };
+        let picks = |outlook: usize, version| self.solutions[outlook].get(version).map(choices);
         let of_kernel = |versions: &Vec<VersionId>| {
             let agree = |one, other| versions.iter().all(|&it| picks(one, it) == picks(other, it));
             let first = |outlook| (0..outlook).find(|&it| agree(it, outlook)).unwrap_or(outlook);
@@ -187,6 +186,19 @@ impl<'a> Trial<'a> {
             chosen.get(version).expect("costs do not decide which versions are solved").plan()
         })
     }
+}
+
+/// All that costs decide of one version: what the extractor picked, and from what length a copy is a
+/// loop, if there may be any copy.
+fn choices<'s>(solution: &'s Solution) -> (&'s [Option<usize>], Option<u64>) {
+    let Solution { input, priced, selection, .. } = solution;
+    let is_wide = |bytes: u64| bytes > WIDEST_ACCESS;
+    let may_copy = !priced.storage.is_empty()
+        || input.facts.sites.iter().any(|site| {
+            matches!(input.function.values[site.at].op, Op::Copy(_) | Op::Fill(_))
+                || site.bytes.is_some_and(is_wide)
+        });
+    (&selection.picks, may_copy.then_some(priced.words_unrolled))
 }
 
 /// Follows the calls of all the plans at once, as a mixture of them may make any.
