@@ -295,7 +295,10 @@ impl Builder {
 
         let in_entry = head == tail.function().entry_block();
         let stays_in_head = |it: &Value| it.is_loop_token() || (in_entry && it.belongs_in_entry());
-        let later = Vec::from_iter(tail.instructions().skip(earlier.len()).filter(stays_in_head));
+        // Many forks in one long block must not each read the rest of it.
+        let rest = tail.instructions().skip(earlier.len());
+        let may_hold_any = in_entry || tail.function().may_have_loop_tokens();
+        let later = if may_hold_any { rest.filter(stays_in_head).collect() } else { Vec::new() };
         earlier.into_iter().chain(later).for_each(|moved| self.take(moved));
         ffi!(LLVMSetCurrentDebugLocation2(
             self.0,

@@ -84,6 +84,13 @@ impl Value {
         }
     }
 
+    /// Of a function.
+    pub(super) fn may_have_loop_tokens(self) -> bool {
+        let module = ffi!(LLVMGetGlobalParent(self.raw_as(Kind::Function)));
+        !ffi!(LLVMGetNamedFunction(module, c"llvm.experimental.convergence.loop".as_ptr()))
+            .is_null()
+    }
+
     /// Such a token is valid only in its loop's header.
     pub(super) fn is_loop_token(self) -> bool {
         self.opcode() == Some(Opcode::Call)

@@ -2,20 +2,43 @@
 //!
 //! It leaves out the padding of a value that does not fill its room, such as a `<3 x float>` or an
 //! `i24`, and gives each packed lane a byte. Such values are respelt in types that have neither.
+//! Under the OpenCL triple it also prints a constant's generic address as its offset.
 
-use crate::llvm::{Module, Type, TypeKind, Value};
+use crate::compiler::target::{Space, Target};
+use crate::llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
 
-pub(super) fn respell(module: &Module) {
+pub(super) fn respell(module: &Module, target: &Target) {
     for variable in module.variables() {
         // LLVM declares these as numbers, which the patch widens.
         let is_number = matches!(variable.value_type().kind(), TypeKind::Int(..=64));
         if let Some(value) = variable.initializer().filter(|_| !is_number)
-            && let Some(respelt) = filling_its_room(module, value)
+            && let moved = if target.cuda { value } else { kept_generic(&module.builder(), value) }
+            && let respelt = filling_its_room(module, moved).unwrap_or(moved)
             && respelt != value
         {
             module.reinitialise(variable, respelt);
         }
     }
+}
+
+/// LLVM keeps the conversion if it cannot strip the offsets off an address.
+fn kept_generic(builder: &Builder, value: Value) -> Value {
+    if value.is_zero() || value.is_undefined() || !value.ty().holds_pointer() {
+        return value;
+    } else if value.ty().member_count() == 0 {
+        let is_constant = |it: Value| it.ty().address_space() == Some(Space::Const.number());
+        let start = value.without_offsets();
+        let converts =
+            start.opcode() == Some(Opcode::AddrSpaceCast) && is_constant(start.operand(0));
+        return if converts { builder.offset(builder.offset(value, 1), -1) } else { value };
+    }
+    (0..value.ty().member_count()).fold(value, |whole, index| {
+        let member = value.constant_member(index);
+        match member.map(|member| kept_generic(builder, member)).filter(|&it| Some(it) != member) {
+            Some(member) => builder.insert(whole, member, index as u32),
+            None => whole,
+        }
+    })
 }
 
 /// The same bytes. None if a member is an expression that cannot be taken apart.

@@ -2,6 +2,7 @@
 
 mod atomic_accesses;
 mod audit;
+mod constant_reads;
 mod inference;
 mod initial_values;
 pub(crate) mod parts;

@@ -12,7 +12,7 @@ use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
 pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), String> {
     let pinner = Pinner { module, builder: module.builder() };
     pinner.repair_intrinsics()?;
-    initial_values::respell(module);
+    initial_values::respell(module, target);
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         scoped_atomics::pin(module, &pinner.builder, function);
         signatures::pin(module, function);

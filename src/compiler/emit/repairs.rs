@@ -33,6 +33,7 @@ impl Pinner<'_> {
         self.odd_vectors(function);
         self.sums_that_leave_an_object(function);
         self.variable_arguments(function);
+        self.ordered_reads_of_constants(function);
         self.atomic_accesses(function);
         self.addresses_of_callees(function);
     }

@@ -48,6 +48,15 @@ pub(super) fn align_slots(module: &Module, function: Value) {
     if changed {
         slots = tight;
     }
+    // Slots whose lifetimes do not overlap share their room, so any of them may make up the frame.
+    let starts_lifetime = |user: Value| {
+        user.opcode() == Some(Opcode::Call) && user.callee().name().starts_with("llvm.lifetime.")
+    };
+    let may_share =
+        slots.iter().filter(|it| it.alloca.each_user().any(starts_lifetime)).count() > 1;
+    let sizes = slots.iter().map(|slot| power_of_two_in(slot.size as i64) as u64);
+    let most =
+        sizes.min().filter(|_| may_share).map_or(WIDEST_ACCESS, |fit| fit.max(FRAME_ALIGNMENT));
     let mut largest_first = if slots.len() <= MOST_SLOTS { slots.clone() } else { Vec::new() };
     largest_first.sort_by_key(|slot| Reverse(slot.size));
     for slot in largest_first {
@@ -56,7 +65,7 @@ pub(super) fn align_slots(module: &Module, function: Value) {
                 |&it: &Slot| if it.alloca == slot.alloca { Slot { align, ..it } } else { it };
             packed(slots.iter().map(raise).collect())
         };
-        let useful = |&align: &u64| slot.align < align && align <= slot.size;
+        let useful = |&align: &u64| slot.align < align && align <= slot.size.min(most);
         let mut frames = [WIDEST_ACCESS, 8, 4, 2].into_iter().filter(useful).map(with);
         if let Some(frame) = frames.find(|frame| frame_bytes(frame) <= room) {
             (slots, changed) = (frame, true);

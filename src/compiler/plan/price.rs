@@ -196,11 +196,11 @@ fn call(input: PlanInput, terms: &FunctionGraph, at: ir::ValueId, node: &Node) -
     Some(usage)
 }
 
-/// A split has two jumps and a second access. Even where ptxas predicates it, that one is issued.
+/// A split has a test, two jumps and a second access. Even where ptxas predicates it, that one is issued.
 fn split(changes: u64, frequency: u64) -> Usage {
     let mut usage = Usage::of(Key::Branch, 1, changes.min(frequency));
     usage.add(Key::Instruction, 1, frequency);
-    usage.add(Key::CodeSize, 3, ENTRY_FREQUENCY);
+    usage.add(Key::CodeSize, 4, ENTRY_FREQUENCY);
     usage
 }
 

@@ -26,6 +26,33 @@ impl Event {
     }
 }
 
+/// Events, sorted so that those near another are quick to find.
+pub(super) struct ByPlace {
+    /// By their first bytes.
+    short: Vec<Event>,
+    long: Vec<Event>,
+}
+
+impl ByPlace {
+    const SHORT: i64 = 16;
+
+    pub fn new(events: &[Event]) -> Self {
+        let is_short = |event: &&Event| event.span().end - event.span().start <= Self::SHORT;
+        let (mut short, long): (Vec<Event>, _) = events.iter().partition(is_short);
+        short.sort_by_key(|event| event.span().start);
+        Self { short, long }
+    }
+
+    /// All that may overlap `event`, and some more, in the order of their sites.
+    pub fn near(&self, event: &Event) -> Vec<Event> {
+        let [first, end] = [event.span().start - Self::SHORT, event.span().end]
+            .map(|start| self.short.partition_point(|it| it.span().start < start));
+        let mut near = [&self.short[first..end], &self.long].concat();
+        near.sort_by_key(|event| event.site);
+        near
+    }
+}
+
 pub(super) struct Context<'a> {
     pub function: &'a Function,
     pub sites: &'a [Site],

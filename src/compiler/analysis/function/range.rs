@@ -41,13 +41,8 @@ pub(crate) fn gep_offsets(
             && matches!(function.values[index].ty, Ty::Int(bits) if u64::from(bits) <= 8 * pointer_bytes);
         low = low.saturating_add(least.saturating_mul(scale.into()));
         high = high.saturating_add(most.saturating_mul(scale.into()));
-        stride = gcd(
-            stride,
-            scale
-                .clamp(0, i64::MAX)
-                .checked_mul(1 << trailing_zeros(function, index, 6).min(16))
-                .unwrap_or(1),
-        );
+        stride =
+            gcd(stride, scale.clamp(0, i64::MAX).checked_mul(factor(function, index)).unwrap_or(1));
     }
     let limit = i128::from(UNBOUNDED);
     if low > high || (!exact && (low <= -limit || high >= limit)) {
@@ -72,6 +67,23 @@ pub(crate) fn longest(function: &Function, site: &Site) -> Option<u64> {
     let is_run = matches!(value.op, Op::Copy(_) | Op::Fill(_)) && site.bytes.is_none();
     let (least, most) = is_run.then(|| bounds(function, value.args[2], value.block))?;
     u64::try_from(most).ok().filter(|_| least >= 0)
+}
+
+/// A number that divides an index.
+fn factor(function: &Function, index: ValueId) -> i64 {
+    const MOST_ARMS: usize = 32;
+    let (mut pending, mut common) = (vec![index], 0);
+    for _ in 0..2 * MOST_ARMS {
+        let Some(value) = pending.pop().map(|at| &function.values[at]) else {
+            return common.max(1);
+        };
+        match value.op {
+            Op::Int(number @ 0..0x1_0000) => common = gcd(common, number),
+            Op::Select => pending.extend(&value.args[1..]),
+            _ => break,
+        }
+    }
+    1 << trailing_zeros(function, index, 6).min(16)
 }
 
 fn trailing_zeros(function: &Function, value: ValueId, depth: u32) -> u32 {

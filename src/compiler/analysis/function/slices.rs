@@ -8,7 +8,7 @@ use super::{
 use crate::base::bytes::{WIDEST_ACCESS, contains, merge_overlapping, power_of_two_in};
 use crate::compiler::{
     analysis::{SiteId, SiteKind},
-    ir::{Limit, LoopId, Op},
+    ir::{Limit, LoopId, Op, Ty},
 };
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -136,7 +136,8 @@ fn describe(context: &Context, object: &Object, Group { bytes, events }: &Group)
     let is_alone = context.slot_count <= usize::from(object.kind == ObjectKind::Slot);
     let widest = if is_alone { WIDEST_ACCESS } else { object.align.clamp(8, WIDEST_ACCESS) };
     let in_registers = function.optimise
-        && events.iter().all(|it| context.is_simple(it.site) && it.offsets.fixed().is_some());
+        && events.iter().all(|it| context.is_simple(it.site) && it.offsets.fixed().is_some())
+        && events.iter().all(|it| can_be_cut_out(context, it, &touched));
     Slice {
         align: align.max((power_of_two_in(bytes.end - bytes.start) as u64).min(widest)),
         placement: events.iter().map(|it| placement(context, it)).max().unwrap_or(Placement::Apart),
@@ -148,6 +149,18 @@ fn describe(context: &Context, object: &Object, Group { bytes, events }: &Group)
         touched,
         bytes,
     }
+}
+
+/// LLVM shifts an integer out of any place in a register, but nothing else.
+fn can_be_cut_out(context: &Context, event: &Event, bytes: &Range<i64>) -> bool {
+    let access = &context.function.values[context.sites[event.site].at];
+    let moved = if let Op::Store(_) = access.op {
+        &context.function.values[access.args[0]]
+    } else {
+        access
+    };
+    matches!(moved.ty, Ty::Int(_))
+        || (event.span().start - bytes.start) % power_of_two_in(event.bytes).min(8) == 0
 }
 
 fn unrolling(

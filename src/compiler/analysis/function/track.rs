@@ -1,7 +1,7 @@
 //! Works out which writes each read of private memory can see, and so what storage it needs.
 
 use super::{
-    access::{Context, Event},
+    access::{ByPlace, Context, Event},
     forward::{MOST_FORWARDED, drop_replaced, forwards},
     mirror,
     offsets::Offsets,
@@ -157,13 +157,13 @@ impl Storage {
             .chain(writes.iter().filter(|_| !tractable))
             .map(|write| write.site)
             .collect();
-        let mut findings = Vec::new();
+        let (by_place, mut findings) = (ByPlace::new(&writes), Vec::new());
         for &read in reads {
-            let reaches = |write: &&Event| {
+            let reaches = |write: &Event| {
                 write.may_overlap(&read) && context.may_follow(site(write).at, site(&read).at)
             };
             let mut reaching: Vec<_> = if tractable {
-                writes.iter().filter(reaches).copied().collect()
+                by_place.near(&read).into_iter().filter(reaches).collect()
             } else {
                 writes[..1].to_vec()
             };

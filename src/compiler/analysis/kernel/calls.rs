@@ -6,7 +6,7 @@ use super::{
 };
 use crate::compiler::{
     analysis::{SiteKind, function::offsets::Offsets},
-    ir::{Call, Callee, Effects, Function, FunctionId, Operand, Ty, ValueId},
+    ir::{Call, Callee, Effects, Function, FunctionId, Limit, Operand, Ty, ValueId},
 };
 
 impl KernelAnalysis<'_> {
@@ -113,12 +113,14 @@ impl KernelAnalysis<'_> {
             std::iter::successors(Some(caller).filter(|_| !existing.is_empty()), |&index| {
                 self.contexts[index].parent
             });
+        let shared = || {
+            let is_full = callee.limits.check(Limit::Contexts, existing.len() >= MOST_CONTEXTS);
+            let alike = existing.iter().copied().rfind(alike).filter(|_| is_full);
+            alike.or_else(|| existing.get(2 * MOST_CONTEXTS - 1).copied())
+        };
         let reused = (existing.iter().copied().find(|&index| self.contexts[index].key == key))
             .or_else(|| ancestors.take(4 * MOST_CONTEXTS).find(alike))
-            .or_else(|| {
-                existing.iter().copied().rfind(alike).filter(|_| existing.len() >= MOST_CONTEXTS)
-            })
-            .or_else(|| existing.get(2 * MOST_CONTEXTS - 1).copied());
+            .or_else(shared);
         reused.unwrap_or_else(|| self.add_context(id, key, Some(caller)))
     }
 

@@ -64,6 +64,8 @@ pub(super) struct Memory {
     /// The taints of all that reached the heap.
     pub leaked: Flags,
     pub first_leak: Option<Location>,
+    /// A function that wrote to an object which had no cell left.
+    pub crowded_in: Option<FunctionId>,
     pub private_object_escaped: bool,
     /// The instruction and the context being run.
     pub current: (Location, usize),
@@ -77,6 +79,7 @@ impl Memory {
             targets: Vec::new(),
             leaked: 0,
             first_leak: None,
+            crowded_in: None,
             private_object_escaped: false,
             current: ((root, 0), 0),
             stale: BTreeSet::new(),
@@ -268,6 +271,7 @@ impl Memory {
                 content.flags = content.flags & !PLAIN | LOADED | ANONYMOUS;
             }
             if target.cells.len() >= MOST_CELLS && find(&target.cells, place).is_none() {
+                self.crowded_in = Some(self.current.0.0);
                 place = (Offsets::ZERO, UNBOUNDED, true);
                 content.join(&Provenance::of(PLAIN));
             }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::compiler::{
     analysis::{FunctionFacts, ObjectKind, assumptions::Assumptions},
-    ir::{Function, FunctionId, Op, Program, Ty, ValueId},
+    ir::{Function, FunctionId, Limit, Op, Program, Ty, ValueId},
     target::{Space, Target},
 };
 use index_vec::IndexVec;
@@ -306,6 +306,7 @@ impl<'a> KernelAnalysis<'a> {
                 known.join(&result);
             }
         }
+        function.limits.check(Limit::Cells, self.memory.crowded_in == Some(id));
         // Only now are the values known that come round a loop.
         for at in loop_phis {
             let result = self.evaluate(context, function, at);

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::compiler::{
     analysis::function::offsets::{Offsets, UNBOUNDED},
-    ir::{Column, Content, Effects, Ty, VariableClass},
+    ir::{Column, Content, Effects, Limit, Ty, VariableClass},
     target::Space,
 };
 
@@ -25,7 +25,7 @@ impl KernelAnalysis<'_> {
             VariableClass::Shared { .. } | VariableClass::DynamicShared { .. }
         );
         self.variables.names_shared |= in_shared;
-        let has_room = |group| self.variables.has_room_for(group);
+        let has_room = |group| self.has_room_for(group);
         let (group, at) = match variable.class {
             _ if in_shared && !self.tracks_shared => return Provenance::of(WILD),
             VariableClass::Shared { .. } if has_room(Group::Shared(index)) => {
@@ -47,9 +47,14 @@ impl KernelAnalysis<'_> {
         address
     }
 
+    fn has_room_for(&self, group: Group) -> bool {
+        let function = &self.inputs.program.functions[self.memory.current.0.0];
+        !function.limits.check(Limit::Variables, !self.variables.has_room_for(group))
+    }
+
     pub(super) fn object(&mut self, group: Group) -> TargetId {
         let group = match group {
-            Group::Writable(_) if !self.variables.has_room_for(group) => Group::OtherWritable,
+            Group::Writable(_) if !self.has_room_for(group) => Group::OtherWritable,
             _ => group,
         };
         if let Some(&known) = self.variables.objects.get(&group) {

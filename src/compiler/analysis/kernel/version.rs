@@ -7,7 +7,7 @@ use super::{
 };
 use crate::compiler::{
     analysis::{FunctionFacts, Site, SiteId, function::spread},
-    ir::{Function, FunctionId, Op, ValueId},
+    ir::{Function, FunctionId, Limit, Op, ValueId},
     target::Space,
 };
 use index_vec::{IndexVec, index_vec};
@@ -206,7 +206,7 @@ fn add_unmerged(
                     if in_param_space && can_lend { Passing::Lent } else { Passing::ByReference };
             }
             let count = version_counts.entry(child).or_default();
-            if *count >= MOST_UNMERGED
+            if callee.limits.check(Limit::Versions, *count >= MOST_UNMERGED)
                 && !index.contains_key(&(child, can_lend, by_reference.clone(), Vec::new()))
             {
                 (by_reference, lending) = (declared(id), declared(id));

@@ -69,15 +69,15 @@ impl Writer<'_> {
         let (ty, cell) = self.cell(view)?;
         let (pointer, align, bits) = (&cell.name, cell.align, cell.size * 8);
         let mut loaded = match self.rng.u8(..48) {
-            0 if !self.has_constants => {
+            0 => {
                 value!(self, "load volatile {ty}, ptr {pointer}, align {align}")
             }
-            1 if ty == "i32" && align >= 4 && !self.has_constants => {
+            1 if ty == "i32" && align >= 4 => {
                 let ordering = self.ordering("acquire");
                 value!(self, "load atomic i32, ptr {pointer} {ordering}, align {align}")
             }
             2..10 if cell.frozen => {
-                let volatile = if self.one_in(5) && !self.has_constants { "volatile " } else { "" };
+                let volatile = if self.one_in(5) { "volatile " } else { "" };
                 let operands = format!("{ty}, ptr {pointer}, align {align}");
                 value!(self, "load {volatile}{operands}, !invariant.load !{{}}")
             }
@@ -210,7 +210,7 @@ impl Writer<'_> {
         let name = if to.objects & from.objects == 0 { "memcpy" } else { "memmove" };
         self.declare(&format!("declare void @llvm.{name}.p0.p0.i64(ptr, ptr, i64, i1)"));
         let [to, from] = [to, from].map(|view| format!("ptr align {} {}", view.align, view.name));
-        let volatile = self.one_in(32) && !self.has_constants;
+        let volatile = self.one_in(32);
         effect!(
             self,
             "call void @llvm.{name}.p0.p0.i64({to}, {from}, i64 {length}, i1 {volatile})"

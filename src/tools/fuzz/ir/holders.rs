@@ -70,9 +70,7 @@ impl Writer<'_> {
     /// One whose address an initializer can hold.
     fn lasting_variable(&mut self) -> Option<View> {
         if self.rng.bool() || !self.body.sees_variables || !self.has_constants {
-            // Under the OpenCL triple, LLVM prints a constant's address in an aggregate as an offset.
-            let spaces: &[_] = if self.target.cuda { &[Some(1), Some(4)] } else { &[Some(1)] };
-            return self.variable().filter(|view| spaces.contains(&view.space));
+            return self.variable().filter(|view| matches!(view.space, Some(1 | 4)));
         }
         let (name, words) = (self.fresh("@g"), [self.rng.i64(..), self.rng.i64(..)]);
         let contents = format!("[2 x i64] [i64 {}, i64 {}]", words[0], words[1]);

@@ -34,8 +34,7 @@ pub(super) struct Writer<'a> {
     pub rng: &'a mut Dice,
     /// Whether a call may be an `invoke`.
     pub invokes: bool,
-    /// Whether variables may be `constant`. No read is then volatile or atomic: LLVM would make it
-    /// a non-coherent one.
+    /// Whether variables may be `constant`.
     pub has_constants: bool,
     /// Whether the flags promise that every pointer argument is `noalias`.
     pub restricts_all: bool,
