@@ -1,5 +1,5 @@
-//! Huge pages for the threads that LLVM runs on. With small ones, taking its memory from the system
-//! costs a tenth of a compilation.
+//! Huge pages for the threads that LLVM runs on. They spare a large module over half of its page
+//! faults.
 
 use super::ffi;
 
