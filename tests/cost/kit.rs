@@ -61,7 +61,7 @@ fn each_version_is_what_its_name_compiles_to() {
     let kit = Kit::new(&[TWO_SELECTS], "");
     let versions = kit.kernels()[0]["versions"].as_array().unwrap().clone();
     let names = Vec::from_iter(versions.iter().map(|version| version["name"].as_str().unwrap()));
-    assert_eq!(names, ["stock", "ptxsat", "ld_generic=32", "branch=26", "ld_param=41"]);
+    assert_eq!(names, ["stock", "ptxsat", "instruction=5", "ld_param=41"]);
     for (name, version) in names.into_iter().zip(&versions) {
         let flags = match name {
             "stock" => &["--stock"][..],
@@ -73,9 +73,9 @@ fn each_version_is_what_its_name_compiles_to() {
     }
     let converted_once = json!({
         "cvta_param": 1.0, "ld_generic": 1.0, "ld_param": 1.0, "ld_param_indexed": 1.0,
-        "select": 2.0, "st_global": 1.0,
+        "select": 2.0, "st_global": 1.0, "instruction": 2.0,
     });
-    assert_eq!((&versions[0]["counts"], &versions[3]["counts"]), (&Value::Null, &converted_once));
+    assert_eq!((&versions[0]["counts"], &versions[2]["counts"]), (&Value::Null, &converted_once));
 }
 
 #[test]
@@ -143,7 +143,9 @@ fn a_block_is_halved_to_fit_shared_memory() {
 #[cfg_attr(not(has_ptxas), ignore = "needs ptxas")]
 fn a_plan_with_the_machine_code_of_another_is_left_out() {
     let names = |ptxas| {
-        let versions = Kit::with_ptxas(ptxas, &[TWO_SELECTS], "").kernels()[0]["versions"].clone();
+        // Only so cheap a split is kept with a generic load in one arm.
+        let flags = [TWO_SELECTS, "--set=instruction=0", "--set=code_size=0"];
+        let versions = Kit::with_ptxas(ptxas, &flags, "").kernels()[0]["versions"].clone();
         Vec::from_iter(versions.as_array().unwrap().iter().map(|version| version["name"].clone()))
     };
     let mut all = names(NO_PTXAS);

@@ -52,11 +52,11 @@ fn verified_changes(key: &str, flags: &[&str]) -> Vec<u64> {
 
 #[test]
 fn two_selects_changes_where_the_docs_say() {
-    assert_eq!(verified_changes("ld_generic", &[TWO_SELECTS]), [4, 21, 33]);
-    assert_eq!(verified_changes("branch", &[TWO_SELECTS]), [26]);
-    assert_eq!(verified_changes("ld_param_indexed", &[TWO_SELECTS]), [32, 41]);
+    assert_eq!(verified_changes("ld_generic", &[TWO_SELECTS]), [4, 39]);
+    assert_eq!(verified_changes("branch", &[TWO_SELECTS]), [14]);
+    assert_eq!(verified_changes("ld_param_indexed", &[TWO_SELECTS]), [8, 41]);
     assert_eq!(verified_changes("cvta_param", &[TWO_SELECTS]), [0; 0]);
-    assert_eq!(verified_changes("cvta_param", &[TWO_SELECTS, "--set=branch=2000"]), [1152]);
+    assert_eq!(verified_changes("cvta_param", &[TWO_SELECTS, "--set=branch=2000"]), [768]);
 }
 
 #[test]
@@ -108,11 +108,11 @@ fn a_map_agrees_with_compilations() {
             }
         }
     }
-    assert_eq!((outputs.len(), BTreeSet::from_iter(outputs.values()).len()), (5, 5));
+    assert_eq!((outputs.len(), BTreeSet::from_iter(outputs.values()).len()), (4, 4));
 
     let text = ptxsat(&["cost", "sweep", "ld_generic", "branch", TWO_SELECTS, "--max", "5,3"], "");
     let text = text.success();
-    assert!(text.contains("  0 |AAAABB\n") && text.contains("D wins"), "{text}");
+    assert!(text.contains("  0 |AAAABB\n") && text.contains("C wins"), "{text}");
 }
 
 #[test]
@@ -128,8 +128,8 @@ fn the_docs_show_real_output() {
 
 #[test]
 fn a_range_may_end_before_the_first_change() {
-    let short = ptxsat(&["cost", "sweep", "branch", TWO_SELECTS, "--max", "25"], "").success();
-    assert!(short.ends_with("one plan for branch from 0 to 25.\n"), "{short}");
+    let short = ptxsat(&["cost", "sweep", "branch", TWO_SELECTS, "--max", "13"], "").success();
+    assert!(short.ends_with("one plan for branch from 0 to 13.\n"), "{short}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `ptxsat compare --run`: what each compiler's PTX executes, on the same launch.
 
-use super::{new_table, shorten};
+use super::tables::{new_table, shorten};
 use crate::base::{demangle::demangle, files};
 use crate::compiler::pipeline::Loaded;
 use crate::tools::check::{self, Executed, GivenInputs, Options, Outcome, Tally};

@@ -1,6 +1,7 @@
 //! `ptxsat compare`: each kernel's static figures, beside stock LLVM's.
 
 mod executed;
+mod tables;
 
 use super::{CommonArgs, Status, print, warn};
 use crate::base::{Error, demangle::demangle};
@@ -12,9 +13,9 @@ use crate::compiler::{
 };
 use crate::llvm;
 use crate::tools::shared::{progress, ptxas::Ptxas};
-use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use serde::Serialize;
 use std::collections::HashMap;
+use tables::{new_table, shorten};
 
 const JSON_VERSION: u32 = 1;
 
@@ -224,26 +225,5 @@ impl Comparison {
             "{file}, {arch}, PTX {ptx}: stock LLVM {llvm} -> ptxsat\n\n{table}\n\n\
              Static counts of PTX instructions, for each kernel with its callees.\n{note}"
         )
-    }
-}
-
-/// A table whose first column alone may wrap.
-fn new_table<'a>(titles: impl Iterator<Item = &'a str>) -> Table {
-    let mut table = Table::new();
-    table.load_style(presets::ASCII_MARKDOWN).set_content_arrangement(ContentArrangement::Dynamic);
-    table.set_header(titles);
-    for column in table.column_iter_mut().skip(1) {
-        column.set_constraint(ColumnConstraint::ContentWidth);
-        column.set_cell_alignment(CellAlignment::Right);
-    }
-    table
-}
-
-/// Template arguments can run to thousands of characters. The JSON has them all.
-fn shorten(name: &str) -> String {
-    const WIDTH: usize = 60;
-    match name.char_indices().nth(WIDTH) {
-        Some((end, _)) => format!("{}...", &name[..end]),
-        None => name.into(),
     }
 }

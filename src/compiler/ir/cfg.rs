@@ -1,14 +1,12 @@
 //! Dominance, cycles and reachability of a function's blocks.
 
-use super::{Block, BlockId, Loops};
+use super::{Block, BlockId, ByBlock, Loops};
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 use std::sync::OnceLock;
 
 /// Past this, the reachability matrix is too large, and every later block counts as reachable.
 const MOST_BLOCKS_TRACKED: usize = 1 << 14;
-
-pub(super) type ByBlock<T> = IndexVec<BlockId, T>;
 
 /// Stands for a block that is not known yet.
 const UNKNOWN: BlockId = BlockId::from_raw_unchecked(usize::MAX);
@@ -56,7 +54,8 @@ impl Cfg {
             component,
             ancestors: OnceLock::new(),
         };
-        cfg.loops = Loops::new(&cfg, blocks);
+        cfg.loops =
+            Loops::new(blocks, &cfg.predecessors, |above, below| cfg.dominates(above, below));
         cfg
     }
 

@@ -1,6 +1,6 @@
 //! How often each block is estimated to run.
 
-use super::{Block, BlockId, Cfg, Trips, cfg::ByBlock};
+use super::{Block, BlockId, ByBlock, Cfg, Trips};
 use index_vec::index_vec;
 
 /// The frequency of a block that runs once for each call.

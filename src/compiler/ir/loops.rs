@@ -1,6 +1,6 @@
 //! A function's natural loops, and how they nest.
 
-use super::{Block, BlockId, Cfg, ValueId, cfg::ByBlock};
+use super::{Block, BlockId, ByBlock, ValueId};
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
@@ -40,15 +40,19 @@ pub(crate) struct Loops {
 }
 
 impl Loops {
-    pub(super) fn new(cfg: &Cfg, blocks: &ByBlock<Block>) -> Self {
+    pub(super) fn new(
+        blocks: &ByBlock<Block>,
+        predecessors: &ByBlock<SmallVec<[BlockId; 2]>>,
+        dominates: impl Fn(BlockId, BlockId) -> bool,
+    ) -> Self {
         let mut loops =
             Self { all: IndexVec::new(), innermost: index_vec![None::<LoopId>; blocks.len()] };
         // For each loop, one around it that was the outermost when it was last looked at.
         let mut outermost = IndexVec::<LoopId, LoopId>::new();
         for header in blocks.indices().rev() {
-            let edges = cfg.predecessors[header].iter().copied();
+            let edges = predecessors[header].iter().copied();
             let latches: SmallVec<[BlockId; 1]> =
-                edges.filter(|&from| cfg.dominates(header, from)).collect();
+                edges.filter(|&from| dominates(header, from)).collect();
             if latches.is_empty() {
                 continue;
             }
@@ -59,7 +63,7 @@ impl Loops {
                 let Some(first) = loops.innermost[block] else {
                     loops.innermost[block] = Some(id);
                     instructions += blocks[block].values.len();
-                    pending.extend(&cfg.predecessors[block]);
+                    pending.extend(&predecessors[block]);
                     continue;
                 };
                 let mut inner = first;
@@ -70,7 +74,7 @@ impl Loops {
                 if inner != id {
                     loops.all[inner].parent = Some(id);
                     instructions += loops.all[inner].instructions as usize;
-                    pending.extend(&cfg.predecessors[loops.all[inner].header]);
+                    pending.extend(&predecessors[loops.all[inner].header]);
                 }
             }
             let (exits, instructions) = (SmallVec::new(), instructions as u64);

@@ -32,6 +32,8 @@ impl BlockId {
     pub const ENTRY: Self = Self::from_raw_unchecked(0);
 }
 
+type ByBlock<T> = IndexVec<BlockId, T>;
+
 /// Parameters come first, then the instructions block by block, then constants.
 pub(crate) type ValueId = usize;
 

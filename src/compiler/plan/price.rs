@@ -234,7 +234,7 @@ fn access_count(input: PlanInput, terms: &FunctionGraph, id: SiteId, space: Opti
     let claimed = terms.graph.analysis.facts.sites[id].alignment;
     let guess = || match site.kind {
         SiteKind::Pass => 0,
-        _ => longest(function, site).unwrap_or(u64::MAX).min(GUESSED_BYTES),
+        _ => longest(function, site.at).unwrap_or(u64::MAX).min(GUESSED_BYTES),
     };
     let bytes = site.bytes.unwrap_or_else(guess);
     let Some((root, offsets)) = facts.origins.of(site.pointer).only() else {

@@ -9,6 +9,8 @@ use crate::compiler::{
     terms::PlanInput,
 };
 
+const FILL: [Key; 2] = [Key::LdParam, Key::StLocal];
+
 /// Paid once, however many sites need it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kept {
@@ -60,11 +62,18 @@ impl Kept {
         }
         let Some((_, slice)) = self.slice(input) else { return usage };
         let frequency = input.function.cfg.frequency[slice.filled_in];
-        let [loads, stores] = self.fill(input);
-        let inner = self.needs(input).into_iter().map(|inner| inner.fill(input));
-        let paid = inner.fold([0, 0], |sum, it| [sum[0] + it[0], sum[1] + it[1]]);
-        usage.add(Key::LdParam, loads.saturating_sub(paid[0]), frequency);
-        usage.add(Key::StLocal, stores.saturating_sub(paid[1]), frequency);
+        let mut fill = self.fill(input);
+        // The slices inside it are paid for already, though perhaps on a rarer path.
+        for inner in self.needs(input) {
+            let Some((_, slice)) = inner.slice(input) else { continue };
+            let more_often =
+                frequency.saturating_sub(input.function.cfg.frequency[slice.filled_in]);
+            for ((key, paid), left) in FILL.into_iter().zip(inner.fill(input)).zip(&mut fill) {
+                *left = left.saturating_sub(paid);
+                usage.times.push((key, paid.saturating_mul(more_often)));
+            }
+        }
+        FILL.into_iter().zip(fill).for_each(|(key, count)| usage.add(key, count, frequency));
         if matches!(self, Self::Unrolled(..)) {
             let words = (slice.bytes.end - slice.bytes.start) as u64 / 4;
             let sites = &input.facts.sites;

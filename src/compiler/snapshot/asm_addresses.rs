@@ -94,7 +94,7 @@ mod tests {
             "{ @p ld.relaxed.gpu.u32 $0, [ $1 + 4 ]; red.add.u32 [$1+$3], 1; st.u8 [$2], 0; }";
         assert_eq!(
             named(text, Space::Shared).unwrap(),
-            text.replace("gpu", "gpu.shared").replace("red", "red.shared")
+            text.replace("gpu", "gpu.shared").replace("red.add", "red.shared.add")
         );
         assert_eq!(
             named("ld.cg.u32 $0, [$1];", Space::Global).unwrap(),

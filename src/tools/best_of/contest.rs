@@ -2,7 +2,7 @@
 
 use super::{
     figures::Figures,
-    outlooks::{self, Outlook},
+    stances::{self, Stance},
     verdict::Verdict,
 };
 
@@ -17,17 +17,17 @@ pub(crate) struct Contest {
 
 pub(super) struct Candidate {
     /// The places of those under which it is the cheapest, in order.
-    pub outlooks: Vec<usize>,
+    pub stances: Vec<usize>,
     pub figures: Figures,
 }
 
 impl Candidate {
     /// The one that found it.
-    pub fn outlook(&self) -> &'static Outlook {
-        &outlooks::all()[self.outlooks[0]]
+    pub fn stance(&self) -> &'static Stance {
+        &stances::all()[self.stances[0]]
     }
 
     pub fn names(&self) -> Vec<&'static str> {
-        self.outlooks.iter().map(|&place| outlooks::all()[place].name.as_str()).collect()
+        self.stances.iter().map(|&place| stances::all()[place].name.as_str()).collect()
     }
 }

@@ -6,8 +6,8 @@
 mod contest;
 mod figures;
 mod occupancy;
-mod outlooks;
 mod report;
+mod stances;
 mod trial;
 mod verdict;
 mod weight;

@@ -43,8 +43,7 @@ fn section(contest: &Contest, verdict: Verdict) -> String {
     table.column_iter_mut().skip(1).for_each(|it| it.set_cell_alignment(CellAlignment::Right));
     let rows = String::from_iter(table.lines().map(|line| format!(" {}\n", line.trim_end())));
 
-    let [winner, rival] =
-        [verdict.winner, verdict.rival].map(|it| contest.candidates[it].outlook());
+    let [winner, rival] = [verdict.winner, verdict.rival].map(|it| contest.candidates[it].stance());
     let why = match verdict.reason {
         Reason::Occupancy => format!("more warps fit than with `{}`", rival.name),
         Reason::Spills => format!("it spills less than `{}`", rival.name),
@@ -70,7 +69,7 @@ fn section(contest: &Contest, verdict: Verdict) -> String {
 
 pub(crate) fn json(contests: &[Contest]) -> Value {
     let candidate = |it: &Candidate| {
-        let settings = Vec::from_iter(it.outlook().settings());
+        let settings = Vec::from_iter(it.stance().settings());
         json!({ "names": it.names(), "set": settings, "figures": it.figures })
     };
     let contest = |it: &Contest| {

@@ -3,7 +3,7 @@
 use super::{
     contest::{Candidate, Contest},
     figures::{self, Entry},
-    outlooks::{self, DEFAULT, PLAIN},
+    stances::{self, DEFAULT, PLAIN},
     verdict::judge,
 };
 use crate::base::{Error, bytes::WIDEST_ACCESS};
@@ -19,11 +19,11 @@ use crate::tools::shared::ptxas::Ptxas;
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Kernels go by their place among the module's kernels, and outlooks by theirs.
+/// Kernels go by their place among the module's kernels, and stances by theirs.
 pub(super) struct Trial<'a> {
     analysed: &'a Analysed,
     kernels: Vec<VersionId>,
-    /// For each outlook.
+    /// For each stance.
     solutions: Vec<Solutions<'a>>,
     /// For each version, the one kernel that may run it. The others keep the default plan.
     owners: IndexVec<VersionId, Option<usize>>,
@@ -31,17 +31,17 @@ pub(super) struct Trial<'a> {
 
 /// A plan whose code differs from that of the kernel's earlier ones.
 struct Distinct {
-    outlooks: Vec<usize>,
+    stances: Vec<usize>,
     code: String,
 }
 
 impl<'a> Trial<'a> {
     pub fn new(analysed: &'a Analysed) -> Result<Self, Error> {
         let settings = analysed.settings();
-        let solve = |outlook: &outlooks::Outlook| {
-            analysed.solve(&outlook.applied_to(&settings.costs)?, settings.pick)
+        let solve = |stance: &stances::Stance| {
+            analysed.solve(&stance.applied_to(&settings.costs)?, settings.pick)
         };
-        let solutions: Vec<_> = outlooks::all().iter().map(solve).collect::<Result<_, _>>()?;
+        let solutions: Vec<_> = stances::all().iter().map(solve).collect::<Result<_, _>>()?;
         let functions = analysed.program.functions.iter_enumerated();
         let kernels = Vec::from_iter(
             functions.filter(|(_, it)| it.kernel).map(|(id, _)| VersionId::as_it_stands(id)),
@@ -73,12 +73,12 @@ impl<'a> Trial<'a> {
         let functions = Vec::from_iter(texts.iter().map(|ptx| scan::functions(ptx)));
         let reached =
             Vec::from_iter(texts.iter().zip(&functions).map(|(ptx, all)| by_kernel(ptx, all)));
-        let all_of = |&kernel: &usize| found[kernel].iter().map(move |it| (it.outlooks[0], kernel));
+        let all_of = |&kernel: &usize| found[kernel].iter().map(move |it| (it.stances[0], kernel));
         let mut wanted = Vec::from_iter(kernels.iter().flat_map(all_of));
         wanted.sort_unstable();
-        let entry = |&(outlook, kernel): &(usize, usize)| Entry {
-            ptx: &texts[outlook],
-            functions: &reached[outlook][&*scan::spelling(self.symbol(kernel))],
+        let entry = |&(stance, kernel): &(usize, usize)| Entry {
+            ptx: &texts[stance],
+            functions: &reached[stance][&*scan::spelling(self.symbol(kernel))],
         };
         let (entries, target) =
             (Vec::from_iter(wanted.iter().map(entry)), &self.analysed.settings().target);
@@ -88,10 +88,10 @@ impl<'a> Trial<'a> {
 
         let contest = |kernel: usize| {
             let candidates = Vec::from_iter(found[kernel].iter().map(|plan| Candidate {
-                outlooks: plan.outlooks.clone(),
-                figures: measured[&(plan.outlooks[0], kernel)],
+                stances: plan.stances.clone(),
+                figures: measured[&(plan.stances[0], kernel)],
             }));
-            let plain = found[kernel].iter().position(|plan| plan.outlooks.contains(&PLAIN));
+            let plain = found[kernel].iter().position(|plan| plan.stances.contains(&PLAIN));
             let figures = Vec::from_iter(candidates.iter().map(|it| it.figures));
             let verdict = plain.map(|plain| judge(&figures, plain));
             Contest { number: kernel + 1, symbol: self.symbol(kernel).into(), candidates, verdict }
@@ -103,13 +103,13 @@ impl<'a> Trial<'a> {
         let mut chosen = vec![DEFAULT; self.kernels.len()];
         for Contest { number, candidates, verdict, .. } in contests {
             let Some(verdict) = verdict else { continue };
-            chosen[number - 1] = candidates[verdict.winner].outlooks[0];
+            chosen[number - 1] = candidates[verdict.winner].stances[0];
         }
         self.plans(|kernel| chosen[kernel])
     }
 
-    /// For each kernel its plans, and for each outlook the PTX of those that it found. Nothing is
-    /// lowered for a kernel on whose plan all outlooks agree.
+    /// For each kernel its plans, and for each stance the PTX of those that it found. Nothing is
+    /// lowered for a kernel on whose plan all stances agree.
     fn distinct_plans(
         &mut self,
         kernels: &[usize],
@@ -124,16 +124,16 @@ impl<'a> Trial<'a> {
         let contested = Vec::from_iter(kernels.iter().copied().filter(varies));
         let mut found = Vec::from_iter(self.kernels.iter().map(|_| Vec::<Distinct>::new()));
         let mut texts = Vec::new();
-        for (outlook, _) in outlooks::all().iter().enumerate() {
+        for (stance, _) in stances::all().iter().enumerate() {
             let mut new = Vec::new();
             for &kernel in &contested {
-                let first = first_alike[kernel][outlook];
-                match found[kernel].iter().position(|plan| plan.outlooks.contains(&first)) {
-                    Some(known) => found[kernel][known].outlooks.push(outlook),
+                let first = first_alike[kernel][stance];
+                match found[kernel].iter().position(|plan| plan.stances.contains(&first)) {
+                    Some(known) => found[kernel][known].stances.push(stance),
                     None => new.extend((found[kernel].len() < most).then_some(kernel)),
                 }
             }
-            let ptx = self.print(outlook, &new)?;
+            let ptx = self.print(stance, &new)?;
             let functions = scan::functions(&ptx);
             let reached = by_kernel(&ptx, &functions);
             for kernel in new {
@@ -142,8 +142,8 @@ impl<'a> Trial<'a> {
                 };
                 let code = code_of(functions);
                 match found[kernel].iter_mut().find(|plan| plan.code == code) {
-                    Some(known) => known.outlooks.push(outlook),
-                    None => found[kernel].push(Distinct { outlooks: vec![outlook], code }),
+                    Some(known) => known.stances.push(stance),
+                    None => found[kernel].push(Distinct { stances: vec![stance], code }),
                 }
             }
             texts.push(ptx);
@@ -151,38 +151,38 @@ impl<'a> Trial<'a> {
         Ok((found, texts))
     }
 
-    /// For each kernel and each outlook, the first outlook that makes the same choices.
+    /// For each kernel and each stance, the first stance that makes the same choices.
     fn first_alike(&self) -> Vec<Vec<usize>> {
         let mut owned = vec![Vec::new(); self.kernels.len()];
         for (version, owner) in self.owners.iter_enumerated() {
             owner.inspect(|&kernel| owned[kernel].push(version));
         }
-        let picks = |outlook: usize, version| self.solutions[outlook].get(version).map(choices);
+        let picks = |stance: usize, version| self.solutions[stance].get(version).map(choices);
         let of_kernel = |versions: &Vec<VersionId>| {
             let agree = |one, other| versions.iter().all(|&it| picks(one, it) == picks(other, it));
-            let first = |outlook| (0..outlook).find(|&it| agree(it, outlook)).unwrap_or(outlook);
+            let first = |stance| (0..stance).find(|&it| agree(it, stance)).unwrap_or(stance);
             (0..self.solutions.len()).map(first).collect()
         };
         owned.iter().map(of_kernel).collect()
     }
 
-    /// The PTX of some kernels under one outlook.
-    fn print(&mut self, outlook: usize, kernels: &[usize]) -> Result<String, Error> {
+    /// The PTX of some kernels under one stance.
+    fn print(&mut self, stance: usize, kernels: &[usize]) -> Result<String, Error> {
         if kernels.is_empty() {
             return Ok(String::new());
         }
-        let lowered = self.analysed.lower_copy(&self.plans(|_| outlook), Annotate::No)?;
+        let lowered = self.analysed.lower_copy(&self.plans(|_| stance), Annotate::No)?;
         let symbols = FxHashSet::from_iter(kernels.iter().map(|&kernel| self.symbol(kernel)));
         lowered.drop_kernels(|symbol| !symbols.contains(symbol));
         Ok(String::from_utf8_lossy(&lowered.emit(Emit::Ptx)?.bytes).into())
     }
 
-    /// Each kernel's plan under its own outlook.
-    fn plans(&mut self, outlook_of: impl Fn(usize) -> usize + Sync) -> Plans {
+    /// Each kernel's plan under its own stance.
+    fn plans(&mut self, stance_of: impl Fn(usize) -> usize + Sync) -> Plans {
         let mut versions = self.solutions[DEFAULT].map(|solution| solution.id);
         let (solutions, owners) = (&self.solutions, &self.owners);
         versions.map(|&mut version| {
-            let chosen = &solutions[owners[version].map_or(DEFAULT, &outlook_of)];
+            let chosen = &solutions[owners[version].map_or(DEFAULT, &stance_of)];
             chosen.get(version).expect("costs do not decide which versions are solved").plan()
         })
     }

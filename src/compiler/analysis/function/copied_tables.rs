@@ -178,7 +178,7 @@ pub(crate) fn lengthened_copies(function: &Function, facts: &FunctionFacts) -> V
         };
         let argument = function.params.get(facts.origins.of(memcpy.args[1]).direct()?.0)?.byval?;
         let most = room(write.pointer, size)?.min(room(memcpy.args[1], argument as i64)?);
-        Some((write.at, most.min(longest(function, write).map_or(most, |it| it as i64))))
+        Some((write.at, most.min(longest(function, write.at).map_or(most, |it| it as i64))))
     };
     facts.sites_by_slot(function).into_iter().filter_map(lengthened).collect()
 }

@@ -1,9 +1,6 @@
 //! The values that a run-time index can take, from its arithmetic and the branches above it.
 
-use super::{
-    offsets::{Offsets, UNBOUNDED},
-    site::Site,
-};
+use super::offsets::{Offsets, UNBOUNDED};
 use crate::compiler::ir::{Arith, BlockId, Function, Op, Relation, Ty, ValueId};
 use num_integer::gcd;
 use std::cell::Cell;
@@ -61,10 +58,10 @@ pub(crate) fn bounds(function: &Function, value: ValueId, block: BlockId) -> Bou
     Search { function, steps: Cell::new(STEPS) }.bounds(value, block)
 }
 
-/// The most bytes that a memcpy or memset of a run-time length may move.
-pub(crate) fn longest(function: &Function, site: &Site) -> Option<u64> {
-    let value = &function.values[site.at];
-    let is_run = matches!(value.op, Op::Copy(_) | Op::Fill(_)) && site.bytes.is_none();
+/// The most bytes that `at` may move, if it is a memcpy or memset of a run-time length.
+pub(crate) fn longest(function: &Function, at: ValueId) -> Option<u64> {
+    let value = &function.values[at];
+    let is_run = matches!(value.op, Op::Copy(how) | Op::Fill(how) if how.bytes.is_none());
     let (least, most) = is_run.then(|| bounds(function, value.args[2], value.block))?;
     u64::try_from(most).ok().filter(|_| least >= 0)
 }

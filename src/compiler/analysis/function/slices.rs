@@ -69,9 +69,11 @@ pub(super) fn cut(
             continue;
         }
         let slice = describe(context, object, group);
-        // They can share a slice that holds their bytes, unless they would keep it in memory.
+        // They can share a slice that holds their bytes, unless they would keep it in memory or
+        // have it filled earlier.
         let can_share = small.get(first).is_some_and(|only| contains(&only.bytes, &group.bytes))
             && slice.in_registers == slices[first].in_registers
+            && slice.filled_in == slices[first].filled_in
             && slice.unrolling == slices[first].unrolling;
         let index = if can_share {
             slices[first] = Slice { writes: std::mem::take(&mut slices[first].writes), ..slice };

@@ -19,7 +19,7 @@ pub(crate) struct SplitSlot {
 pub(crate) fn slots_to_split(function: &Function, facts: &FunctionFacts) -> Vec<SplitSlot> {
     let has_arguments =
         facts.storage.objects.iter().any(|object| object.value < function.params.len());
-    let slots = has_arguments.then(|| facts.sites_by_slot(function)).unwrap_or_default();
+    let slots = if has_arguments { facts.sites_by_slot(function) } else { Default::default() };
     slots.into_iter().filter_map(|(slot, sites)| split(function, facts, slot, &sites)).collect()
 }
 

@@ -300,8 +300,8 @@ fn trackable_objects(context: &Context) -> Vec<(Object, Vec<Event>)> {
             if events.last().is_none_or(|last: &Event| last.site != id) {
                 let up_to_longest = || {
                     let (first, last) = offsets.within(0, size - 1)?.bounds();
-                    let end =
-                        size.min(last + range::longest(function, site)?.clamp(1, 1 << 27) as i64);
+                    let end = size
+                        .min(last + range::longest(function, site.at)?.clamp(1, 1 << 27) as i64);
                     Some(Event { site: id, offsets: Offsets::exactly(first), bytes: end - first })
                 };
                 events.push(bounded.or_else(up_to_longest).unwrap_or(whole));

@@ -100,6 +100,13 @@ fn split_sum(function: &Function, mut at: ValueId) -> (Option<ValueId>, i128) {
     (Some(at), sum)
 }
 
+/// Whether LLVM can read the bound off a loop's test. It does not reason about a select's arms.
+fn shows_bound(function: &Function, test: ValueId) -> bool {
+    let mut starts =
+        function.values[test].args.iter().filter_map(|&side| split_sum(function, side).0);
+    !starts.any(|start| matches!(function.values[start].op, Op::Select))
+}
+
 /// The loops that must be unrolled for some addresses to be fixed.
 #[derive(Default)]
 pub(super) struct Counters(BTreeSet<LoopId>);
@@ -133,8 +140,11 @@ impl Counters {
                     }) else {
                         return false;
                     };
-                    // A longer one must get its length from the counters of loops around it.
-                    test = trips.varying_test.filter(|_| trips.most > MOST_BOUNDED_TRIPS);
+                    // Any other must get its length from the counters of loops around it.
+                    let is_bounded = |&test: &ValueId| {
+                        trips.most <= MOST_BOUNDED_TRIPS && shows_bound(function, test)
+                    };
+                    test = trips.varying_test.filter(|test| !is_bounded(test));
                     self.0.insert(id);
                 }
                 _ => return false,

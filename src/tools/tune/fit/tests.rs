@@ -84,7 +84,8 @@ fn recovers_a_known_profile_from_noisy_probes() {
     {
         let fit = fit(&data, regime, &base).unwrap();
         let unit = fit.solution.unit;
-        for key in Key::ALL.into_iter().filter(|&key| key != Clone) {
+        let unprobed = [Clone, Instruction, CodeSize, LiveValue];
+        for key in Key::ALL.into_iter().filter(|key| !unprobed.contains(key)) {
             let entry = fit.profile.get(key);
             let expected = truth(key, kind) / unit;
             assert!(
@@ -93,7 +94,7 @@ fn recovers_a_known_profile_from_noisy_probes() {
             );
             assert!(entry.basis == Basis::Measured && entry.note.contains("Synthetic"), "{fit}");
         }
-        assert_eq!(fit.profile.get(Clone), base.get(Clone));
+        assert_eq!(unprobed.map(|key| fit.profile.get(key)), unprobed.map(|key| base.get(key)));
         assert!(fit.to_string().contains("Not determined: clone stays 0"), "{fit}");
     }
 }

@@ -7,22 +7,22 @@ use std::{collections::BTreeMap, sync::LazyLock};
 /// A way to look at costs, which leads to a plan.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Outlook {
+pub(super) struct Stance {
     pub name: String,
     /// The costs that it overrides.
     #[serde(default)]
     set: BTreeMap<String, u32>,
 }
 
-/// The place of the outlook that overrides nothing.
+/// The place of the stance that overrides nothing.
 pub(super) const DEFAULT: usize = 0;
 /// The place of the one that leads closest to LLVM's own plan.
 pub(super) const PLAIN: usize = 1;
 
-pub(super) fn all() -> &'static [Outlook] {
+pub(super) fn all() -> &'static [Stance] {
     #[derive(Deserialize)]
     struct File {
-        plan: Vec<Outlook>,
+        plan: Vec<Stance>,
     }
     static FILE: LazyLock<File> = LazyLock::new(|| {
         toml::from_str(include_str!("../../../rules/best-of.toml")).expect("a test reads the file")
@@ -30,7 +30,7 @@ pub(super) fn all() -> &'static [Outlook] {
     &FILE.plan
 }
 
-impl Outlook {
+impl Stance {
     /// Each as `KEY=VALUE`.
     pub fn settings(&self) -> impl Iterator<Item = String> {
         self.set.iter().map(|(key, cost)| format!("{key}={cost}"))
@@ -48,10 +48,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_outlook_but_the_first_changes_the_costs() {
+    fn every_stance_but_the_first_changes_the_costs() {
         let costs = CostModel::for_sm(90);
-        for (place, outlook) in all().iter().enumerate() {
-            assert_eq!(outlook.applied_to(&costs).unwrap() == costs, place == DEFAULT);
+        for (place, stance) in all().iter().enumerate() {
+            assert_eq!(stance.applied_to(&costs).unwrap() == costs, place == DEFAULT);
         }
         assert_eq!(all()[PLAIN].name, "plain");
     }
