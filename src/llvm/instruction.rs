@@ -106,6 +106,15 @@ impl Value {
         ffi!(LLVMInstructionEraseFromParent(self.raw_as(Kind::Instruction)));
     }
 
+    /// Of a shuffle that gives every lane the first one of a vector: that vector.
+    pub fn splatted_vector(self) -> Option<Value> {
+        let is_first =
+            |lane| ffi!(LLVMGetMaskValue(self.raw_as(Kind::Instruction), lane as u32)) == 0;
+        (self.opcode() == Some(Opcode::ShuffleVector)
+            && (0..self.ty().member_count()).all(is_first))
+        .then(|| self.operand(0))
+    }
+
     pub fn is_volatile(self) -> bool {
         ffi!(LLVMGetVolatile(self.raw_as(Kind::Instruction))) != 0
     }

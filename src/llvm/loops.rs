@@ -34,8 +34,12 @@ impl Module {
         let (mut marks, mut originals) = (FxHashMap::default(), FxHashMap::default());
         for jump in jumps() {
             let (own, chosen) = (jump.metadata(kind), latches.contains(&jump));
-            let property = if chosen { "unroll.full" } else { "disable_nonforced" };
-            let mark = *marks.entry((own, chosen)).or_insert_with(|| self.loop_with(property));
+            // Without `enable`, LLVM keeps a loop whose length is only bounded unless it is tiny.
+            let properties: &[_] = match chosen {
+                true => &["unroll.full", "unroll.enable", "unroll.runtime.disable"],
+                false => &["disable_nonforced"],
+            };
+            let mark = *marks.entry((own, chosen)).or_insert_with(|| self.loop_with(properties));
             originals.insert(mark, (own, chosen));
             jump.set_metadata(kind, Some(mark));
         }
@@ -54,14 +58,15 @@ impl Module {
     }
 
     pub fn forbid_unrolling(&self, latch: Value) {
-        latch.set_metadata(self.metadata_kind(KIND), Some(self.loop_with("unroll.disable")));
+        latch.set_metadata(self.metadata_kind(KIND), Some(self.loop_with(&["unroll.disable"])));
     }
 
     /// The first operand of a loop's node is the node itself.
-    fn loop_with(&self, property: &str) -> Value {
-        let property = self.metadata_node(&[&format!("{KIND}.{property}")]);
+    fn loop_with(&self, properties: &[&str]) -> Value {
+        let nodes = properties.iter().map(|name| self.metadata_node(&[&format!("{KIND}.{name}")]));
         let itself = ffi!(LLVMTemporaryMDNode(self.context, null_mut(), 0));
-        let mut operands = [itself, ffi!(LLVMValueAsMetadata(property.raw()))];
+        let mut operands = vec![itself];
+        operands.extend(nodes.map(|node| ffi!(LLVMValueAsMetadata(node.raw()))));
         let node = ffi!(LLVMMDNodeInContext2(self.context, operands.as_mut_ptr(), operands.len()));
         ffi!(LLVMMetadataReplaceAllUsesWith(itself, node));
         Value::known(ffi!(LLVMMetadataAsValue(self.context, node)))

@@ -16,6 +16,8 @@ pub(crate) enum TypeKind {
     Struct,
     Array,
     Vector,
+    /// A vector whose length is not known.
+    Scalable,
     /// Labels, metadata, tokens and whatever a later LLVM adds.
     Other,
 }
@@ -36,6 +38,7 @@ impl Type {
             11 => TypeKind::Array,
             12 => TypeKind::Pointer(ffi!(LLVMGetPointerAddressSpace(self.0))),
             13 => TypeKind::Vector,
+            17 => TypeKind::Scalable,
             _ => TypeKind::Other,
         }
     }

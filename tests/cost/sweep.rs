@@ -55,7 +55,7 @@ fn two_selects_changes_where_the_docs_say() {
     assert_eq!(verified_changes("ld_generic", &[TWO_SELECTS]), [4, 39]);
     assert_eq!(verified_changes("branch", &[TWO_SELECTS]), [14]);
     assert_eq!(verified_changes("ld_param_indexed", &[TWO_SELECTS]), [8, 41]);
-    assert_eq!(verified_changes("cvta_param", &[TWO_SELECTS]), [0; 0]);
+    assert_eq!(verified_changes("cvta_param", &[TWO_SELECTS]), [3]);
     assert_eq!(verified_changes("cvta_param", &[TWO_SELECTS, "--set=branch=2000"]), [768]);
 }
 

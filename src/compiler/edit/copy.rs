@@ -15,7 +15,7 @@ const WORDS_PER_TRIP: u64 = 8;
 /// How many bytes are loaded before any of them is stored. ptxas cannot tell that the ends are
 /// apart, and would wait for each load in turn.
 const BYTES_IN_FLIGHT: u64 = 64;
-/// A memmove of up to this many words loads them all first.
+/// Nor are more values than this held, however small.
 const MOST_WORDS_HELD: u64 = 16;
 
 /// An address and its alignment. The source of a memset is its byte, aligned to [`WIDEST_ACCESS`].
@@ -107,10 +107,11 @@ impl Copier<'_> {
     }
 
     /// The ends may overlap, and have one type. The length is a multiple of `unit`, a power of two.
-    pub fn shift(&self, ends: [End; 2], length: Value, unit: u64) {
+    /// A few words, or up to `held` bytes, are all loaded first.
+    pub fn shift(&self, ends: [End; 2], length: Value, unit: u64, held: u64) {
         let (builder, word) = (self.builder.before(self.insert_before), word_bytes(ends));
         if let Some(bytes @ 0..) = length.as_int()
-            && bytes as u64 <= MOST_WORDS_HELD * word
+            && bytes as u64 <= held.max(MOST_WORDS_HELD * word)
         {
             return self.spell_out(ends, bytes as u64, u64::MAX);
         }
@@ -191,7 +192,8 @@ impl Copier<'_> {
                 }
             }
             done += chunk;
-            if done == bytes || done - stored >= in_flight {
+            let is_full = in_flight < u64::MAX && held.len() as u64 >= MOST_WORDS_HELD;
+            if done == bytes || done - stored >= in_flight || is_full {
                 for (value, at) in held.drain(..) {
                     let address = builder.offset(to.0, at as i64);
                     finish(builder.store(value, address, align_at(to, at)), false);

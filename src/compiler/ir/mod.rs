@@ -58,6 +58,8 @@ pub(crate) struct Function {
     pub address_taken: bool,
     /// Whether a copy of it can be given other parameters.
     pub clonable: bool,
+    /// Whether its inline asm can stand in it twice.
+    pub unrollable: bool,
     pub params: Vec<Param>,
     /// What they take of parameter space, padding included.
     pub parameter_bytes: u64,

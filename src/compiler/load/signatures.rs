@@ -1,7 +1,7 @@
 //! Refuses the signatures and calls for which LLVM prints PTX that is wrong, or that ptxas will not take.
 
 use crate::compiler::target::Space;
-use crate::llvm::{Layout, Module, Opcode, Place, Type, Value};
+use crate::llvm::{Layout, Module, Opcode, Place, Type, TypeKind, Value};
 
 pub(super) fn check(module: &Module) -> Result<(), String> {
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
@@ -14,6 +14,13 @@ pub(super) fn check(module: &Module) -> Result<(), String> {
 }
 
 fn check_function(layout: Layout, function: Value) -> Result<(), String> {
+    let is_scalable = |value: &Value| {
+        let slot = (value.opcode() == Some(Opcode::Alloca)).then(|| value.allocated_type());
+        slot.unwrap_or(value.ty()).contains(&|ty| ty.kind() == TypeKind::Scalable)
+    };
+    if function.parameters().iter().chain(&function.instructions()).any(is_scalable) {
+        return Err("has a scalable vector, which PTX has no form for".into());
+    }
     let is_empty = |ty: Type| ty.is_aggregate() && ty.is_sized() && layout.size(ty) == 0;
     let first_empty = |holders: &[Value], values: Vec<Value>| {
         (0..).zip(values).position(|(index, value)| {

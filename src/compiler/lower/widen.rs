@@ -2,6 +2,7 @@
 //!
 //! It comes after the slots are promoted: a memcpy can be cut at any byte, and a wide word cannot.
 
+use crate::base::bytes::WIDEST_ACCESS;
 use crate::compiler::{
     edit::{
         copy::{self, Copier, End},
@@ -9,8 +10,13 @@ use crate::compiler::{
     },
     target::Space,
 };
-use crate::llvm::{Module, Opcode, Ordering, Value};
+use crate::llvm::{Layout, Module, Opcode, Ordering, Type, TypeKind, Value};
 use rustc_hash::FxHashSet;
+
+/// LLVM moves an aggregate of fewer bytes than this without a loop.
+const SHORT_AGGREGATE: u64 = 128;
+/// And a memmove of up to this many.
+const SHORT_MOVE: u64 = 64;
 
 /// One memcpy, memmove or memset.
 struct Transfer {
@@ -34,6 +40,10 @@ pub(super) fn widen_transfers(module: &Module, function: Value, words_unrolled: 
         let ends = [0, 1].map(|end| {
             (ends[end].0, known[end].as_ref().map_or(1, InSlots::alignment).max(ends[end].1))
         });
+        if reader != writer && is_best_by_fields(layout, reader, ends) {
+            continue;
+        }
+        let held = if reader == writer { SHORT_MOVE } else { SHORT_AGGREGATE - 1 };
         let finish = |access: Value, is_load: bool| {
             let (original, marks): (_, &[_]) = match is_load {
                 true => (reader, &["alias.scope", "noalias", "ptxsat.rules", "invariant.load"]),
@@ -53,7 +63,7 @@ pub(super) fn widen_transfers(module: &Module, function: Value, words_unrolled: 
         let unit = known_bits::factor(length);
         match length.as_int().map(u64::try_from) {
             _ if may_overlap && !are_apart(ends) => match in_one_space(module, writer, ends) {
-                Some(ends) => copier.shift(ends, length, unit),
+                Some(ends) => copier.shift(ends, length, unit, held),
                 None => continue,
             },
             Some(Ok(bytes)) => copier.copy(ends, bytes),
@@ -103,6 +113,26 @@ fn pair(module: &Module, load: Value) -> Option<Transfer> {
         length: module.int_type(64).constant(module.layout().store_size(load.ty()) as i64),
         may_overlap: true,
     })
+}
+
+/// Whether LLVM moves the aggregate of `load` in no more accesses than words would take, or knows
+/// its value.
+fn is_best_by_fields(layout: Layout, load: Value, [to, from]: [End; 2]) -> bool {
+    fn accesses(layout: Layout, ty: Type, align: u64) -> u64 {
+        let of_member = |index| accesses(layout, ty.member(index), align);
+        match ty.kind() {
+            TypeKind::Struct => (0..ty.member_count()).map(of_member).sum(),
+            TypeKind::Array => ty.member_count().saturating_mul(of_member(0)),
+            _ => layout.store_size(ty).div_ceil(align.min(layout.align(ty))),
+        }
+    }
+    let (ty, bytes) = (load.ty(), layout.store_size(load.ty()));
+    let by_fields = |access_align| accesses(layout, ty, access_align);
+    let by_words = |end: End| bytes.div_ceil(end.1.min(WIDEST_ACCESS));
+    let stated = load.next().map_or(1, Value::alignment);
+    bytes < SHORT_AGGREGATE
+        && (by_fields(load.alignment()) + by_fields(stated) <= by_words(from) + by_words(to)
+            || (from.0.is_variable() && from.0.is_constant_variable()))
 }
 
 fn space(end: End) -> Option<Space> {

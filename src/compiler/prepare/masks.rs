@@ -1,4 +1,5 @@
-//! Turns a masked load or store, a gather or a scatter into one access for each lane.
+//! Turns a masked load or store, a gather or a scatter into one access for each lane, or into one
+//! for all if the lanes lie side by side and share their condition.
 //!
 //! The back end does the same with most of them, and joins neighbouring lanes again where it can.
 
@@ -44,8 +45,12 @@ fn expand(module: &Module, call: Value, stores: bool) -> bool {
         return false;
     }
     let stated = call.attribute(Place::Parameter(at), "align").map_or(1, |align| align.number());
-    for index in 0..vector.ty().member_count() as u32 {
-        let is_on = builder.before(call).extract(mask, index);
+    let shared = splatted(mask).filter(|_| address.ty().kind() != TypeKind::Vector);
+    let (ty, count) =
+        if shared.is_some() { (vector.ty(), 1) } else { (ty, vector.ty().member_count()) };
+    for index in 0..count as u32 {
+        builder.before(call);
+        let is_on = shared.unwrap_or_else(|| builder.extract(mask, index));
         if is_on.is_undefined() || is_on.as_int() == Some(0) {
             continue;
         }
@@ -54,7 +59,7 @@ fn expand(module: &Module, call: Value, stores: bool) -> bool {
             TypeKind::Vector => (lane(&builder, address, index, DEEPEST_ADDRESS), stated),
             _ => (builder.offset(address, offset), stated.min(power_of_two_in(offset) as u64)),
         };
-        let given = builder.extract(vector, index);
+        let given = if shared.is_some() { vector } else { builder.extract(vector, index) };
         let arms = is_on.as_int().is_none().then(|| builder.fork_before(call, is_on));
         builder.before(arms.map_or(call, |arms| arms[0]));
         let access = if stores {
@@ -68,7 +73,8 @@ fn expand(module: &Module, call: Value, stores: bool) -> bool {
         }
         if !stores {
             let loaded = arms.map_or(access, |arms| builder.join(call, arms, [access, given]));
-            vector = builder.before(call).insert(vector, loaded, index);
+            builder.before(call);
+            vector = if shared.is_some() { loaded } else { builder.insert(vector, loaded, index) };
         }
     }
     if !stores {
@@ -76,6 +82,13 @@ fn expand(module: &Module, call: Value, stores: bool) -> bool {
     }
     call.erase();
     true
+}
+
+/// The one condition of all lanes.
+fn splatted(mask: Value) -> Option<Value> {
+    let inserted = mask.splatted_vector()?;
+    (inserted.opcode() == Some(Opcode::InsertElement) && inserted.operand(2).is_zero())
+        .then(|| inserted.operand(1))
 }
 
 /// One lane of a vector, or a scalar as it is. An address is computed afresh, from its own base.

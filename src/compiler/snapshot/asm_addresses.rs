@@ -1,6 +1,6 @@
 //! Generic loads, stores and atomics in inline PTX, to which a space can be added.
 
-use super::inline_asm::{argument_numbers, instruction, operand_numbers};
+use super::asm_text::{argument_numbers, instruction, operand_numbers};
 use crate::compiler::target::Space;
 
 /// These stand in front of the space.

@@ -1,6 +1,7 @@
 //! Takes the snapshot of a function's parameters and blocks.
 
 use super::{
+    asm_text,
     context::{Context, Handles},
     inline_asm,
     instruction::{Reader, ty},
@@ -98,6 +99,7 @@ impl Context {
             clonable: !values.iter().any(|value| value.ty == Ty::Pointer(Space::Param))
                 && !function.has_attribute(Place::Function, "noduplicate")
                 && !reader.handles.values.iter().copied().any(forbids_copies),
+            unrollable: !reader.handles.values.iter().copied().any(forbids_repeats),
             params,
             parameter_bytes: parameter_bytes(self.layout, function),
             registers: registers(function),
@@ -192,4 +194,9 @@ fn is_cold(instruction: llvm::Value) -> bool {
         }
         _ => false,
     }
+}
+
+fn forbids_repeats(value: llvm::Value) -> bool {
+    matches!(value.opcode(), Some(Opcode::Call | Opcode::Invoke))
+        && value.callee().as_inline_asm().is_some_and(|(text, _)| asm_text::is_unrepeatable(&text))
 }

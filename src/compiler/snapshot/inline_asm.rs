@@ -1,7 +1,8 @@
 //! What inline PTX may do, read from its text. What is not understood is unknown code.
 
-use super::with_space;
 use super::{
+    asm_addresses::with_space,
+    asm_text::{argument_numbers, instruction, operand_numbers, plain_text},
     lanes,
     mnemonics::{BLIND_WRITERS, DECLARATIONS, HANDING_ON, LOADS, REGISTERS_ONLY, STORES, among},
 };
@@ -169,65 +170,6 @@ fn names(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// For each argument, its number in the template and that of the output that it is tied to.
-pub(super) fn argument_numbers(constraints: &str, count: usize) -> Option<Vec<[usize; 2]>> {
-    if constraints.contains('*')
-        || constraints.split(',').any(|constraint| constraint.trim_start_matches('=') == "m")
-    {
-        return None;
-    }
-    let inputs = constraints
-        .split(',')
-        .enumerate()
-        .filter(|(_, constraint)| !constraint.is_empty() && !constraint.starts_with(['=', '~']));
-    let numbers: Vec<_> =
-        inputs.map(|(number, constraint)| [number, constraint.parse().unwrap_or(number)]).collect();
-    (numbers.len() == count).then_some(numbers)
-}
-
-/// With no comments, and no space in front of a modifier.
-fn plain_text(template: &str) -> String {
-    without_comments(template).split('.').map(str::trim_end).collect::<Vec<_>>().join(".")
-}
-
-fn without_comments(mut text: &str) -> String {
-    let mut kept = String::new();
-    while let Some(start) = [text.find("//"), text.find("/*")].into_iter().flatten().min() {
-        kept.push_str(&text[..start]);
-        kept.push(' ');
-        let end = if text[start..].starts_with("//") { "\n" } else { "*/" };
-        text = text[start + 2..].split_once(end).map_or("", |(_, rest)| rest);
-    }
-    kept + text
-}
-
-/// A statement's mnemonic and operands, past any braces, labels and guard.
-pub(super) fn instruction(mut statement: &str) -> Option<(&str, &str)> {
-    loop {
-        statement = statement.trim_start_matches(|c: char| c.is_whitespace() || "{}".contains(c));
-        statement = statement
-            .strip_prefix("$(")
-            .or(statement.strip_prefix("$)"))
-            .unwrap_or(statement)
-            .trim_start();
-        let end =
-            statement.find(|c: char| c.is_whitespace() || c == '[').unwrap_or(statement.len());
-        let (word, rest) = statement.split_at(end);
-        let label = word.replace("::", "..").replace("${:", "${.").find(':');
-        match label {
-            Some(colon) => statement = &statement[colon + 1..],
-            None if word.starts_with('@') || rest.trim_start().starts_with(':') => statement = rest,
-            None if word.starts_with(['{', '}'])
-                || word.starts_with("$(")
-                || word.starts_with("$)") => {}
-            None if word.is_empty() || word.starts_with(".reg") || word.starts_with(".pragma") => {
-                return None;
-            }
-            None => return Some((word, rest)),
-        }
-    }
-}
-
 /// The texts between square brackets, and all the rest.
 fn split_addresses(operands: &str) -> (Vec<&str>, String) {
     let mut pieces = operands.split('[');
@@ -242,13 +184,6 @@ fn split_addresses(operands: &str) -> (Vec<&str>, String) {
 
 fn has_base_before_bracket(operand: &str) -> bool {
     operand.split_once('[').is_some_and(|(base, _)| !base.trim().is_empty())
-}
-
-/// The N of each `$N` and `${N...}`.
-pub(super) fn operand_numbers(text: &str) -> impl Iterator<Item = usize> {
-    text.split('$').skip(1).filter_map(|piece| {
-        piece.trim_start_matches('{').split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-    })
 }
 
 #[cfg(test)]

@@ -389,6 +389,6 @@ pub(super) fn ty(ty: Type) -> Ty {
         }
         TypeKind::Struct | TypeKind::Array => Ty::Aggregate,
         TypeKind::Vector => Ty::Vector,
-        TypeKind::Float | TypeKind::Other => Ty::Other,
+        TypeKind::Float | TypeKind::Scalable | TypeKind::Other => Ty::Other,
     }
 }

@@ -1,6 +1,7 @@
 //! Reads an LLVM module into the plain data of [`super::ir`].
 
 mod asm_addresses;
+mod asm_text;
 mod callees;
 mod context;
 mod function;

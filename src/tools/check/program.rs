@@ -12,7 +12,7 @@ use super::{
     world::{Identity, Thread},
 };
 use crate::compiler::{load::Source, options::Options, session::Session, target::Target};
-use crate::llvm::{Linkage, Module, Opcode, Place, Value, host::Host};
+use crate::llvm::{Linkage, Module, Opcode, Place, Predicate, Value, host::Host};
 use std::rc::Rc;
 
 pub(super) struct Program {
@@ -221,6 +221,9 @@ fn simplify(module: &Module) -> Result<bool, String> {
     let mut instructions = functions.iter().flat_map(|function| function.instructions());
     let has_any = functions.iter().any(is_masked)
         || instructions.any(|instruction| instruction.opcode() == Some(Opcode::Invoke));
+    for call in functions.iter().filter(|it| is_masked(it)).flat_map(|it| it.users()) {
+        assume_aligned(module, call);
+    }
     if has_any {
         let passes = "lower-invoke,unreachableblockelim,scalarize-masked-mem-intrin";
         for function in functions.into_iter().filter(|function| !function.is_declaration()) {
@@ -228,6 +231,25 @@ fn simplify(module: &Module) -> Result<bool, String> {
         }
     }
     Ok(has_any)
+}
+
+/// A masked load or store promises an alignment that its lanes do not show.
+fn assume_aligned(module: &Module, call: Value) {
+    let name = call.callee().name();
+    let is_named = |kind| name.starts_with(kind);
+    let Some(at) = ["llvm.masked.load.", "llvm.masked.store."].into_iter().position(is_named)
+    else {
+        return;
+    };
+    let (at, builder, word) = (at as u32, module.builder(), module.int_type(64));
+    let align = call.attribute(Place::Parameter(at), "align").map_or(1, |align| align.number());
+    let address = builder.before(call).ptr_to_int(call.operand(at), word);
+    let excess = builder.and(address, word.constant(align as i64 - 1));
+    let mask = call.operand(at + 1);
+    let lanes = (0..mask.ty().member_count() as u32).map(|lane| builder.extract(mask, lane));
+    let broken = lanes.fold(word.zero(), |broken, is_on| builder.select(is_on, excess, broken));
+    let holds = builder.compare(Predicate::LLVMIntEQ, broken, word.zero());
+    builder.call(module.intrinsic("llvm.assume", &[]), &[holds]);
 }
 
 fn dimensions(kernel: Value, attribute: &str) -> Option<[u32; 3]> {

@@ -172,7 +172,9 @@ fn unrolling(
     events: &[Event],
 ) -> Option<Vec<(LoopId, u64)>> {
     let function = context.function;
-    if !function.optimise || !function.clonable || function.cfg.loops.all.is_empty() {
+    if !(function.optimise && function.clonable && function.unrollable)
+        || function.cfg.loops.all.is_empty()
+    {
         return None;
     }
     let mut counters = Counters::default();
