@@ -472,3 +472,17 @@ fn the_page_grows_with_the_module_where_kernels_share_helpers() {
     assert!(large.len() < 5 * small.len(), "{} and {} bytes", small.len(), large.len());
     assert_has(&large, &[", and 40 more.", "Their own cards have 40 more findings."]);
 }
+
+#[test]
+fn a_stack_array_is_named_with_the_limit_that_kept_it() {
+    let ir = fs::read_to_string(repository("tests/cases/memory/array-in-counted-loop.ll")).unwrap();
+    let ir = ir.replace("target triple", "; ");
+    let report = json(&ir, &[]);
+    assert!(items(&report["functions"][0]["stack_arrays"]).is_empty());
+
+    let report = json(&ir.replace("40", "400"), &[]);
+    let function = &report["functions"][0];
+    assert!(texts(&function["stack_arrays"], "name")[0].contains("sums"), "{function}");
+    assert_eq!(function["stack_arrays"][0]["bytes"], 1600);
+    assert!(function["limits"][0].as_str().unwrap().contains("registers"), "{function}");
+}

@@ -153,6 +153,16 @@ fn the_library_survives_a_fatal_error() {
 }
 
 #[test]
+fn a_scalable_vector() {
+    for ir in [
+        "define void @lanes(<vscale x 4 x i32> %v) { ret void }",
+        "define void @lanes() { %slot = alloca <vscale x 4 x i32> \n ret void }",
+    ] {
+        refuses(ir, &[], &["`lanes`", "scalable vector"]);
+    }
+}
+
+#[test]
 fn input_past_the_limits() {
     let nested =
         |depth| format!("\n@g = external global {}i8{}", "[1 x ".repeat(depth), "]".repeat(depth));

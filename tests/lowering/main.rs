@@ -5,6 +5,7 @@ mod common;
 mod count;
 mod decisions;
 mod inputs;
+mod prices;
 mod runaway;
 mod walkthrough;
 

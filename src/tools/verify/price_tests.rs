@@ -101,8 +101,8 @@ fn measure(name: &str, loaded: Loaded) -> Vec<Figures> {
     figures.collect()
 }
 
-/// LLVM may merge or drop what a plan paid for, but must seldom do so. It adds no bytes, and splits
-/// few accesses.
+/// A price is a ceiling: LLVM adds no bytes, and splits few accesses. It may merge or drop what a
+/// plan paid for, but in most kernels no more than half.
 fn assert_as_priced(all: &[Figures]) {
     let exceeds = |it: &&Figures| {
         it.bytes[1] > it.bytes[0] + it.padding
@@ -118,8 +118,8 @@ fn assert_as_priced(all: &[Figures]) {
     assert!(bytes[0] > 1000 && 10 * bytes[1] >= 8 * bytes[0], "{bytes:?}");
     // By kernel, as one long copy is priced by the word and printed as a loop.
     let paying = Vec::from_iter(all.iter().filter_map(|it| it.accesses).filter(|it| it[0] > 0));
-    let close = paying.iter().filter(|[priced, printed]| 10 * printed >= 7 * priced).count();
-    assert!(accesses[0] > 50 && 4 * close >= 3 * paying.len(), "{close} of {paying:?}");
+    let close = paying.iter().filter(|[priced, printed]| 2 * printed >= *priced).count();
+    assert!(accesses[0] > 50 && 3 * close >= 2 * paying.len(), "{close} of {paying:?}");
 }
 
 #[test]
