@@ -1,5 +1,6 @@
 ; Two structs, each with a poisoned second field, are copied into one array. Right: their first fields survive.
-; HAS: ld\.param\.\S+\s[^;]*gather_param_1
+; HAS: (ld\.param|mov)\.\S+\s[^;]*gather_param_1
+; HAS: (ld\.param|mov)\.\S+\s[^;]*gather_param_2
 target triple = "nvptx64-nvidia-cuda"
 
 define ptx_kernel void @gather(ptr %out, ptr byval({ i32, i32 }) align 8 %a, ptr byval({ i32, i32 }) align 8 %b, i32 %i) {
