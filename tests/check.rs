@@ -116,8 +116,7 @@ fn first_failure(seed: u64, flags: &[&str]) -> String {
 #[test]
 fn fuzz_shrinks_a_failure_to_a_module_that_check_fails() {
     let module = first_failure(0, &[]);
-    assert!(module.lines().count() < 80, "{module}");
-    assert!(module.len() < first_failure(0, &["--no-shrink"]).len());
+    assert!(2 * module.len() < first_failure(0, &["--no-shrink"]).len(), "{module}");
     prints(&check_again(&module, &module), 1, &["FAILED", "unsound-nc"]);
 }
 
