@@ -81,6 +81,11 @@ impl Value {
         }
     }
 
+    /// The alignment that a pointer argument is said to have, or 1.
+    pub fn stated_alignment(self, argument: u32) -> u64 {
+        self.attribute(Place::Parameter(argument), "align").map_or(1, |align| align.number())
+    }
+
     pub fn attributes(self, place: Place) -> Vec<Attribute> {
         let at = place.index();
         let mut all;

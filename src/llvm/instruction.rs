@@ -115,6 +115,13 @@ impl Value {
         .then(|| self.operand(0))
     }
 
+    /// Whether it is a load or a store of this opcode that is neither volatile nor atomic.
+    pub fn is_plain(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+            && !self.is_volatile()
+            && self.ordering() == Ordering::LLVMAtomicOrderingNotAtomic
+    }
+
     pub fn is_volatile(self) -> bool {
         ffi!(LLVMGetVolatile(self.raw_as(Kind::Instruction))) != 0
     }

@@ -55,30 +55,15 @@ pub(crate) fn analyse(
     assume: Assumptions,
 ) -> ModuleFacts {
     let families = &Families::new(program);
-    let leak_elsewhere = program.data_holds_non_global_address;
-    let inputs = Inputs {
-        program,
-        function_facts: &function_facts,
-        families,
-        target,
-        assume,
-        leak_elsewhere,
-    };
-    let unwritten = unwritten::arguments(inputs);
+    let unwritten =
+        unwritten::arguments(Inputs::new(program, &function_facts, families, target, assume));
     if !unwritten.is_empty() {
         for (kernel, param) in unwritten {
             program.functions[kernel].params[param].readonly = true;
         }
         function_facts = function::function_facts(program, target);
     }
-    let inputs = Inputs {
-        program,
-        function_facts: &function_facts,
-        families,
-        target,
-        assume,
-        leak_elsewhere,
-    };
+    let inputs = Inputs::new(program, &function_facts, families, target, assume);
     let conclusions = conclude::all(inputs);
     ModuleFacts {
         versions: version::enumerate(inputs, &conclusions),

@@ -4,7 +4,7 @@
 
 use super::pin::Pinner;
 use crate::compiler::target::Space;
-use crate::llvm::{Opcode, Ordering, Value};
+use crate::llvm::{Opcode, Value};
 use rustc_hash::FxHashSet;
 
 impl Pinner<'_> {
@@ -12,12 +12,7 @@ impl Pinner<'_> {
         let mut harmless = FxHashSet::default();
         for read in function.instructions() {
             let address = match read.opcode() {
-                Some(Opcode::Load)
-                    if read.is_volatile()
-                        || read.ordering() != Ordering::LLVMAtomicOrderingNotAtomic =>
-                {
-                    0
-                }
+                Some(Opcode::Load) if !read.is_plain(Opcode::Load) => 0,
                 Some(Opcode::Call) if is_volatile_copy(read) => 1,
                 _ => continue,
             };

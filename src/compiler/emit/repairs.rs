@@ -2,7 +2,7 @@
 
 use super::pin::Pinner;
 use crate::compiler::{edit::copy, target::Space};
-use crate::llvm::{Opcode, Place, TypeKind, Value};
+use crate::llvm::{Opcode, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
 impl Pinner<'_> {
@@ -134,10 +134,7 @@ impl Pinner<'_> {
         let builder = self.builder.before(call);
         let ends = [0, 1].map(|index| {
             let hidden = self.hidden(builder.space_cast(call.operand(index), generic));
-            (
-                hidden,
-                call.attribute(Place::Parameter(index), "align").map_or(1, |align| align.number()),
-            )
+            (hidden, call.stated_alignment(index))
         });
         copy::call_intrinsic(
             self.module,

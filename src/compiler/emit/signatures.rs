@@ -1,7 +1,7 @@
 //! Changes what a function or a call says of its parameters, where the back end would misread it.
 
 use crate::compiler::target::Space;
-use crate::llvm::{Linkage, Module, Opcode, Place, Type, TypeKind, Value};
+use crate::llvm::{Module, Opcode, Place, Type, TypeKind, Value};
 
 pub(super) fn pin(module: &Module, function: Value) {
     if function.is_kernel() {
@@ -19,7 +19,7 @@ pub(super) fn pin(module: &Module, function: Value) {
 /// LLVM aligns the aggregates and halves of an internal function to 16, unless its address is taken. A
 /// kernel's are laid out by the host, so a variable that is never printed takes that address.
 fn keep_layout(module: &Module, kernel: Value) {
-    if matches!(kernel.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage) {
+    if kernel.has_local_linkage() {
         module.add_unprinted_constant("nvvm.launched", kernel, Space::Global.number());
     }
 }

@@ -10,7 +10,7 @@ use crate::compiler::{
     },
     target::Space,
 };
-use crate::llvm::{Layout, Module, Opcode, Ordering, Type, TypeKind, Value};
+use crate::llvm::{Layout, Module, Opcode, Type, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
 /// LLVM moves an aggregate of fewer bytes than this without a loop.
@@ -97,16 +97,11 @@ fn intrinsic(call: Value) -> Option<Transfer> {
 
 /// A load of an aggregate that is stored at once, which LLVM would move field by field.
 fn pair(module: &Module, load: Value) -> Option<Transfer> {
-    let is_plain = |access: Value, opcode| {
-        access.opcode() == Some(opcode)
-            && !access.is_volatile()
-            && access.ordering() == Ordering::LLVMAtomicOrderingNotAtomic
-    };
-    if !is_plain(load, Opcode::Load) || !load.ty().is_aggregate() {
+    if !load.is_plain(Opcode::Load) || !load.ty().is_aggregate() {
         return None;
     }
     let store =
-        load.next().filter(|&next| is_plain(next, Opcode::Store) && load.users() == [next])?;
+        load.next().filter(|&next| next.is_plain(Opcode::Store) && load.users() == [next])?;
     Some(Transfer {
         instructions: [load, store],
         ends: [(store.operand(1), store.alignment()), (load.operand(0), load.alignment())],

@@ -5,7 +5,7 @@
 
 use crate::base::bytes::power_of_two_in;
 use crate::compiler::edit::copy;
-use crate::llvm::{Builder, Module, Opcode, Ordering, Place, Type, TypeKind, Value};
+use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
 /// Returns the kernel, which may be a new function.
@@ -19,7 +19,7 @@ pub(super) fn pass_in_place(module: &Module, kernel: Value) -> Value {
             ty.kind() == TypeKind::Vector
                 && layout.bits(ty) == 8 * layout.size(ty)
                 && layout.size(ty) > 16
-                && parameter.users().into_iter().any(is_plain_store)
+                && parameter.users().into_iter().any(|user| user.is_plain(Opcode::Store))
         };
         // In a parameter each lane has bytes of its own, while in memory such lanes are packed.
         let is_packed = |ty: Type| {
@@ -72,12 +72,6 @@ pub(super) fn pass_in_place(module: &Module, kernel: Value) -> Value {
     kernel
 }
 
-fn is_plain_store(user: Value) -> bool {
-    user.opcode() == Some(Opcode::Store)
-        && !user.is_volatile()
-        && user.ordering() == Ordering::LLVMAtomicOrderingNotAtomic
-}
-
 /// Turns a store of `whole` with some members replaced into a store of it, then stores of those.
 fn store_members_apart(module: &Module, builder: &Builder, whole: Value) {
     let mut chain = vec![whole];
@@ -91,7 +85,7 @@ fn store_members_apart(module: &Module, builder: &Builder, whole: Value) {
     }
     for &changed in chain[1..].iter().rev() {
         let offset = module.layout().path_offset(changed.ty(), &changed.member_indices()) as i64;
-        for store in changed.users().into_iter().filter(|&user| is_plain_store(user)) {
+        for store in changed.users().into_iter().filter(|user| user.is_plain(Opcode::Store)) {
             store.set_operand(0, changed.operand(0));
             let builder = builder.before(store.next().unwrap_or(store));
             builder.store(
@@ -149,7 +143,7 @@ fn read_in_place(module: &Module, builder: &Builder, mut loads: Vec<Value>) {
                         least_align(),
                     )
                 }
-                Some(Opcode::Store) if is_plain_store(user) => {
+                Some(Opcode::Store) if user.is_plain(Opcode::Store) => {
                     let length = module.int_type(64).constant(layout.store_size(whole.ty()) as i64);
                     copy::call_intrinsic(
                         module,

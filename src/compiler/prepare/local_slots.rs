@@ -4,7 +4,7 @@
 //! know one kind of slot.
 
 use crate::compiler::{edit::copy, target::Space};
-use crate::llvm::{Builder, Module, Opcode, Place, Value};
+use crate::llvm::{Builder, Module, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 pub(super) fn make_generic(module: &Module, function: Value) {
@@ -70,9 +70,8 @@ fn redirect(
                 && !calls("llvm.memset.pattern") =>
         {
             let ends = [0, 1].map(|index| {
-                let align = user.attribute(Place::Parameter(index), "align");
                 let end = user.operand(index);
-                (if end == old { new } else { end }, align.map_or(1, |align| align.number()))
+                (if end == old { new } else { end }, user.stated_alignment(index))
             });
             let (name, volatile) = (user.callee().name(), !user.operand(3).is_zero());
             copy::call_intrinsic(

@@ -4,7 +4,7 @@
 //! The back end does the same with most of them, and joins neighbouring lanes again where it can.
 
 use crate::base::bytes::power_of_two_in;
-use crate::llvm::{Builder, Module, Opcode, Place, TypeKind, Value};
+use crate::llvm::{Builder, Module, Opcode, TypeKind, Value};
 
 const DEEPEST_ADDRESS: u32 = 8;
 
@@ -44,7 +44,7 @@ fn expand(module: &Module, call: Value, stores: bool) -> bool {
     if layout.bits(ty) != 8 * bytes {
         return false;
     }
-    let stated = call.attribute(Place::Parameter(at), "align").map_or(1, |align| align.number());
+    let stated = call.stated_alignment(at);
     let shared = splatted(mask).filter(|_| address.ty().kind() != TypeKind::Vector);
     let (ty, count) =
         if shared.is_some() { (vector.ty(), 1) } else { (ty, vector.ty().member_count()) };

@@ -179,9 +179,7 @@ fn gather_by_words(module: &Module, kernel: Value) {
     for &(call, ..) in copies.iter().filter(is_gathered).collect::<Vec<_>>() {
         let bytes = call.operand(2).as_int().unwrap_or(0) as u64;
         let word = if bytes.is_multiple_of(8) { 8 } else { 4 };
-        let align = |index| {
-            call.attribute(Place::Parameter(index), "align").map_or(1, |align| align.number())
-        };
+        let align = |index| call.stated_alignment(index);
         let words = builder.before(call).load(
             module.int_type(8 * word).array(bytes / u64::from(word)),
             call.operand(1),

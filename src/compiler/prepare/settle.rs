@@ -20,6 +20,18 @@ pub(crate) struct Snapshot {
     pub function_facts: IndexVec<FunctionId, FunctionFacts>,
 }
 
+/// Returns whether it changed the function.
+type Rewrite = fn(&Module, &mut Snapshot, FunctionId, &CostModel) -> bool;
+
+/// In order, each with whether it may leave slots that can be promoted.
+const REWRITES: [(Rewrite, bool); 5] = [
+    (forward_pointers, true),
+    (read_tables, true),
+    (lengthen_copies, false),
+    (select_slots, true),
+    (split, false),
+];
+
 /// Returns the snapshot of the module as it is left.
 pub(crate) fn settle(
     module: &Module,
@@ -37,10 +49,15 @@ pub(crate) fn settle(
     };
     let mut taken = read();
     // Each rewrite may let the next one apply.
-    for rewrite in [forward_pointers, read_tables, lengthen_copies, select_slots, split] {
+    for (rewrite, frees_slots) in REWRITES {
         let mut changed = false;
         for id in taken.handles.indices() {
-            changed |= rewrite(module, &mut taken, id, costs)?;
+            if rewrite(module, &mut taken, id, costs) {
+                changed = true;
+                if frees_slots {
+                    promote_slots(module, taken.handles[id].function)?;
+                }
+            }
         }
         if changed {
             taken = read();
@@ -49,12 +66,7 @@ pub(crate) fn settle(
     Ok(taken)
 }
 
-fn forward_pointers(
-    module: &Module,
-    taken: &mut Snapshot,
-    id: FunctionId,
-    _: &CostModel,
-) -> Result<bool, String> {
+fn forward_pointers(_: &Module, taken: &mut Snapshot, id: FunctionId, _: &CostModel) -> bool {
     let Snapshot { program, handles, function_facts } = taken;
     let held = analysis::held_pointers(
         &mut program.functions[id],
@@ -69,33 +81,19 @@ fn forward_pointers(
         }
         values[pointer.store].erase();
     }
-    if !held.is_empty() {
-        promote_slots(module, handles[id].function)?;
-    }
-    Ok(!held.is_empty())
+    !held.is_empty()
 }
 
-fn read_tables(
-    module: &Module,
-    taken: &mut Snapshot,
-    id: FunctionId,
-    costs: &CostModel,
-) -> Result<bool, String> {
+fn read_tables(module: &Module, taken: &mut Snapshot, id: FunctionId, costs: &CostModel) -> bool {
     let (function, facts) = (&taken.program.functions[id], &taken.function_facts[id]);
     let tables = analysis::copied_tables(&taken.program, function, facts, costs);
     if !tables.is_empty() {
         read_sources(module, function, facts, &taken.handles[id], &tables);
-        promote_slots(module, taken.handles[id].function)?;
     }
-    Ok(!tables.is_empty())
+    !tables.is_empty()
 }
 
-fn lengthen_copies(
-    _: &Module,
-    taken: &mut Snapshot,
-    id: FunctionId,
-    _: &CostModel,
-) -> Result<bool, String> {
+fn lengthen_copies(_: &Module, taken: &mut Snapshot, id: FunctionId, _: &CostModel) -> bool {
     let copies =
         analysis::lengthened_copies(&taken.program.functions[id], &taken.function_facts[id]);
     for &(at, bytes) in &copies {
@@ -103,34 +101,18 @@ fn lengthen_copies(
         memcpy.set_operand(2, memcpy.operand(2).ty().constant(bytes));
         memcpy.remove_attribute(Place::Parameter(2), "range");
     }
-    Ok(!copies.is_empty())
+    !copies.is_empty()
 }
 
-fn select_slots(
-    module: &Module,
-    taken: &mut Snapshot,
-    id: FunctionId,
-    costs: &CostModel,
-) -> Result<bool, String> {
+fn select_slots(module: &Module, taken: &mut Snapshot, id: FunctionId, costs: &CostModel) -> bool {
     let (function, facts) = (&taken.program.functions[id], &taken.function_facts[id]);
     let accesses = analysis::chosen_accesses(function, facts, costs);
     if !accesses.is_empty() {
         select_words(module, function, facts, &taken.handles[id], &accesses);
-        promote_slots(module, taken.handles[id].function)?;
     }
-    Ok(!accesses.is_empty())
+    !accesses.is_empty()
 }
 
-fn split(
-    module: &Module,
-    taken: &mut Snapshot,
-    id: FunctionId,
-    _: &CostModel,
-) -> Result<bool, String> {
-    Ok(split_slots(
-        module,
-        &taken.program.functions[id],
-        &taken.function_facts[id],
-        &taken.handles[id],
-    ))
+fn split(module: &Module, taken: &mut Snapshot, id: FunctionId, _: &CostModel) -> bool {
+    split_slots(module, &taken.program.functions[id], &taken.function_facts[id], &taken.handles[id])
 }

@@ -1,6 +1,9 @@
 //! Generic loads, stores and atomics in inline PTX, to which a space can be added.
 
-use super::asm_text::{argument_numbers, instruction, operand_numbers};
+use super::{
+    asm_text::{argument_numbers, instruction, operand_numbers},
+    mnemonics::among,
+};
 use crate::compiler::target::Space;
 
 /// These stand in front of the space.
@@ -55,7 +58,6 @@ fn is_fixed(offset: &str, constraints: &str) -> bool {
 }
 
 fn place_of_space(mnemonic: &str, operands: &str, space: Space) -> Option<usize> {
-    let among = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
     let (root, modifiers) = mnemonic.split_once('.')?;
     let is_atomic = among("atom red", root);
     let is_type = |word: &str| {

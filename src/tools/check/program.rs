@@ -242,7 +242,7 @@ fn assume_aligned(module: &Module, call: Value) {
         return;
     };
     let (at, builder, word) = (at as u32, module.builder(), module.int_type(64));
-    let align = call.attribute(Place::Parameter(at), "align").map_or(1, |align| align.number());
+    let align = call.stated_alignment(at);
     let address = builder.before(call).ptr_to_int(call.operand(at), word);
     let excess = builder.and(address, word.constant(align as i64 - 1));
     let mask = call.operand(at + 1);

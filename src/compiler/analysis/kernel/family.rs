@@ -1,5 +1,6 @@
 //! Groups the kernels that have helpers in common. They are analysed in turn, and groups side by side.
 
+use crate::base::sets::leader;
 use crate::compiler::{
     analysis::function::summary,
     ir::{FunctionId, Program},
@@ -39,7 +40,7 @@ impl Families {
                     };
                     widely_called[callee] |= first_caller != caller;
                     met[callee] |= first_kernel != kernel;
-                    let pair = [first_kernel, kernel].map(|id| leader(&mut leaders, id));
+                    let pair = [first_kernel, kernel].map(|id| leader(&mut leaders.raw, id));
                     leaders[pair[0].max(pair[1])] = pair[0].min(pair[1]);
                 }
             }
@@ -49,19 +50,11 @@ impl Families {
         let mut all: IndexVec<FunctionId, _> =
             functions.iter().map(|_| Family { roots: Vec::new(), size: 0 }).collect();
         for (id, function) in functions.iter_enumerated() {
-            all[leader(&mut leaders, id)].roots.push(id);
+            all[leader(&mut leaders.raw, id)].roots.push(id);
             let kernel = reached[id].map_or(id, |first| first.0);
-            all[leader(&mut leaders, kernel)].size += function.values.len();
+            all[leader(&mut leaders.raw, kernel)].size += function.values.len();
         }
         all.retain(|family| !family.roots.is_empty());
         Self { all: all.raw, widely_called }
     }
-}
-
-fn leader(leaders: &mut IndexVec<FunctionId, FunctionId>, mut id: FunctionId) -> FunctionId {
-    while leaders[id] != id {
-        leaders[id] = leaders[leaders[id]];
-        id = leaders[id];
-    }
-    id
 }

@@ -41,6 +41,20 @@ pub(crate) struct Inputs<'a> {
     pub leak_elsewhere: bool,
 }
 
+impl<'a> Inputs<'a> {
+    /// Before any kernel is known to leak.
+    pub fn new(
+        program: &'a Program,
+        function_facts: &'a IndexVec<FunctionId, FunctionFacts>,
+        families: &'a Families,
+        target: &'a Target,
+        assume: Assumptions,
+    ) -> Self {
+        let leak_elsewhere = program.data_holds_non_global_address;
+        Self { program, function_facts, families, target, assume, leak_elsewhere }
+    }
+}
+
 /// Where a call leads.
 pub(super) enum Child {
     Context(usize),

@@ -2,6 +2,7 @@
 //!
 //! Work is counted in IR instructions, and all else in what takes the back end as long.
 
+use crate::base::sets;
 use crate::compiler::target::Space;
 use crate::llvm::{Module, Opcode, Place, Type, TypeKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -229,12 +230,8 @@ struct Groups {
 }
 
 impl Groups {
-    fn leader(&mut self, mut function: usize) -> usize {
-        while self.leaders[function] != function {
-            self.leaders[function] = self.leaders[self.leaders[function]];
-            function = self.leaders[function];
-        }
-        function
+    fn leader(&mut self, function: usize) -> usize {
+        sets::leader(&mut self.leaders, function)
     }
 
     /// Unless they would have over `most` work.

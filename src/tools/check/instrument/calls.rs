@@ -163,8 +163,7 @@ impl Instrumenter<'_> {
     fn memory_intrinsic(&mut self, call: Value, fills: bool) -> Result<(), String> {
         let arguments = call.arguments();
         let side = |index: u32| {
-            let align = call.attribute(Place::Parameter(index), "align");
-            let align = align.map_or(1, |found| found.number());
+            let align = call.stated_alignment(index);
             Ok::<_, String>(Access {
                 volatile: !arguments[3].is_zero(),
                 scoped: self.has_metadata(call, "alias.scope"),
