@@ -3,7 +3,7 @@
 use crate::base::Error;
 use crate::compiler::{
     analysis::Assumptions,
-    cost::CostModel,
+    cost::{CostModel, Profile},
     options::{Assumption, Options},
     plan::Pick,
     rules::RuleSet,
@@ -23,13 +23,8 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub fn new(options: &Options, target: Target, rules: RuleSet) -> Result<Self, Error> {
-        let mut costs = match &options.cost_file {
-            Some(path) => CostModel::load(path, target.sm)?,
-            None => CostModel::for_sm(target.sm),
-        };
-        for setting in &options.costs {
-            costs.apply(setting)?;
-        }
+        let (file, keys) = (options.cost_file.as_deref(), rules.cost_keys());
+        let costs = Profile::new(file, &options.costs, target.sm, &keys)?.model();
         let assume = Assumptions {
             no_alias: options.assume.contains(&Assumption::NoAlias),
             scoped_restrict: options.assume.contains(&Assumption::ScopedRestrict),

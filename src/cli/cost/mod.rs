@@ -5,7 +5,11 @@ mod sweep;
 
 use super::{Status, print, write_output};
 use crate::base::{Error, files::read_text};
-use crate::compiler::cost::Profile;
+use crate::compiler::{
+    cost::{Key, Profile},
+    options::Options,
+    session::load_rules,
+};
 use crate::tools::tune::{
     self,
     fit::{self, Data, Regime},
@@ -63,30 +67,32 @@ struct ProfileArgs {
     /// Override one cost
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// Take the costs that this rule file declares, or a folder of them
+    #[arg(long, value_name = "FILE_OR_DIR")]
+    rules: Vec<PathBuf>,
 }
 
 impl ProfileArgs {
-    fn load(&self, sm: u32) -> Result<Profile, String> {
-        let mut profile = match &self.cost {
-            Some(path) => Profile::load(path, sm)?,
-            None => Profile::for_sm(sm),
-        };
-        self.set.iter().try_for_each(|setting| profile.apply(setting))?;
-        Ok(profile)
+    fn keys(&self) -> Result<Vec<Key>, Error> {
+        Ok(load_rules(&Options { rules: self.rules.clone(), ..<_>::default() })?.cost_keys())
+    }
+
+    fn load(&self, sm: u32, keys: &[Key]) -> Result<Profile, String> {
+        Profile::new(self.cost.as_deref(), &self.set, sm, keys)
     }
 }
 
 pub(super) fn run(args: &Args) -> Result<Status, Error> {
     match &args.command {
         Command::Show { arch, profile } => {
-            print(&profile.load(probes::target(arch)?.sm)?.to_string())?
+            print(&profile.load(probes::target(arch)?.sm, &profile.keys()?)?.to_string())?
         }
         Command::Sweep(args) => sweep::run(args)?,
         Command::Kit(args) => kit::run(args)?,
         Command::Fit { measurements, output, by, profile } => {
             let files = measurements.iter().map(|path| read_measurements(path, output));
-            let data = Data::parse(&files.collect::<Result<Vec<_>, _>>()?)?;
-            let fit = fit::fit(&data, *by, &profile.load(data.sm)?)?;
+            let data = Data::parse(&files.collect::<Result<Vec<_>, _>>()?, &profile.keys()?)?;
+            let fit = fit::fit(&data, *by, &profile.load(data.sm, &data.keys)?)?;
             let _ = write!(io::stderr(), "{fit}");
             write_output(output, fit.profile.to_string().as_bytes())?;
         }

@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use crate::base::Error;
 use crate::cli::{args::Flags, warn, write_output};
-use crate::compiler::cost::{Key, parse_key};
+use crate::compiler::{
+    cost::{Key, parse_key},
+    session::load_rules,
+};
 use crate::tools::{
     shared::progress,
     tune::sweep::{self, Report, Request},
@@ -43,10 +46,14 @@ enum Format {
 
 impl Args {
     /// A second key may also stand where the first input would, unless a file has its name.
-    fn keys_and_inputs(&self) -> Result<(Vec<Key>, &[PathBuf]), String> {
-        let mut keys = self.key.split(',').map(parse_key).collect::<Result<Vec<_>, _>>()?;
+    fn keys_and_inputs(&self, known: &[Key]) -> Result<(Vec<Key>, &[PathBuf]), String> {
+        let mut keys = self
+            .key
+            .split(',')
+            .map(|name| parse_key(name, known))
+            .collect::<Result<Vec<_>, _>>()?;
         if let [first, rest @ ..] = &self.inputs[..]
-            && let Some(key) = first.to_str().and_then(Key::from_name)
+            && let Some(key) = first.to_str().and_then(|name| Key::among(known, name))
             && !rest.is_empty()
             && !first.exists()
         {
@@ -61,7 +68,7 @@ pub(super) fn run(args: &Args) -> Result<(), Error> {
     if args.flags.stock {
         return Err(Error::Input("--stock uses no costs, so there is nothing to sweep".into()));
     }
-    let (keys, inputs) = args.keys_and_inputs()?;
+    let (keys, inputs) = args.keys_and_inputs(&load_rules(&args.flags.options()?)?.cost_keys())?;
     let request = Request::new(&keys, &args.max)?;
     let mut modules = Vec::new();
     for input in inputs {

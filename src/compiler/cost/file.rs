@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use toml::{
     Spanned,
-    de::{DeTable, DeValue},
+    de::{DeString, DeTable, DeValue},
 };
 
-use super::{Basis, Entry, Key};
+use super::{Basis, Entry, Key, key::FILE_WORDS};
 use crate::base::diagnostic;
 
 /// The version of the format.
@@ -32,13 +32,14 @@ impl Fault {
 }
 
 impl CostFile {
-    pub fn parse(file_name: &str, text: &str) -> Result<Self, String> {
-        Self::read(file_name, text).map_err(|Fault { span, message, help }| {
+    /// `keys` are those of the profile that the file changes.
+    pub fn parse(file_name: &str, text: &str, keys: &[Key]) -> Result<Self, String> {
+        Self::read(file_name, text, keys).map_err(|Fault { span, message, help }| {
             diagnostic::render(file_name, text, span, &message, help.as_deref())
         })
     }
 
-    fn read(file_name: &str, text: &str) -> Result<Self, Fault> {
+    fn read(file_name: &str, text: &str, keys: &[Key]) -> Result<Self, Fault> {
         let table = DeTable::parse(text).map_err(|error| Fault {
             span: error.span().unwrap_or_default(),
             message: format!("the cost file is not valid TOML: {}", error.message()),
@@ -60,17 +61,54 @@ impl CostFile {
                     let parent = string("extends", value, "sm_90")?;
                     file.extends = Some(Spanned::new(value.span(), parent));
                 }
-                other => {
-                    let key = Key::in_profile(other).ok_or_else(|| {
-                        let help = key_help(other, &["version", "extends"]);
-                        Fault::at(name, format!("unknown cost `{other}`"), help)
-                    })?;
-                    file.entries.push((key, entry(file_name, key, value)?));
-                }
+                _ => read_cost(file_name, (name, value), keys, &mut file.entries)?,
             }
         }
         Ok(file)
     }
+}
+
+type Field<'a> = (&'a Spanned<DeString<'a>>, &'a Spanned<DeValue<'a>>);
+
+/// Reads one cost, or the table `declared`, whose costs may be those of rules that are not loaded.
+fn read_cost(
+    file_name: &str,
+    (name, value): Field,
+    keys: &[Key],
+    entries: &mut Vec<(Key, Entry)>,
+) -> Result<(), Fault> {
+    let mut add = |key: Key, (name, value): Field| {
+        if entries.iter().any(|(known, _)| *known == key) {
+            return Err(Fault::at(name, format!("`{}` is set twice", key.name()), "keep one"));
+        }
+        entries.push((key, entry(file_name, key, value)?));
+        Ok(())
+    };
+    let word: &str = name.get_ref();
+    if word != "declared" {
+        let unknown =
+            || Fault::at(name, format!("unknown cost `{word}`"), key_help(word, keys, &FILE_WORDS));
+        return add(Key::among(keys, word).ok_or_else(unknown)?, (name, value));
+    }
+    for (name, value) in table(word, value, "[declared]")? {
+        let word: &str = name.get_ref();
+        if Key::is_reserved(word) {
+            let message = format!("`{word}` is built in, and no rule file declares it");
+            return Err(Fault::at(name, message, "move it above the table"));
+        }
+        add(Key::among(keys, word).unwrap_or_else(|| Key::not_loaded(word)), (name, value))?;
+    }
+    Ok(())
+}
+
+fn table<'a>(
+    field: &str,
+    value: &'a Spanned<DeValue<'a>>,
+    example: &str,
+) -> Result<&'a DeTable<'a>, Fault> {
+    value.get_ref().as_table().ok_or_else(|| {
+        Fault::at(value, format!("`{field}` must be a table"), format!("write it like `{example}`"))
+    })
 }
 
 /// Reads `40` or `{ cost = 40, measured = "on which card" }`.
@@ -114,32 +152,37 @@ fn string(field: &str, value: &Spanned<DeValue>, example: &str) -> Result<String
     })
 }
 
-pub(super) fn parse_setting(setting: &str) -> Result<(Key, u32), String> {
+pub(super) fn parse_setting(setting: &str, keys: &[Key]) -> Result<(Key, u32), String> {
     let (name, value) = setting
         .split_once('=')
         .ok_or_else(|| format!("`{setting}` is not KEY=VALUE, such as `ld_generic=50`"))?;
-    let (key, value) = (parse_name(name.trim())?, value.trim());
+    let (key, value) = (parse_name(name.trim(), keys)?, value.trim());
     let cost = value.parse().map_err(|_| format!("{}, not `{value}`", not_a_cost(key)))?;
     Ok((key, cost))
 }
 
-/// The key that a user named, or a message with the one they may have meant.
-pub(crate) fn parse_key(name: &str) -> Result<Key, String> {
-    let only_set =
-        || format!("`{name}` is no cost, but says how often code runs; try --set {name}=N");
-    Key::from_name(parse_name(name)?.name()).ok_or_else(only_set)
+/// The one of `keys` that a user named, or a message with the one they may have meant.
+pub(crate) fn parse_key(name: &str, keys: &[Key]) -> Result<Key, String> {
+    if Key::among(&Key::IN_PROFILE, name).is_some_and(Key::is_guess) {
+        return Err(format!(
+            "`{name}` is no cost, but says how often code runs; try --set {name}=N"
+        ));
+    }
+    parse_name(name, keys)
 }
 
-fn parse_name(name: &str) -> Result<Key, String> {
-    Key::in_profile(name).ok_or_else(|| format!("unknown cost `{name}`: {}", key_help(name, &[])))
+fn parse_name(name: &str, keys: &[Key]) -> Result<Key, String> {
+    let unknown = || format!("unknown cost `{name}`: {}", key_help(name, keys, &[]));
+    Key::among(keys, name).ok_or_else(unknown)
 }
 
 fn not_a_cost(key: Key) -> String {
     format!("`{}` must be a whole number from 0 to {}", key.name(), u32::MAX)
 }
 
-fn key_help(name: &str, also_valid: &[&str]) -> String {
-    closest_or_all(name, Key::IN_PROFILE.map(Key::name).into(), also_valid)
+fn key_help(name: &str, keys: &[Key], also_valid: &[&str]) -> String {
+    let help = closest_or_all(name, keys.iter().map(|key| key.name()).collect(), also_valid);
+    format!("{help} (a cost that a rule file declares needs that file's --rules)")
 }
 
 fn closest_or_all(name: &str, choices: Vec<&str>, also_valid: &[&str]) -> String {

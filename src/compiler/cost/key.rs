@@ -1,40 +1,80 @@
 //! The names of the costs.
 
+use internment::Intern;
+
 macro_rules! keys {
     ($($variant:ident $name:literal $meaning:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) enum Key { $($variant,)* }
+        pub(crate) enum Key {
+            $($variant,)*
+            Declared(&'static Declaration),
+        }
 
         impl Key {
-            /// What a profile holds: the costs, then the [`GUESSES`].
+            /// What every profile holds: the costs, then the [`GUESSES`].
             pub const IN_PROFILE: [Key; [$($name,)*].len()] = [$(Self::$variant,)*];
 
             pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)* }
+                match self { $(Self::$variant => $name,)* Self::Declared(it) => &it.name }
             }
 
             pub fn meaning(self) -> &'static str {
-                match self { $(Self::$variant => $meaning,)* }
+                match self { $(Self::$variant => $meaning,)* Self::Declared(it) => &it.meaning }
+            }
+
+            /// Its place in [`Self::IN_PROFILE`], or else its declaration.
+            pub(super) fn place(self) -> Result<usize, &'static Declaration> {
+                enum Place { $($variant,)* }
+                match self {
+                    $(Self::$variant => Ok(Place::$variant as usize),)*
+                    Self::Declared(it) => Err(it),
+                }
             }
         }
     };
+}
+
+/// A cost that a rule file declares.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Declaration {
+    name: String,
+    meaning: String,
+    pub default: u32,
 }
 
 /// How many keys say how often code runs. They are read once, when a module is analysed, and no
 /// plan's cost is linear in them.
 const GUESSES: usize = 2;
 
+/// The names in a cost file that are no keys.
+pub(super) const FILE_WORDS: [&str; 4] = ["version", "extends", "declared", "kernel"];
+
 impl Key {
-    /// The costs.
+    /// The built-in costs. The rules in force may declare more.
     pub const ALL: [Key; Self::IN_PROFILE.len() - GUESSES] =
         *Self::IN_PROFILE.first_chunk().unwrap();
 
-    pub fn from_name(name: &str) -> Option<Key> {
-        Self::ALL.into_iter().find(|key| key.name() == name)
+    pub fn declared(name: &str, meaning: &str, default: u32) -> Key {
+        let declaration = Declaration { name: name.into(), meaning: meaning.into(), default };
+        Self::Declared(Intern::new(declaration).as_ref())
     }
 
-    pub(super) fn in_profile(name: &str) -> Option<Key> {
-        Self::IN_PROFILE.into_iter().find(|key| key.name() == name)
+    /// Stands for a cost that a profile sets for rules that are not loaded. No plan pays it.
+    pub(super) fn not_loaded(name: &str) -> Key {
+        Self::declared(name, "Declared by a rule file that is not loaded.", 0)
+    }
+
+    pub fn among(keys: &[Key], name: &str) -> Option<Key> {
+        keys.iter().copied().find(|key| key.name() == name)
+    }
+
+    /// Whether no declared key may have this name.
+    pub fn is_reserved(name: &str) -> bool {
+        FILE_WORDS.contains(&name) || Self::among(&Self::IN_PROFILE, name).is_some()
+    }
+
+    pub(super) fn is_guess(self) -> bool {
+        Self::IN_PROFILE[Self::ALL.len()..].contains(&self)
     }
 }
 

@@ -42,16 +42,43 @@ impl Profile {
 
     fn built_in(name: &str) -> Option<Self> {
         let (_, text) = BUILT_IN.iter().find(|(sm, _)| format!("sm_{sm}") == name)?;
-        let file = CostFile::parse(name, text).expect("built-in profiles are valid");
+        let file =
+            CostFile::parse(name, text, &Key::IN_PROFILE).expect("built-in profiles are valid");
         let parent = file.extends.and_then(|parent| Self::built_in(parent.get_ref()));
         let mut profile = parent.unwrap_or(Self(BTreeMap::new()));
         profile.0.extend(file.entries);
         Some(profile)
     }
 
+    /// What `--cost` and `--set` make of the profile of the target `sm`, for rules with these `keys`.
+    pub fn new(
+        file: Option<&Path>,
+        settings: &[String],
+        sm: u32,
+        keys: &[Key],
+    ) -> Result<Self, String> {
+        let declared = keys.iter().filter_map(|&key| Some((key, key.place().err()?.default)));
+        let keys =
+            Vec::from_iter(Key::IN_PROFILE.into_iter().chain(declared.clone().map(|it| it.0)));
+        let mut profile = match file {
+            Some(path) => Self::load(path, sm, &keys)?,
+            None => Self::for_sm(sm),
+        };
+        for (key, cost) in declared {
+            let note = "the default of its rule file".into();
+            profile.0.entry(key).or_insert(Entry { cost, basis: Basis::Estimated, note });
+        }
+        for setting in settings {
+            let (key, cost) = file::parse_setting(setting, &keys)?;
+            profile
+                .set(key, Entry { cost, basis: Basis::Estimated, note: "set with --set".into() });
+        }
+        Ok(profile)
+    }
+
     /// Reads a file, or a built-in profile by name. A chain of `extends` that ends in a file gets
     /// its remaining costs from the target `sm`.
-    pub fn load(path: &Path, sm: u32) -> Result<Self, String> {
+    fn load(path: &Path, sm: u32, keys: &[Key]) -> Result<Self, String> {
         if let Some(profile) = path.to_str().and_then(Self::built_in) {
             return Ok(profile);
         }
@@ -61,7 +88,7 @@ impl Profile {
         let mut layers = Vec::new();
         let mut profile = loop {
             let name = path.display().to_string();
-            let file = CostFile::parse(&name, &text)?;
+            let file = CostFile::parse(&name, &text, keys)?;
             layers.push(file.entries);
             let Some(parent) = file.extends else { break Self::for_sm(sm) };
             if let Some(profile) = Self::built_in(parent.get_ref()) {
@@ -82,13 +109,6 @@ impl Profile {
         Ok(profile)
     }
 
-    /// Applies one `KEY=VALUE`.
-    pub fn apply(&mut self, setting: &str) -> Result<(), String> {
-        let (key, cost) = file::parse_setting(setting)?;
-        self.set(key, Entry { cost, basis: Basis::Estimated, note: "set with --set".into() });
-        Ok(())
-    }
-
     pub fn get(&self, key: Key) -> &Entry {
         &self.0[&key]
     }
@@ -98,32 +118,40 @@ impl Profile {
     }
 
     pub fn model(&self) -> CostModel {
-        CostModel(Key::IN_PROFILE.map(|key| self.get(key).cost))
+        let mut model = CostModel::default();
+        self.0.iter().for_each(|(&key, entry)| model.set(key, entry.cost));
+        model
     }
 }
 
+#[cfg(test)]
 impl CostModel {
     /// The built-in profile nearest to a target.
     pub fn for_sm(sm: u32) -> Self {
         Profile::for_sm(sm).model()
-    }
-
-    /// Reads a profile. The costs that it leaves out are those of the target `sm`.
-    pub fn load(path: &Path, sm: u32) -> Result<Self, String> {
-        Ok(Profile::load(path, sm)?.model())
     }
 }
 
 impl fmt::Display for Profile {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         writeln!(out, "version = {}", file::VERSION)?;
+        let mut in_table = false;
         for (key, Entry { cost, basis, note }) in &self.0 {
-            let note = toml::Value::from(note.as_str());
-            writeln!(out, "\n# {}", key.meaning())?;
-            writeln!(out, "{} = {{ cost = {cost}, {} = {note} }}", key.name(), basis.name())?;
+            if key.place().is_err() && !std::mem::replace(&mut in_table, true) {
+                writeln!(out, "\n[declared]")?;
+            }
+            let (name, note) = (toml_key(key.name()), toml::Value::from(note.as_str()));
+            writeln!(out, "\n# {}", key.meaning().replace(char::is_control, " "))?;
+            writeln!(out, "{name} = {{ cost = {cost}, {} = {note} }}", basis.name())?;
         }
         Ok(())
     }
+}
+
+/// The name bare where TOML allows it, and else in quotes.
+fn toml_key(name: &str) -> String {
+    let line = toml::Table::from_iter([(name.into(), 0.into())]).to_string();
+    line.trim_end().trim_end_matches(" = 0").into()
 }
 
 /// The same for all names of one file. A pipe has no canonical name, and keeps its own.

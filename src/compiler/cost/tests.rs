@@ -2,15 +2,19 @@ use std::fs;
 
 use super::{Key::*, *};
 
-/// Writes the files into one folder and loads the first.
 fn load(files: &[(&str, &str)]) -> Result<Profile, String> {
+    load_with(files, &[], &Key::ALL)
+}
+
+/// Writes the files into one folder and loads the first.
+fn load_with(files: &[(&str, &str)], settings: &[String], keys: &[Key]) -> Result<Profile, String> {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    Profile::load(&folder.path().join(files[0].0), 90)
+    Profile::new(Some(&folder.path().join(files[0].0)), settings, 90, keys)
 }
 
 #[test]
@@ -108,4 +112,35 @@ fn settings_are_checked() {
     ] {
         assert!(model.apply(setting).unwrap_err().contains(expected), "{setting}");
     }
+}
+
+#[test]
+fn a_declared_cost_has_its_default_until_it_is_set() {
+    let key = Key::declared("ld_odd", "An odd\nload.", 7);
+    assert_eq!(CostModel::for_sm(90).get(key), 7);
+    let cost = |text, settings: &[String]| {
+        load_with(&[("a.toml", text)], settings, &[key]).map(|it| it.model().get(key))
+    };
+    assert_eq!(cost("", &[]), Ok(7));
+    assert_eq!(cost("ld_odd = 8", &[]), Ok(8));
+    assert_eq!(cost("[declared]\nld_odd = 9", &[]), Ok(9));
+    assert_eq!(cost("ld_odd = 8", &["ld_odd=10".into()]), Ok(10));
+    for (text, expected) in [
+        ("ld_od = 1", "did you mean `ld_odd`?"),
+        ("ld_odd = 1\ndeclared.ld_odd = 2", "`ld_odd` is set twice"),
+        ("[declared]\nselect = 2", "`select` is built in"),
+        ("declared = 2", "must be a table"),
+    ] {
+        assert!(cost(text, &[]).unwrap_err().contains(expected), "{text}");
+    }
+}
+
+#[test]
+fn a_printed_profile_keeps_the_costs_of_rules_that_are_not_loaded() {
+    let key = Key::declared("ld.odd", "An odd\nload.", 7);
+    let first = load_with(&[("a.toml", "")], &["ld.odd=9".into()], &[key]).unwrap();
+    let without_rules = load(&[("a.toml", &first.to_string())]).unwrap();
+    assert_eq!(load_with(&[("a.toml", &without_rules.to_string())], &[], &[key]), Ok(first));
+    let error = load(&[("a.toml", "'ld.odd' = 9")]).unwrap_err();
+    assert!(error.contains("unknown cost `ld.odd`") && error.contains("--rules"), "{error}");
 }

@@ -2,6 +2,7 @@
 
 use super::{BUILTIN_FILES, Rule, RuleTest, file, syntax::SourceFile};
 use crate::base::diagnostic;
+use crate::compiler::cost::Key;
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
@@ -15,6 +16,7 @@ pub(crate) struct RuleSet {
     pub demand_widely: bool,
     /// The rules that saturation skips, by index. The others keep theirs.
     pub muted: Vec<usize>,
+    pub declared_keys: Vec<Key>,
     disabled: Vec<String>,
 }
 
@@ -36,6 +38,11 @@ impl RuleSet {
         self.rules.extend(rules.into_iter().map(Arc::new));
         self.tests.extend(tests.into_iter().map(Arc::new));
         Ok(())
+    }
+
+    /// The costs that a plan may pay: the built-in ones, then those that the rules declare.
+    pub fn cost_keys(&self) -> Vec<Key> {
+        Key::ALL.into_iter().chain(self.declared_keys.iter().copied()).collect()
     }
 
     /// Adds a rule, in place of any that has its name.

@@ -2,10 +2,11 @@
 //!
 //! What is found out about the callees is kept for the next function.
 
+use super::counts::Counts;
 use crate::base::Error;
 use crate::compiler::{
     analysis::VersionId,
-    cost::{CostModel, Key},
+    cost::CostModel,
     ir::{ENTRY_FREQUENCY, FunctionId},
     pipeline::Analysed,
     plan::{Plan, Progress, Solution},
@@ -26,24 +27,6 @@ index_vec::define_index_type! {
 index_vec::define_index_type! {
     /// An index into [`Explorer::callees`].
     pub(crate) struct CalleesId = usize;
-}
-
-/// How often one call of a function pays each cost, by the model's estimate of its branches.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Counts([f64; Key::ALL.len()]);
-
-impl Counts {
-    pub fn of(&self, key: Key) -> f64 {
-        self.0[key as usize]
-    }
-
-    pub fn nonzero(&self) -> impl Iterator<Item = (Key, f64)> + use<> {
-        Key::ALL.into_iter().zip(self.0).filter(|&(_, count)| count != 0.0)
-    }
-
-    pub fn price(&self, costs: &CostModel) -> f64 {
-        self.nonzero().fold(0.0, |sum, (key, count)| sum + count * f64::from(costs.get(key)))
-    }
 }
 
 /// A plan that some costs choose.
@@ -182,12 +165,11 @@ impl<'a> Explorer<'a> {
     fn total(&self, part: &Part, totals: &FxHashMap<VersionId, Counts>) -> Counts {
         let Analysed { program, module_facts, .. } = self.analysed;
         let function = &program.functions[module_facts.versions[part.version].function];
-        let mut total = part.counts;
+        let mut total = part.counts.clone();
         for call in &part.plan.calls {
             let calls = per_call(function.frequency(call.at));
             for (key, count) in totals.get(&call.callee).into_iter().flat_map(Counts::nonzero) {
-                // Deep nests of calls in loops must stay finite.
-                total.0[key as usize] = (total.of(key) + calls * count).min(1e24);
+                total.add(key, calls * count);
             }
         }
         total
@@ -199,7 +181,7 @@ impl Part {
         let mut counts = Counts::default();
         for (entries, pick) in solution.priced.entries.iter().zip(&solution.selection.picks) {
             for &(key, times) in pick.iter().flat_map(|&pick| &entries[pick].usage.times) {
-                counts.0[key as usize] += per_call(times);
+                counts.add(key, per_call(times));
             }
         }
         Self { version: solution.id, plan: solution.plan(), counts }

@@ -1,7 +1,8 @@
 //! Adds a user's kernels to a kit: stock LLVM's PTX beside our best plans, with a launch.
 
 use super::{
-    explorer::{AlternativeId, Counts, Explorer},
+    counts::Counts,
+    explorer::{AlternativeId, Explorer},
     format::manifest::{Buffer, Contents, Fill, Group, Kind, KitLaunch, PointerSlot},
     kit::Kit,
     sweep::search,
@@ -142,7 +143,8 @@ impl<'a> Input<'a> {
         symbol: &str,
         most: usize,
     ) -> Result<Vec<(String, String, Counts)>, Error> {
-        let plans = self.best_plans(kernel, if most > 1 { &Key::ALL } else { &[] })?;
+        let keys = self.original.settings.rules.cost_keys();
+        let plans = self.best_plans(kernel, if most > 1 { &keys } else { &[] })?;
         let ptxas = (plans.len() > 1).then(|| Ptxas::find(None));
         let arch = self.original.settings.target.arch.clone();
         let (mut taken, mut codes) = (Vec::new(), Vec::new());
@@ -181,7 +183,7 @@ impl<'a> Input<'a> {
                 found.push((plan, nearest.abs_diff(base.get(key)), Some((key, nearest))));
             }
         }
-        let counts = |plan: AlternativeId| explorer.alternatives[plan].counts;
+        let counts = |plan: AlternativeId| explorer.alternatives[plan].counts.clone();
         found.sort_by_key(|&(plan, distance, _)| (plan, distance));
         found.dedup_by_key(|&mut (plan, ..)| plan);
         found[1..].sort_by(|a, b| counts(a.0).price(base).total_cmp(&counts(b.0).price(base)));

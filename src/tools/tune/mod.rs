@@ -1,6 +1,7 @@
 //! Tuning the cost model: where plans break even, a kit of kernels to time on a GPU, and a
 //! profile fitted to the times.
 
+mod counts;
 mod explorer;
 pub(crate) mod fit;
 #[allow(dead_code, reason = "ptxsat-gpu compiles this module too, and uses the rest")]

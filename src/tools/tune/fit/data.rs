@@ -1,6 +1,7 @@
 //! Measurements, checked and turned into cycles.
 
 use crate::compiler::cost::{Key, parse_key};
+use crate::tools::tune::counts::Counts;
 use crate::tools::tune::format::{
     manifest::Kind,
     measurements::{Card, Measurements, TimedGroup, Timing},
@@ -8,8 +9,6 @@ use crate::tools::tune::format::{
 
 /// Times this close may differ only by where the code and the data lie, which no repeat shows.
 const LEAST_NOISE: f64 = 0.01;
-
-pub(super) type PerKey<T> = [T; Key::ALL.len()];
 
 /// Versions of one kernel. What they have in common is a time of its own that no key explains.
 pub(super) struct Sample {
@@ -20,7 +19,7 @@ pub(super) struct Sample {
 
 pub(super) struct Observation {
     pub name: String,
-    pub counts: Option<PerKey<f64>>,
+    pub counts: Option<Counts>,
     /// The cycles that a multiprocessor spends for each warp that it runs.
     pub cycles: f64,
     /// The standard error of `cycles`.
@@ -37,15 +36,15 @@ impl Observation {
     }
 
     pub fn price(&self, cost: impl Fn(Key) -> f64) -> Option<f64> {
-        Some(Key::ALL.iter().zip(self.counts?).map(|(&key, count)| cost(key) * count).sum())
+        Some(self.counts.as_ref()?.weighed(cost))
     }
 }
 
 impl Sample {
     /// The versions that enter the fit, with their counts.
-    pub fn priced(&self) -> impl Iterator<Item = (&Observation, PerKey<f64>)> {
+    pub fn priced(&self) -> impl Iterator<Item = (&Observation, &Counts)> {
         let distinct = self.versions.iter().filter(|version| !version.is_tied);
-        distinct.filter_map(|version| Some((version, version.counts?)))
+        distinct.filter_map(|version| Some((version, version.counts.as_ref()?)))
     }
 
     /// A probe repeats one instruction until it shows, so a tie there means that it is free. In a
@@ -70,11 +69,11 @@ impl Sample {
 }
 
 /// The groups that were timed.
-pub(super) fn samples(measurements: &Measurements) -> Result<Vec<Sample>, String> {
+pub(super) fn samples(measurements: &Measurements, keys: &[Key]) -> Result<Vec<Sample>, String> {
     let timed = measurements.groups.iter().filter(|group| group.error.is_none());
     let sample = |group: &TimedGroup| {
         let versions = group.versions.iter().map(|timing| {
-            observation(&measurements.card, group, timing)
+            observation(&measurements.card, group, timing, keys)
                 .map_err(|fault| format!("`{}` of `{}`: {fault}", timing.name, group.name))
         });
         let versions = versions.collect::<Result<_, _>>()?;
@@ -85,7 +84,12 @@ pub(super) fn samples(measurements: &Measurements) -> Result<Vec<Sample>, String
     timed.map(sample).collect()
 }
 
-fn observation(card: &Card, group: &TimedGroup, timing: &Timing) -> Result<Observation, String> {
+fn observation(
+    card: &Card,
+    group: &TimedGroup,
+    timing: &Timing,
+    keys: &[Key],
+) -> Result<Observation, String> {
     // Far beyond any real figure, and well short of overflow when squared.
     const LIMIT: f64 = 1e30;
     let product = |sizes: [u32; 3]| sizes.map(f64::from).iter().product::<f64>();
@@ -96,12 +100,12 @@ fn observation(card: &Card, group: &TimedGroup, timing: &Timing) -> Result<Obser
     if !(LIMIT.recip()..LIMIT).contains(&cycles) {
         return Err("its time, its launch and the card's figures must be positive and real".into());
     }
-    let mut counts = PerKey::default();
+    let mut counts = Counts::default();
     for (name, &count) in timing.counts.iter().flatten() {
         if !(0.0..LIMIT).contains(&count) {
             return Err(format!("{count:e} is not a count of `{name}`"));
         }
-        counts[parse_key(name)? as usize] = count;
+        counts.add(parse_key(name, keys)?, count);
     }
     let counts = timing.counts.is_some().then_some(counts);
     let error = cycles * standard_error(timing) / timing.median_ns;

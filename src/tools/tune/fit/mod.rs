@@ -4,7 +4,7 @@ mod data;
 mod report;
 mod solve;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use nalgebra::{DMatrix, DVector};
 
@@ -39,6 +39,8 @@ impl Regime {
 /// The contents of one or more measurement files, all from cards of one target.
 pub(crate) struct Data {
     pub sm: u32,
+    /// The costs that its counts may name.
+    pub keys: Vec<Key>,
     /// The cards, with their drivers.
     source: String,
     samples: Vec<Sample>,
@@ -48,13 +50,13 @@ pub(crate) struct Data {
 
 impl Data {
     /// Takes each file's name and text.
-    pub fn parse(files: &[(String, String)]) -> Result<Self, String> {
+    pub fn parse(files: &[(String, String)], keys: &[Key]) -> Result<Self, String> {
         let (mut samples, mut failed, mut cards) = (Vec::new(), Vec::new(), BTreeSet::new());
         let mut target = None;
         for (name, text) in files {
             let in_file = |fault| format!("{name}: {fault}");
             let measurements = Measurements::parse(text).map_err(in_file)?;
-            samples.extend(data::samples(&measurements).map_err(in_file)?);
+            samples.extend(data::samples(&measurements, keys).map_err(in_file)?);
             let Measurements { card, groups, .. } = measurements;
             let (sm, first) = *target.get_or_insert((card.sm, name));
             if sm != card.sm {
@@ -67,7 +69,13 @@ impl Data {
             failed.extend(groups.into_iter().filter_map(|group| Some((group.name, group.error?))));
         }
         let (sm, _) = target.ok_or("there are no measurements")?;
-        Ok(Self { sm, source: Vec::from_iter(cards).join(" and "), samples, failed })
+        Ok(Self {
+            sm,
+            keys: keys.into(),
+            source: Vec::from_iter(cards).join(" and "),
+            samples,
+            failed,
+        })
     }
 }
 
@@ -85,13 +93,13 @@ pub(crate) struct Fit<'a> {
 pub(crate) fn fit<'a>(data: &'a Data, regime: Regime, base: &Profile) -> Result<Fit<'a>, String> {
     let base_model = base.model();
     let used = || data.samples.iter().filter(|sample| regime.uses(sample));
-    let solution = Solution::of(used(), &base_model).ok_or_else(|| {
+    let solution = Solution::of(used(), &data.keys, &base_model).ok_or_else(|| {
         format!("the {} measurements determine no cost; run a kit with its probes", regime.name())
     })?;
     let mut profile = base.clone();
-    for key in Key::ALL {
+    for &key in &data.keys {
         if let Some(cost) = solution.cost(key) {
-            let cycles = solution.cycles[key as usize].value;
+            let cycles = solution.cycles[&key].value;
             let note = format!("{cycles:.3} cycles by {} on {}", regime.name(), data.source);
             profile.set(key, Entry { cost, basis: Basis::Measured, note });
         }
@@ -101,7 +109,7 @@ pub(crate) fn fit<'a>(data: &'a Data, regime: Regime, base: &Profile) -> Result<
     let trials = kernels.filter(|kernel| kernel.priced().count() > 1).filter_map(|kernel| {
         // Another run of the same kernel would give the answer away, so it is left out too.
         let others = used().filter(|sample| sample.name != kernel.name);
-        let fitted = Solution::of(others, &base_model)?.model(&base_model);
+        let fitted = Solution::of(others, &data.keys, &base_model)?.model(&base_model);
         let plans = kernel.versions.iter().filter(|version| version.counts.is_some());
         Some(Trial {
             kernel: &kernel.name,
@@ -131,59 +139,65 @@ fn cheapest<'a>(kernel: &'a Sample, model: &CostModel) -> Option<&'a Observation
 
 struct Solution {
     /// For each key, the cycles that it takes.
-    cycles: Vec<Unknown>,
+    cycles: BTreeMap<Key, Unknown>,
     determined: BTreeSet<Key>,
     /// The cycles that a cost of 1 stands for.
     unit: f64,
 }
 
 impl Solution {
-    fn of<'a>(samples: impl Iterator<Item = &'a Sample>, base: &CostModel) -> Option<Self> {
+    fn of<'a>(
+        samples: impl Iterator<Item = &'a Sample>,
+        keys: &[Key],
+        base: &CostModel,
+    ) -> Option<Self> {
         let (mut rows, mut times, mut freedom) = (Vec::new(), Vec::new(), 0);
         for sample in samples.filter(|sample| sample.priced().count() > 1) {
             // Taking out each group's mean takes out the time that its versions share. Counts go
             // from the first version's, so that one that all share gives exactly 0.
             let (_, origin) = sample.priced().next()?;
             let extra = |version: &Observation, key: Key| {
-                version.counts.map_or(0.0, |counts| counts[key as usize] - origin[key as usize])
+                version.counts.as_ref().map_or(0.0, |counts| counts.of(key) - origin.of(key))
             };
-            let means = Key::ALL.map(|key| sample.mean(|version| extra(version, key)));
+            let mean = |&key: &Key| (key, sample.mean(|version| extra(version, key)));
+            let means = Vec::from_iter(keys.iter().map(mean));
             let mean_cycles = sample.mean(|version| version.cycles);
             for (version, _) in sample.priced() {
-                let centred = |key| (extra(version, key) - means[key as usize]) / version.cycles;
-                rows.extend(Key::ALL.map(centred));
+                let centred =
+                    |&(key, mean): &(Key, f64)| (extra(version, key) - mean) / version.cycles;
+                rows.extend(means.iter().map(centred));
                 times.push(1.0 - mean_cycles / version.cycles);
             }
             freedom += sample.priced().count() - 1;
         }
-        let matrix = DMatrix::from_row_slice(times.len(), Key::ALL.len(), &rows);
+        let matrix = DMatrix::from_row_slice(times.len(), keys.len(), &rows);
         let cycles = solve::solve(&matrix, &DVector::from_vec(times), freedom);
+        let cycles = BTreeMap::from_iter(keys.iter().copied().zip(cycles));
 
         // The fitted costs add up to what they replace, so the rest keep their meaning beside them.
         let unit = |keys: &BTreeSet<Key>| {
-            let cycles: f64 = keys.iter().map(|&key| cycles[key as usize].value).sum();
+            let cycles: f64 = keys.iter().map(|&key| cycles[&key].value).sum();
             let costs: f64 = keys.iter().map(|&key| f64::from(base.get(key).max(1))).sum();
             (cycles > 0.0).then_some(cycles / costs)
         };
-        let error = |key: Key| cycles[key as usize].standard_error;
-        let mut determined = Key::ALL.into_iter().filter(|&key| error(key).is_finite()).collect();
+        let error = |key: Key| cycles[&key].standard_error;
+        let mut determined = keys.iter().copied().filter(|&key| error(key).is_finite()).collect();
         // A cost near 0 is well known if its error is small beside the estimate that it replaces.
         let rough_unit = unit(&determined)?;
-        let size =
-            |key| cycles[key as usize].value.max(rough_unit * f64::from(base.get(key).max(1)));
+        let size = |key| cycles[&key].value.max(rough_unit * f64::from(base.get(key).max(1)));
         determined.retain(|&key| error(key) <= size(key) / 2.0);
         let unit = unit(&determined)?;
         Some(Self { cycles, determined, unit })
     }
 
     fn cost(&self, key: Key) -> Option<u32> {
-        let cost = (self.cycles[key as usize].value / self.unit).round() as u32;
+        let cost = (self.cycles[&key].value / self.unit).round() as u32;
         self.determined.contains(&key).then_some(cost)
     }
 
     fn model(&self, base: &CostModel) -> CostModel {
         let mut model = base.clone();
-        for key in Key::ALL {
+        for &key in &self.determined {
             model.set(key, self.cost(key).unwrap_or(base.get(key)));
         }
         model
@@ -191,7 +205,7 @@ impl Solution {
 
     /// The cycles that the fit gives a version, where it has counts.
     fn predict(&self, sample: &Sample, version: &Observation) -> Option<f64> {
-        let price = |version: &Observation| version.price(|key| self.cycles[key as usize].value);
+        let price = |version: &Observation| version.price(|key| self.cycles[&key].value);
         let shared = sample.mean(|version| version.cycles - price(version).unwrap_or(0.0));
         Some(shared + price(version)?)
     }

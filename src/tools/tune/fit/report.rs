@@ -5,7 +5,6 @@ use std::fmt::{self, Formatter};
 use comfy_table::{CellAlignment, Table, presets};
 
 use super::{Fit, Trial, data::Observation};
-use crate::compiler::cost::Key;
 
 impl fmt::Display for Fit<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -55,7 +54,7 @@ impl Fit<'_> {
 
     fn costs(&self, out: &mut Formatter) -> fmt::Result {
         let rows = self.solution.determined.iter().map(|&key| {
-            let cycles = &self.solution.cycles[key as usize];
+            let cycles = &self.solution.cycles[&key];
             [
                 key.name().to_owned(),
                 format!("{:.3}", cycles.value),
@@ -66,8 +65,8 @@ impl Fit<'_> {
         });
         table(out, ["key", "cycles", "standard error", "cost", "was"], 1, rows)?;
         writeln!(out, "A cost of 1 stands for {:.4} cycles.", self.solution.unit)?;
-        for key in Key::ALL.into_iter().filter(|key| !self.solution.determined.contains(key)) {
-            let reason = match self.solution.cycles[key as usize].standard_error {
+        for &key in self.data.keys.iter().filter(|key| !self.solution.determined.contains(key)) {
+            let reason = match self.solution.cycles[&key].standard_error {
                 f64::INFINITY => "no timing sets it apart",
                 _ => "the timings scatter too much",
             };

@@ -20,7 +20,7 @@ fn truth(key: Key, kind: Kind) -> f64 {
         LdParamPerLane => 1.5,
         CvtaParam => 0.0,
         LdGeneric => 3.0,
-        other => 1.0 + (other as usize % 5) as f64,
+        other => 1.0 + (Key::ALL.iter().position(|&key| key == other).unwrap() % 5) as f64,
     };
     if kind == Kind::Latency { 10.0 * cycles } else { cycles }
 }
@@ -34,8 +34,9 @@ fn timed(name: &str, kind: Kind, shared: f64, versions: Vec<Option<Counts>>) -> 
     let (grid, block) = if kind == Kind::Latency { (1, 32) } else { (2 * MULTIPROCESSORS, 96) };
     let warps_in_turn = if kind == Kind::Latency { 1.0 } else { 6.0 };
     let versions = versions.into_iter().enumerate().map(|(index, counts)| {
-        let price =
-            |(name, count): (&String, &f64)| count * truth(Key::from_name(name).unwrap(), kind);
+        let price = |(name, count): (&String, &f64)| {
+            count * truth(Key::among(&Key::ALL, name).unwrap(), kind)
+        };
         let median_ns = warps_in_turn * (shared + counts.iter().flatten().map(price).sum::<f64>());
         Timing { name: format!("v{index}"), counts, median_ns, samples_ns: vec![median_ns] }
     });
@@ -74,7 +75,7 @@ fn file(sm: u32, groups: Vec<TimedGroup>) -> (String, String) {
 }
 
 fn data(groups: Vec<TimedGroup>) -> Data {
-    Data::parse(&[file(90, groups)]).unwrap()
+    Data::parse(&[file(90, groups)], &Key::ALL).unwrap()
 }
 
 #[test]
@@ -179,10 +180,11 @@ fn bad_measurements_are_named() {
         ("1000000", "0", "must be positive"),
         ("\"card\"", "\"cart\"", "missing field `card`"),
     ] {
-        let error = Data::parse(&[(name.clone(), text.replace(from, to))]).err().unwrap();
+        let error =
+            Data::parse(&[(name.clone(), text.replace(from, to))], &Key::ALL).err().unwrap();
         assert!(error.starts_with("90.json: ") && error.contains(expected), "{error}");
     }
-    let mixed = Data::parse(&[file(90, vec![]), file(80, vec![])]).err().unwrap();
+    let mixed = Data::parse(&[file(90, vec![]), file(80, vec![])], &Key::ALL).err().unwrap();
     assert!(mixed.contains("fit each target on its own"), "{mixed}");
     assert!(fit(&data(vec![]), Regime::Latency, &Profile::for_sm(90)).is_err());
 }

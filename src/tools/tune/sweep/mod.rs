@@ -251,7 +251,7 @@ fn plans(
     decided: Vec<Joined<Decision>>,
 ) -> Vec<SweptPlan> {
     let plan = |(index, (&id, decisions)): (usize, (&AlternativeId, _))| {
-        let counts = explorer.alternatives[id].counts;
+        let counts = &explorer.alternatives[id].counts;
         SweptPlan {
             name: plan_name(index),
             cost: counts.price(&explorer.analysed.settings().costs),

@@ -109,7 +109,7 @@ pub(super) fn break_even(
     key: Key,
     plans: [AlternativeId; 2],
 ) -> Option<f64> {
-    let [below, above] = plans.map(|plan| explorer.alternatives[plan].counts);
+    let [below, above] = plans.map(|plan| &explorer.alternatives[plan].counts);
     let others = base.with(key, 0);
     let cost = (above.price(&others) - below.price(&others)) / (below.of(key) - above.of(key));
     cost.is_finite().then_some(cost)
