@@ -24,6 +24,7 @@ use crate::compiler::{
     rules::RuleSet,
     settings::Settings,
     snapshot::Handles,
+    target::Target,
 };
 use crate::llvm::{self, Machine, Module, Original, Stage, threads::in_parallel};
 use index_vec::IndexVec;
@@ -82,10 +83,18 @@ pub(crate) enum Annotate {
 
 impl Loaded {
     pub fn read(input: Arc<Input>, rules: RuleSet) -> Result<Self, Error> {
+        let options = &input.options;
+        Self::read_with(input.clone(), |target| Settings::new(options, target, rules))
+    }
+
+    fn read_with(
+        input: Arc<Input>,
+        settings: impl FnOnce(Target) -> Result<Settings, Error>,
+    ) -> Result<Self, Error> {
         let _span = info_span!("read", file = input.source.name).entered();
         let started = Instant::now();
         let Parsed { module, machine, target, warnings } = load::load(&input)?;
-        let settings = Settings::new(&input.options, target, rules)?;
+        let settings = settings(target)?;
         let timings = RefCell::new(vec![("read", started.elapsed())]);
         Ok(Self {
             name: input.source.name.clone(),
@@ -158,9 +167,9 @@ impl Loaded {
 
     /// Prints a module that we changed. If LLVM fails on that alone, the fault is ours.
     fn print_changed(&self, emit: Emit) -> Result<Output, Error> {
-        let input = self.input.clone();
+        let (input, settings) = (self.input.clone(), self.settings.clone());
         let original: Original = Arc::new(move || {
-            Self::read(input.clone(), RuleSet::default())
+            Self::read_with(input.clone(), |_| Ok(settings.clone()))
                 .and_then(|stock| stock.emit_stock(emit))
                 .is_ok()
         });
@@ -266,9 +275,9 @@ impl Analysed {
     /// As [`Self::lower`], but leaves the analysis for other plans. The copy is read and prepared
     /// afresh: a clone would order each value's uses differently, which can change the PTX.
     pub fn lower_copy(&self, plans: &Plans, annotate: Annotate) -> Result<Lowered, Error> {
-        let fresh = Loaded::read(self.prepared.input.clone(), RuleSet::default())?;
-        let copy =
-            Loaded { settings: self.settings().clone(), warnings: self.warnings(plans), ..fresh };
+        let fresh =
+            Loaded::read_with(self.prepared.input.clone(), |_| Ok(self.settings().clone()))?;
+        let copy = Loaded { warnings: self.warnings(plans), ..fresh };
         copy.prepare()?;
         let Snapshot { handles, .. } = copy.stage("analyse", || copy.snapshot())?;
         Ok(Lowered::new(copy, &self.program, handles, &self.module_facts, plans, annotate))

@@ -56,7 +56,9 @@ impl Session {
             return Err(format!("-O{} is not a level; use -O0 to -O3", options.level).into());
         }
         let libraries = Source::read_all(&options.link)?;
-        let rules = if options.stock { RuleSet::default() } else { load_rules(&options)? };
+        // Even under `--stock`, `--cost` and `--set` may name the costs that rule files declare.
+        let needs_none = options.stock && options.rules.is_empty();
+        let rules = if needs_none { RuleSet::default() } else { load_rules(&options)? };
         let input = Input { others: sources.collect(), libraries, ..Input::new(source, options) };
         Ok(Self { input: Arc::new(input), rules })
     }
