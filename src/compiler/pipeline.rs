@@ -353,7 +353,11 @@ impl Lowered {
     fn pin_and_print(&self, emit: Emit) -> Result<Output, Error> {
         let Self { lowered, expectations } = self;
         let Loaded { name, module, settings, .. } = lowered;
-        emit::pin(module, &settings.target, settings.level)
+        let Settings { target, level, rules, .. } = settings;
+        emit::pin(module, target, *level)
+            .and_then(|()| {
+                emit::spell_declared(module, &lowered.machine, target, *level, &rules.instructions)
+            })
             .map_err(|cause| lowered.internal(&cause))?;
         let invalid = |cause| lowered.internal(&format!("the lowered IR is invalid: {cause}"));
         module.verify().map_err(invalid)?;

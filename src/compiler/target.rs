@@ -43,6 +43,11 @@ impl Target {
         self.has_entry_loads() && (self.sm >= 90 || parameter_bytes <= SMALL_PARAMETER_BYTES)
     }
 
+    /// In global memory.
+    pub fn has_32_byte_accesses(&self) -> bool {
+        self.sm >= 100 && self.ptx >= 88
+    }
+
     pub fn has_grid_waits(&self) -> bool {
         self.sm >= 90
     }

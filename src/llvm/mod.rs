@@ -18,6 +18,7 @@ mod heap;
 pub(crate) mod host;
 mod instruction;
 mod kind;
+mod labels;
 mod library;
 mod loops;
 mod machine;

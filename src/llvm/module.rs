@@ -163,6 +163,16 @@ impl Module {
         Type(ffi!(LLVMPointerTypeInContext(self.context, address_space)))
     }
 
+    pub fn struct_type(&self, members: &[Type]) -> Type {
+        let mut members = Vec::from_iter(members.iter().map(|member| member.0));
+        Type(ffi!(LLVMStructTypeInContext(
+            self.context,
+            members.as_mut_ptr(),
+            members.len() as u32,
+            0
+        )))
+    }
+
     pub fn void_type(&self) -> Type {
         Type(ffi!(LLVMVoidTypeInContext(self.context)))
     }

@@ -8,6 +8,7 @@ use crate::compiler::{
         guard::{COMPARISONS, FACTS, FEATURES, Fact, MEASURES},
     },
     session::load_rules,
+    target::PtxVersion,
     terms::{Kind, Op, Slot, Sort},
 };
 use crate::tools::{
@@ -34,7 +35,10 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     let options = args.flags.options()?;
     let rules = load_rules(&options)?;
     if args.inputs.is_empty() {
-        print(&[sentences(&rules), operators(), guards(), measures()].join("\n"))?;
+        let mut sections = vec![sentences(&rules)];
+        sections.extend((!rules.instructions.is_empty()).then(|| instructions(&rules)));
+        sections.extend([operators(&rules), guards(), measures()]);
+        print(&sections.join("\n"))?;
         return Ok(Status::Done);
     }
     let mut tallies = vec![Tally::default(); rules.rules.len()];
@@ -92,7 +96,23 @@ fn statistics(rules: &RuleSet, tallies: &[Tally]) -> String {
     )
 }
 
-fn operators() -> String {
+fn instructions(rules: &RuleSet) -> String {
+    let rows = rules.instructions.iter().map(|it| {
+        [
+            it.name.clone(),
+            it.opcode.clone(),
+            it.plain_opcode(),
+            format!("sm_{}, PTX {}", it.least_sm, PtxVersion(it.least_ptx)),
+            format!("{} bytes", it.widest),
+            it.key.name().into(),
+            Vec::from_iter(it.needs.names()).join(", "),
+        ]
+    });
+    let header = ["instruction", "PTX", "equals", "from", "widest", "cost", "needs"];
+    section("Declared instructions", &table(header, rows))
+}
+
+fn operators(rules: &RuleSet) -> String {
     let sort = |slot: Slot| match slot {
         Slot::Is(kind) => Sort::from(kind).to_string(),
         Slot::In(space) => Sort { kind: Kind::Pointer, space: Some(space) }.to_string(),
@@ -100,7 +120,7 @@ fn operators() -> String {
         Slot::InSame => "P".into(),
         Slot::Alike => "T".into(),
     };
-    let rows = Op::NAMED.iter().filter_map(|op| op.signature()).map(|signature| {
+    let rows = Op::all(&rules.instructions).filter_map(|op| op.signature()).map(|signature| {
         let rest = signature.rest.map(|slot| format!("{} ...", sort(slot)));
         let operands = Vec::from_iter(signature.operands.iter().copied().map(sort).chain(rest));
         let sorts = format!("{} -> {}", operands.join(", "), sort(signature.result));

@@ -12,6 +12,7 @@ pub(crate) use assumptions::Assumptions;
 pub(crate) use function::chosen_slots::{ChosenAccess, chosen_accesses};
 pub(crate) use function::copied_tables::{CopiedTable, copied_tables, lengthened_copies};
 pub(crate) use function::held_pointers::held_pointers;
+pub(crate) use function::pattern::{AccessPattern, access_patterns};
 pub(crate) use function::range::longest;
 pub(crate) use function::site::{Site, SiteId, SiteKind};
 pub(crate) use function::split_slots::{SplitSlot, slots_to_split};

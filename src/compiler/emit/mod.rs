@@ -3,6 +3,7 @@
 mod atomic_accesses;
 mod audit;
 mod constant_reads;
+mod declared;
 mod inference;
 mod initial_values;
 pub(crate) mod parts;
@@ -18,6 +19,7 @@ mod survey;
 mod symbols;
 mod variables;
 
+pub(crate) use declared::spell_declared;
 pub(crate) use patch::patch_header;
 pub(crate) use pin::pin;
 pub(crate) use print::print;

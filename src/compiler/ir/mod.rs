@@ -181,6 +181,7 @@ pub(crate) enum Op {
     Register {
         max: i64,
         spread: u8,
+        axis: Axis,
     },
     /// `[arguments...]`
     Call(Box<Call>),
@@ -193,6 +194,18 @@ pub(crate) enum Op {
     /// Anything else that touches no memory, with all its operands.
     Other,
     /// An instruction that may do all that unknown code may, such as `va_arg`.
+    Unknown,
+}
+
+/// How a special register differs between the lanes of a warp.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Axis {
+    /// It is the same in the whole block.
+    Block,
+    /// It counts the rows or planes of the block.
+    Rows,
+    /// It counts along a row.
+    Lanes,
     Unknown,
 }
 

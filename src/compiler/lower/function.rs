@@ -1,6 +1,6 @@
 //! Applies one plan to one function.
 
-use super::{asm, atomic, homes::Homes};
+use super::{asm, homes::Homes};
 use crate::compiler::{
     analysis::{FunctionFacts, ModuleFacts, Passing, SiteId, SiteKind, Version, VersionId},
     edit::dead_addresses,
@@ -11,9 +11,10 @@ use crate::compiler::{
     target::Space,
     terms::Op,
 };
-use crate::llvm::{Builder, Module, Ordering, Place, Predicate, Type, Value};
+use crate::llvm::{Builder, Module, Place, Predicate, Type, Value};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 pub(super) struct Lowering<'a> {
     pub module: &'a Module,
@@ -30,7 +31,7 @@ pub(super) struct Lowering<'a> {
     pub remembered: FxHashMap<SiteId, [Value; 2]>,
     /// Instructions to erase, with what replaces each. They stay till the end, as insertion points.
     pub to_erase: Vec<(Value, Option<Value>)>,
-    module_facts: &'a ModuleFacts,
+    pub module_facts: &'a ModuleFacts,
     annotate: Option<&'a RuleSet>,
 }
 
@@ -68,16 +69,21 @@ impl<'a> Lowering<'a> {
         self.remember_forwarded_writes();
         // Only from here on are blocks split.
         self.fill_storage();
+        self.freeze_copied_fields();
         let mut first = 0;
         for sites in self.facts.sites.chunk_by(|left, right| left.at == right.at) {
             match self.function.values[sites[0].at].op {
                 ir::Op::Copy(_) | ir::Op::Fill(_) => self.transfer(sites[0].at),
                 ir::Op::Call(_) => {}
-                _ => (first..first + sites.len()).for_each(|site| self.site(site)),
+                _ => {
+                    // A split copies its write, so the other operands must be final by then.
+                    let mut ids = SmallVec::<[_; 3]>::from_iter(first..first + sites.len());
+                    ids.sort_by_key(|&id| self.facts.sites[id].kind == SiteKind::Write);
+                    ids.into_iter().for_each(|site| self.site(site));
+                }
             }
             first += sites.len();
         }
-        self.freeze_copied_fields();
         for (at, _) in self.function.calls() {
             let target = self.plan.redirection(at);
             self.call(at, target.and_then(|id| Some((id, functions[id]?))));
@@ -107,6 +113,14 @@ impl<'a> Lowering<'a> {
             .map_or(self.facts.sites[site].align, |index| known[index].1)
     }
 
+    /// An access stays plain until LLVM has merged it with its neighbours, so a declared instruction
+    /// is only a label here.
+    pub fn label_declared(&self, access: Value, step: StepId) {
+        if let Op::Declared(declared) = self.plan.steps[step].op {
+            self.module.add_label(access, &declared.name);
+        }
+    }
+
     /// Names in `!ptxsat.rules` the rules behind a step and the nearest of its operands.
     pub fn annotate(&self, instruction: Value, step: StepId) {
         const MOST_STEPS: usize = 32;
@@ -130,52 +144,20 @@ impl<'a> Lowering<'a> {
     fn site(&mut self, id: SiteId) {
         let site = &self.facts.sites[id];
         let instruction = self.value(site.at);
-        match self.plan.sites[id] {
-            SitePlan::Untouched => {}
-            SitePlan::Gone => return self.to_erase.push((instruction, None)),
-            SitePlan::Step(step) if self.plan.steps[step].op == Op::Drop => {
-                return self.to_erase.push((instruction, None));
+        match (self.plan.sites[id], site.kind) {
+            (SitePlan::Untouched, SiteKind::Read | SiteKind::Write) => {
+                self.fit_to_space(id, instruction);
             }
-            SitePlan::Step(step) if site.kind == SiteKind::Read => return self.load(id, step),
-            SitePlan::Step(step) if site.kind == SiteKind::Compare => {
-                return self.compare(id, step);
-            }
-            SitePlan::Step(step) => {
+            (SitePlan::Untouched, _) => {}
+            (SitePlan::Gone, _) => self.to_erase.push((instruction, None)),
+            (SitePlan::Step(step), SiteKind::Read) => self.load(id, step),
+            (SitePlan::Step(step), SiteKind::Write) => _ = self.write(id, step, instruction),
+            (SitePlan::Step(step), SiteKind::Compare) => self.compare(id, step),
+            (SitePlan::Step(step), _) => {
                 self.builder.before(instruction);
-                instruction.set_operand(
-                    site.operand as u32,
-                    self.address(id, self.plan.steps[step].operands[0]),
-                );
-                if site.kind == SiteKind::Write {
-                    self.annotate(instruction, step);
-                }
+                let address = self.address(id, self.plan.steps[step].operands[0]);
+                instruction.set_operand(site.operand as u32, address);
             }
-        }
-        if !matches!(site.kind, SiteKind::Read | SiteKind::Write) {
-            return;
-        }
-        instruction.set_alignment(self.alignment(id));
-        let space = instruction
-            .operand(site.operand as u32)
-            .ty()
-            .address_space()
-            .and_then(Space::from_number);
-        let may_be_local = || {
-            self.module_facts.local_atomics[self.version.function].binary_search(&site.at).is_ok()
-        };
-        match (&self.function.values[site.at].op, space) {
-            (ir::Op::Atomic(_), Some(space))
-                if space == Space::Local || (space == Space::Generic && may_be_local()) =>
-            {
-                let result = atomic::avoid_local(self.module, &self.builder, instruction);
-                self.to_erase.extend(result.map(|result| (instruction, Some(result))));
-            }
-            (ir::Op::Store(_), Some(Space::Local))
-                if instruction.ordering() != Ordering::LLVMAtomicOrderingNotAtomic =>
-            {
-                instruction.drop_ordering()
-            }
-            _ => {}
         }
     }
 

@@ -12,7 +12,7 @@ use crate::llvm::{Ordering, Value};
 impl Lowering<'_> {
     pub fn load(&mut self, site: SiteId, step: StepId) {
         let load = self.value(self.facts.sites[site].at);
-        if matches!(self.plan.steps[step].op, Op::Load | Op::Ld | Op::LdNc | Op::LdUnrolled) {
+        if !matches!(self.plan.steps[step].op, Op::Unset | Op::Split | Op::Forward) {
             self.aim(load, site, step);
         } else {
             let value = self.read(site, step, load);
@@ -56,7 +56,8 @@ impl Lowering<'_> {
         self.builder.before(load);
         load.set_operand(0, self.address(site, step.operands[0]));
         load.set_alignment(self.read_alignment(site, step.operands[0]));
-        self.set_noncoherent(load, step.op == Op::LdNc);
+        self.set_noncoherent(load, step.op.is_noncoherent());
+        self.label_declared(load, id);
         if self.plan.steps[step.operands[0]].space == Some(Space::Local)
             && load.ordering() != Ordering::LLVMAtomicOrderingNotAtomic
         {

@@ -89,20 +89,18 @@ impl Lowering<'_> {
         insert_before: Value,
     ) {
         let original = self.value(at);
-        if let Some((site, split)) = steps[1]
-            .map(|(site, step)| (site, &self.plan.steps[step]))
-            .filter(|(_, step)| step.op == Op::Split)
-        {
-            let arms = self.builder.fork_before(insert_before, self.built(split.operands[0]));
-            return (0..2).for_each(|arm| {
-                self.build_transfer(
-                    at,
-                    transfer,
-                    [steps[0], Some((site, split.operands[arm + 1]))],
-                    slot,
-                    arms[arm],
-                )
-            });
+        for (end, (site, step)) in (0..2).filter_map(|end| Some((end, steps[end]?))) {
+            let step = &self.plan.steps[step];
+            if step.op == Op::Drop {
+                return;
+            } else if step.op.is_split() {
+                let arms = self.builder.fork_before(insert_before, self.built(step.operands[0]));
+                return (0..2).for_each(|arm| {
+                    let mut steps = steps;
+                    steps[end] = Some((site, step.operands[arm + 1]));
+                    self.build_transfer(at, transfer, steps, slot, arms[arm])
+                });
+            }
         }
         self.builder.before(insert_before);
         let ends: [End; 2] = [0, 1].map(|end| {
@@ -122,7 +120,8 @@ impl Lowering<'_> {
             }
         });
         let name = original.callee().name();
-        let noncoherent = steps[1].is_some_and(|(_, step)| self.plan.steps[step].op == Op::LdNc);
+        let noncoherent =
+            steps[1].is_some_and(|(_, step)| self.plan.steps[step].op.is_noncoherent());
         let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
         let of_argument = steps.into_iter().flatten().any(|(site, _)| self.touches_argument(site));
         let apart = noncoherent || are_apart(ends);
@@ -134,7 +133,10 @@ impl Lowering<'_> {
             if is_load {
                 self.set_noncoherent(access, noncoherent);
             }
-            steps[usize::from(is_load)].inspect(|&(_, step)| self.annotate(access, step));
+            if let Some((_, step)) = steps[usize::from(is_load)] {
+                self.label_declared(access, step);
+                self.annotate(access, step);
+            }
         };
         // A loop would keep in memory what is meant for registers.
         let fills_slot = slot.is_some() || self.facts.sites_at(at).any(|id| self.is_held(id));
@@ -177,6 +179,7 @@ impl Lowering<'_> {
             {
                 call.set_metadata(kind, original.metadata(kind).filter(|_| slot.is_none()));
             }
+            steps.into_iter().flatten().for_each(|(_, step)| self.label_declared(call, step));
             steps[0].inspect(|&(_, step)| self.annotate(call, step));
         }
     }

@@ -14,6 +14,7 @@ mod memcpy;
 mod pointer;
 mod promises;
 mod storage;
+mod store;
 mod tidy;
 mod widen;
 

@@ -164,7 +164,7 @@ impl<'a> Planner<'a> {
 
     fn saturated(&self, id: VersionId) -> Saturated {
         let attempt = |rules: &RuleSet| {
-            let mut terms = debug_span!("lift").in_scope(|| lift(self.input(id)));
+            let mut terms = debug_span!("lift").in_scope(|| lift(self.input(id), rules.wanted()));
             let saturation = debug_span!("saturate").in_scope(|| saturate(&mut terms.graph, rules));
             (terms, saturation)
         };
@@ -209,7 +209,7 @@ impl<'a> Planner<'a> {
         let mut chosen = choose(&terms);
         if chosen.is_none() {
             // Rules that equate what cannot be placed can leave no plan. The function as written is one.
-            terms = Arc::new(lift(input));
+            terms = Arc::new(lift(input, self.rules.wanted()));
             let thrown_away = Arc::make_mut(&mut saturation);
             thrown_away.derivations = vec![None; terms.graph.nodes().len()];
             thrown_away.abandoned = true;

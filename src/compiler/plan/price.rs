@@ -42,7 +42,7 @@ pub(super) fn node(
         // The input asked for `.nc`, so no other load may come cheaper.
         let is_noncoherent = |&other: &egg::Id| graph.id_to_node(other).op == Op::LdNc;
         if graph.analysis.facts.sites[site.index].marked_invariant
-            && node.op != Op::LdNc
+            && !node.op.is_noncoherent()
             && class.nodes.iter().any(is_noncoherent)
         {
             usage.add(Key::LdGlobalNc, access_count(input, terms, site.index, None), frequency);
@@ -89,8 +89,9 @@ fn effect(
     let (at, site_facts) = (terms.sites[site.index].at, graph.analysis.facts.sites[site.index]);
     let instruction = &function.values[at].op;
     // A warp runs one side of a split, unless its lanes disagree.
-    let frequency =
-        (function.frequency(at) >> if site_facts.spread > 1 { 0 } else { site.arms.min(8) }).max(1);
+    let frequency = (function.frequency(at)
+        >> if site_facts.spread_in_params > 1 { 0 } else { site.arms.min(8) })
+    .max(1);
     let space =
         operands(graph, node).next().and_then(|pointer| graph.analysis.fixed(pointer).sort.space);
     let count = access_count(input, terms, site.index, space);
@@ -116,7 +117,7 @@ fn effect(
         (Op::LdUnrolled | Op::StUnrolled, _) => return site_facts.counted.then(from_registers),
         (Op::Ld, Some(Space::Param)) => {
             let indexed = site_facts.offset.is_none() || !function.kernel;
-            let lanes = u64::from(site_facts.spread.saturating_sub(1));
+            let lanes = u64::from(site_facts.spread_in_params.saturating_sub(1));
             let mut usage = Usage::of(Key::LdParam, count, frequency);
             usage.add(Key::LdParamIndexed, count * u64::from(indexed), frequency);
             usage.add(Key::LdParamPerLane, count.saturating_mul(lanes), frequency);
@@ -129,6 +130,9 @@ fn effect(
         (Op::Ld, Some(Space::Const)) => Key::LdConst,
         (Op::Ld, _) => Key::LdLocal,
         (Op::LdNc, _) => Key::LdGlobalNc,
+        (Op::Declared(declared), _) if site_facts.plain && declared.is_on(input.target) => {
+            declared.key
+        }
         (Op::Store, _) => Key::StGeneric,
         (Op::St, Some(Space::Global)) => Key::StGlobal,
         (Op::St, Some(Space::Shared)) => Key::StShared,
@@ -137,7 +141,7 @@ fn effect(
             return Some(Usage::of(Key::StLocal, count, frequency.div_ceil(merged)));
         }
         (Op::St, _) if keeps_type() => Key::StGeneric,
-        (Op::Split, _) => {
+        (Op::Split | Op::SplitStore, _) => {
             return Some(split(candidates.class(graph, node.children[1]).changes, frequency));
         }
         (Op::Forward, _) if site_facts.forwardable => {

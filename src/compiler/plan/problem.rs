@@ -47,7 +47,7 @@ impl Priced {
         let reads_below = |class: usize| {
             let pick = selection.picks[class]?;
             let op = graph.id_to_node(self.entries[class][pick].node?).op;
-            matches!(op, Op::Split | Op::Forward).then(|| &self.problem.classes[class][pick].needs)
+            (op.is_split() || op == Op::Forward).then(|| &self.problem.classes[class][pick].needs)
         };
         (0..self.candidates.classes.len()).filter_map(reads_below).all(|first| {
             let mut pending = vec![first];

@@ -23,7 +23,7 @@ impl Solution<'_> {
     /// There are no attempts if the planner threw the saturated graph away.
     pub fn replay(&self, rules: &RuleSet) -> (Log, Saturation) {
         let rules = &rules.muting(&self.saturation.muted);
-        let (mut log, saturation) = Log::record(&mut lift(self.input).graph, rules);
+        let (mut log, saturation) = Log::record(&mut lift(self.input, rules.wanted()).graph, rules);
         if self.saturation.abandoned {
             log.attempts.clear();
         }

@@ -10,7 +10,7 @@ use crate::compiler::{
     analysis::{ObjectId, VersionId},
     ir::{BlockId, ValueId},
     target::Space,
-    terms::{Kind, Node, Op, SiteRef},
+    terms::{Declared, Kind, Needs, Node, Op, SiteRef},
 };
 use egg::Id;
 use index_vec::IndexVec;
@@ -36,6 +36,8 @@ pub(crate) struct Plan {
     pub muted: Vec<usize>,
     pub ill_sorted: Vec<usize>,
     pub abandoned: bool,
+    /// The declared instructions that it uses where one of their needs is not proved.
+    pub unproved: Vec<(Declared, &'static str)>,
 }
 
 impl Plan {
@@ -186,6 +188,7 @@ impl Solution<'_> {
             }
         };
         Plan {
+            unproved: steps.iter().filter_map(|step| self.unproved_need(step)).collect(),
             steps,
             sites,
             calls: self.input.function.callees().map(call).collect(),
@@ -196,6 +199,18 @@ impl Solution<'_> {
             ill_sorted: self.saturation.ill_sorted.clone(),
             abandoned: self.saturation.abandoned,
         }
+    }
+
+    fn unproved_need(&self, step: &Step) -> Option<(Declared, &'static str)> {
+        let (Op::Declared(declared), Detail::Site(site)) = (step.op, step.detail) else {
+            return None;
+        };
+        let facts = self.terms.graph.analysis.facts.sites[site.index];
+        let unproved = Needs {
+            invariant: declared.needs.invariant && !facts.invariant && !facts.marked_invariant,
+            uniform: declared.needs.uniform && !facts.pattern.uniform,
+        };
+        Some((declared, unproved.names().next()?))
     }
 
     /// The live classes with their nodes, each after those that it needs.

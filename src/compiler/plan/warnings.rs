@@ -45,6 +45,12 @@ pub(crate) fn warnings(
                 names(&[rule])
             ));
         }
+        for &(instruction, need) in &plan.unproved {
+            warn(format!(
+                "in `{}`, `{}` is used where `{need}` is not proved, so the kernel may be wrong; add ({need} ?site) to its rule's :when",
+                function.name, instruction.name
+            ));
+        }
         if plan.abandoned {
             warn(format!(
                 "in `{}`, the rules left no plan that can be placed, so none of them was used",

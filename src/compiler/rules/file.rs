@@ -1,11 +1,12 @@
-//! Turns a file's forms into rules and tests.
+//! Turns a file's forms into instructions, rules and tests.
 
 use super::{
-    Rewrite, Rule, RuleTest,
+    Rewrite, Rule, RuleSet, RuleTest, declaration,
     guard::Guard,
     parse::{Scope, named_options, spaces_for},
     syntax::{self, Error, Form, SourceFile},
 };
+use crate::compiler::terms::Declared;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -13,12 +14,19 @@ use std::sync::Arc;
 const VERSION: u32 = 1;
 const RULE_SHAPE: &str = "a rule is (rule NAME LEFT => RIGHT), then any of :for, :when and :try";
 
-pub(super) fn parse(
-    file: &Arc<SourceFile>,
-    loaded: &[Arc<Rule>],
-) -> Result<(Vec<Rule>, Vec<RuleTest>), Error> {
-    let (mut rules, mut tests) = (Vec::new(), Vec::new());
+/// What one file adds to a rule set.
+pub(super) struct Contents {
+    /// Those of earlier files too.
+    pub instructions: Vec<Declared>,
+    pub rules: Vec<Rule>,
+    pub tests: Vec<RuleTest>,
+}
+
+pub(super) fn parse(file: &Arc<SourceFile>, loaded: &RuleSet) -> Result<Contents, Error> {
+    let (mut instructions, mut rules, mut tests) =
+        (loaded.instructions.clone(), Vec::new(), Vec::new());
     let mut names: FxHashMap<_, _> = loaded
+        .rules
         .iter()
         .map(|rule| (rule.name.clone(), (rule.file.clone(), rule.span.start)))
         .collect();
@@ -31,8 +39,12 @@ pub(super) fn parse(
                     form.error(format!("this ptxsat reads rule files of version {VERSION}"))
                 );
             }
+            Some(("instruction", _, parts)) => {
+                let declared = declaration::parse(file, &form, parts, &instructions)?;
+                instructions.extend((!instructions.contains(&declared)).then_some(declared));
+            }
             Some(("rule", _, parts)) => {
-                let rule = rule(file, &form, parts)?;
+                let rule = rule(file, &form, parts, &instructions)?;
                 if let Some((earlier, start)) =
                     names.insert(rule.name.clone(), (file.clone(), rule.span.start))
                 {
@@ -47,20 +59,27 @@ pub(super) fn parse(
                 }
                 rules.push(rule);
             }
-            Some(("test", _, parts)) => tests.extend(RuleTest::parse(file, &form, parts)?),
+            Some(("test", _, parts)) => {
+                tests.extend(RuleTest::parse(file, &form, parts, &instructions)?)
+            }
             Some((word, head, _)) => {
                 return Err(head
                     .error(format!("unknown form `{word}`"))
                     .help(RULE_SHAPE)
-                    .suggest(word, ["rule", "test", "version"]));
+                    .suggest(word, ["instruction", "rule", "test", "version"]));
             }
             None => return Err(form.error("expected a rule").help(RULE_SHAPE)),
         }
     }
-    Ok((rules, tests))
+    Ok(Contents { instructions, rules, tests })
 }
 
-fn rule(file: &Arc<SourceFile>, form: &Form, parts: &[Form]) -> Result<Rule, Error> {
+fn rule(
+    file: &Arc<SourceFile>,
+    form: &Form,
+    parts: &[Form],
+    instructions: &[Declared],
+) -> Result<Rule, Error> {
     let [name, left, arrow, right, options @ ..] = parts else {
         return Err(form.error("this rule is incomplete").help(RULE_SHAPE));
     };
@@ -77,7 +96,7 @@ fn rule(file: &Arc<SourceFile>, form: &Form, parts: &[Form]) -> Result<Rule, Err
     let mut rewrites = Vec::new();
     for fixed in each.map_or(Ok(vec![None]), spaces_for)? {
         for &(left, right) in &directions {
-            let (mut scope, left_pattern, sort) = Scope::left(left, fixed)?;
+            let (mut scope, left_pattern, sort) = Scope::left(left, fixed, instructions)?;
             let guard =
                 |form: Option<&Form>| form.map_or(Ok(Guard::always()), |form| scope.guard(form));
             let (when, worth_trying) = (guard(when)?, guard(worth_trying)?);

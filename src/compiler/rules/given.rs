@@ -2,6 +2,7 @@
 
 use super::guard::{Argument, Guard, Number, Test};
 use crate::compiler::{
+    analysis::AccessPattern,
     target::{Space, Target},
     terms::{
         GuardFacts, Kind, ObjectFacts, OffsetFacts, Role, SiteFacts, Sort, Spaces, ValueFacts,
@@ -16,7 +17,7 @@ pub(super) fn nothing_known(sorts: &[Sort]) -> GuardFacts {
     let site = |sort: &Sort| SiteFacts {
         role: if let Kind::Site(role) = sort.kind { role } else { Role::default() },
         alignment: 1,
-        spread: 1,
+        pattern: AccessPattern { spread: 1, ..AccessPattern::default() },
         ..SiteFacts::default()
     };
     let value = |sort: &Sort| {
@@ -85,6 +86,10 @@ fn flag<'a>(facts: &'a mut GuardFacts, name: &str, subject: Option<usize>) -> Op
         ("lendable", Some(site)) => &mut site.lendable,
         ("specialisable", Some(site)) => &mut site.specialisable,
         ("can-lend", Some(site)) => &mut site.can_lend,
+        ("uniform", Some(site)) => &mut site.pattern.uniform,
+        ("contiguous", Some(site)) => &mut site.pattern.contiguous,
+        ("read-once", Some(site)) => &mut site.pattern.read_once,
+        ("write-only", Some(site)) => &mut site.pattern.write_only,
         _ => return None,
     })
 }
@@ -122,7 +127,10 @@ fn set_measure(facts: &mut GuardFacts, name: &str, subject: Option<usize>, numbe
         ("offset", Some(at)) => {
             (facts.sites[at].offset, facts.offsets[at].fixed) = (Some(number), Some(number));
         }
-        ("spread", Some(at)) => facts.sites[at].spread = fit(number),
+        ("spread", Some(at)) => facts.sites[at].pattern.spread = fit(number),
+        ("lane-stride", Some(at)) => facts.sites[at].pattern.lane_stride = Some(number),
+        ("loop-depth", Some(at)) => facts.sites[at].pattern.loop_depth = fit(number),
+        ("trip-count", Some(at)) => facts.sites[at].pattern.trip_count = Some(fit(number)),
         ("stores", Some(at)) => facts.sites[at].stores = fit(number),
         _ => {}
     }

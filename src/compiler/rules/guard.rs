@@ -112,6 +112,10 @@ pub(crate) const FACTS: &[Fact<bool>] = facts! {
     "lendable" Site "The callee only reads this operand, which points to launched bytes, and its lending version takes it in parameter space." |q| q.site().lendable;
     "specialisable" Site "The callee has a version for this call, within the code-size budget." |q| q.site().specialisable;
     "can-lend" Site "The callee has a version that takes the lendable operands in parameter space." |q| q.site().can_lend;
+    "uniform" Site "It is proved that the lanes of a warp that make this access together use one address." |q| q.site().pattern.uniform;
+    "contiguous" Site "An estimate: each lane's bytes follow those of the lane before." |q| q.site().pattern.contiguous;
+    "read-once" Site "An estimate: a kernel's thread reads this address once, here. It moves on in each loop, and no other read is seen to meet it." |q| q.site().pattern.read_once;
+    "write-only" Site "An estimate: the kernel reads nothing through the pointer that this write starts from, nor hands it on." |q| q.site().pattern.write_only;
     "is-arm" Site "The site is one side of a split." |q| q.subject.site.is_some_and(|site| site.arms > 0);
     "in" PointerAndSpaces "The pointer is null or comes from these spaces only. A copy or mirror counts as param." |q| q.sources().meets(q.spaces) && !q.lies_elsewhere();
     "may-be-in" PointerAndSpaces "Some source of the pointer is known to be in one of these spaces. Generic stands for an unknown source." |q| q.sources().meets(q.spaces);
@@ -135,11 +139,26 @@ pub(crate) const MEASURES: &[Fact<Option<i64>>] = facts! {
     "offset" SiteOrOffset "The bytes that an offset adds, or from a site's argument or slot to the site. Unknown if they vary." |q| {
         if q.subject.sort.kind == Kind::Offset { q.facts.offsets[q.subject.atom].fixed } else { q.site().offset }
     };
-    "spread" Site "The estimated number of distinct addresses in a warp, from 1 to 32, at a site that may read a parameter. Elsewhere 1." |q| Some(q.site().spread.into());
+    "spread" Site "The estimated number of distinct addresses in a warp, from 1 to 32." |q| Some(q.site().pattern.spread.into());
+    "lane-stride" Site "An estimate of the bytes from one lane's address to the next lane's. Unknown if they vary." |q| q.site().pattern.lane_stride;
+    "loop-depth" Site "The number of loops around the site in its function." |q| Some(q.site().pattern.loop_depth.into());
+    "trip-count" Site "The most trips of the innermost loop around the site, where that is known. Outside any loop, 1." |q| q.site().pattern.trip_count.map(i64::from);
     "stores" Site "The number of stores that a forwardable load may see." |q| Some(q.site().stores as i64);
     "target-sm" Nothing "90 for sm_90." |q| Some(q.facts.target.sm.into());
     "target-ptx" Nothing "87 for PTX 8.7." |q| Some(q.facts.target.ptx.into());
 };
+
+/// The facts and measures that take an analysis of their own.
+const ABOUT_PATTERNS: &[&str] = &[
+    "uniform",
+    "contiguous",
+    "read-once",
+    "write-only",
+    "spread",
+    "lane-stride",
+    "loop-depth",
+    "trip-count",
+];
 
 pub(crate) const FEATURES: &[Feature] = &[
     Feature { name: "ld.global.nc", present: Target::has_noncoherent_loads },
@@ -220,6 +239,18 @@ impl<T> Fact<T> {
 impl Guard {
     pub fn always() -> Self {
         Self { test: Test::All(Vec::new()), span: 0..0 }
+    }
+
+    pub fn asks_about_patterns(&self) -> bool {
+        match &self.test {
+            Test::All(parts) | Test::Any(parts) => parts.iter().any(Self::asks_about_patterns),
+            Test::Not(part) => part.asks_about_patterns(),
+            Test::Fact(fact, _) => ABOUT_PATTERNS.contains(&fact.name),
+            Test::TargetHas(_) => false,
+            Test::Compare(_, sides) => sides.iter().any(
+                |side| matches!(side, Number::Measure(it, _) if ABOUT_PATTERNS.contains(&it.name)),
+            ),
+        }
     }
 
     /// The part of the guard that fails, or `None` if it holds.

@@ -1,5 +1,6 @@
 //! Rule files, and the saturation that applies them.
 
+mod declaration;
 mod file;
 mod given;
 pub(crate) mod guard;

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::compiler::{
     target::Space,
-    terms::{Kind, Op, Slot, Sort},
+    terms::{Declared, Kind, Op, Slot, Sort},
 };
 
 /// The form after each of `names`, where it is given.
@@ -61,6 +61,7 @@ fn space(form: &Form) -> Result<Space, Error> {
 
 pub(super) struct Scope<'a> {
     pub variables: Vec<(String, Sort)>,
+    instructions: &'a [Declared],
     /// The variable that is followed by `...` on the left.
     repeated: Option<usize>,
     /// The variable of `:for`, and its value.
@@ -76,9 +77,16 @@ impl<'a> Scope<'a> {
     pub fn left(
         form: &Form,
         fixed: Option<(&'a str, Space)>,
+        instructions: &'a [Declared],
     ) -> Result<(Self, Pattern, Sort), Error> {
-        let mut scope =
-            Self { variables: Vec::new(), repeated: None, fixed, binding: true, repeating: false };
+        let mut scope = Self {
+            variables: Vec::new(),
+            instructions,
+            repeated: None,
+            fixed,
+            binding: true,
+            repeating: false,
+        };
         let (pattern, sort) = scope.pattern(form, None)?;
         if !matches!(pattern, Pattern::Node { .. })
             || !matches!(sort.kind, Kind::Pointer | Kind::Condition | Kind::Effect(_))
@@ -162,14 +170,14 @@ impl<'a> Scope<'a> {
             self.variables.push((word.into(), sort));
             return Ok((Pattern::Named(self.variables.len() - 1, Box::new(pattern)), sort));
         }
-        let names = || Op::NAMED.iter().filter_map(|op| Some(op.signature()?.name));
+        let instructions = self.instructions;
+        let operators = || Op::all(instructions).filter_map(|op| Some((op, op.signature()?)));
         let unknown = || {
             head.error(format!("unknown operator `{word}`"))
                 .help("`ptxsat rules list` names them all")
-                .suggest(word, names())
+                .suggest(word, operators().map(|it| it.1.name))
         };
-        let (op, signature) =
-            Op::operator(word).and_then(|op| Some((op, op.signature()?))).ok_or_else(unknown)?;
+        let (op, signature) = operators().find(|it| it.1.name == word).ok_or_else(unknown)?;
         let dots = forms.last().filter(|last| last.atom() == Some("..."));
         forms = &forms[..forms.len() - usize::from(dots.is_some())];
         let fixed = forms.len().saturating_sub(dots.is_some().into());

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::compiler::{
     target::Space,
-    terms::{Graph, Kind, Node, Op, Sort, Sorts},
+    terms::{Declared, Graph, Kind, Node, Op, Sort, Sorts},
 };
 use egg::Id;
 use std::{ops::Range, sync::Arc};
@@ -44,6 +44,7 @@ impl RuleTest {
         file: &Arc<SourceFile>,
         form: &Form,
         parts: &[Form],
+        instructions: &[Declared],
     ) -> Result<Vec<Self>, Error> {
         let [name, start, arrow, goal, options @ ..] = parts else {
             return Err(form.error("this test is incomplete").help(TEST_SHAPE));
@@ -60,7 +61,7 @@ impl RuleTest {
         }
         let [each, given] = named_options(options, [":for", ":given"])?;
         let one = |fixed: Option<(&str, Space)>| {
-            let (mut scope, start_pattern, sort) = Scope::left(start, fixed)?;
+            let (mut scope, start_pattern, sort) = Scope::left(start, fixed, instructions)?;
             let test = Self {
                 rule: rule.into(),
                 must,

@@ -2,13 +2,17 @@
 
 use super::{BUILTIN_FILES, Rule, RuleTest, file, syntax::SourceFile};
 use crate::base::diagnostic;
-use crate::compiler::cost::Key;
+use crate::compiler::{
+    cost::Key,
+    terms::{Declared, Wanted},
+};
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub(crate) struct RuleSet {
     /// In the order in which they were loaded.
     pub rules: Vec<Arc<Rule>>,
+    pub instructions: Vec<Declared>,
     /// The tests that stood in the same files. Only `ptxsat rules test` runs them.
     pub tests: Vec<Arc<RuleTest>>,
     /// Whether each load and store demands a global and a shared address, whatever `:try` says.
@@ -16,7 +20,6 @@ pub(crate) struct RuleSet {
     pub demand_widely: bool,
     /// The rules that saturation skips, by index. The others keep theirs.
     pub muted: Vec<usize>,
-    pub declared_keys: Vec<Key>,
     disabled: Vec<String>,
 }
 
@@ -33,8 +36,9 @@ impl RuleSet {
     /// Adds the rules of one file. The error is a whole diagnostic that quotes the source.
     pub fn add(&mut self, file_name: &str, text: &str) -> Result<(), String> {
         let file = Arc::new(SourceFile { name: file_name.into(), text: text.into() });
-        let (rules, tests) =
-            file::parse(&file, &self.rules).map_err(|error| error.render(&file))?;
+        let file::Contents { instructions, rules, tests } =
+            file::parse(&file, self).map_err(|error| error.render(&file))?;
+        self.instructions = instructions;
         self.rules.extend(rules.into_iter().map(Arc::new));
         self.tests.extend(tests.into_iter().map(Arc::new));
         Ok(())
@@ -42,7 +46,18 @@ impl RuleSet {
 
     /// The costs that a plan may pay: the built-in ones, then those that the rules declare.
     pub fn cost_keys(&self) -> Vec<Key> {
-        Key::ALL.into_iter().chain(self.declared_keys.iter().copied()).collect()
+        Key::ALL.into_iter().chain(self.instructions.iter().map(|it| it.key)).collect()
+    }
+
+    pub fn wanted(&self) -> Wanted<'_> {
+        let mut rewrites = self.rules.iter().flat_map(|rule| &rule.rewrites);
+        Wanted {
+            patterns: self.instructions.iter().any(|it| it.needs.uniform)
+                || rewrites.any(|it| {
+                    it.when.asks_about_patterns() || it.worth_trying.asks_about_patterns()
+                }),
+            instructions: &self.instructions,
+        }
     }
 
     /// Adds a rule, in place of any that has its name.

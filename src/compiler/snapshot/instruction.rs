@@ -276,7 +276,7 @@ impl Reader<'_> {
             }
             if let Some(register) = intrinsic.strip_prefix("nvvm.read.ptx.sreg.") {
                 let (max, spread) = lanes::special_register(register);
-                return Op::Register { max, spread };
+                return Op::Register { max, spread, axis: lanes::axis(register) };
             }
         }
         let (target, mut uses) = match self.context.definition_called(call) {

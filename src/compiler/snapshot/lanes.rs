@@ -1,6 +1,6 @@
 //! How the results of special registers, warp-wide intrinsics and inline asm differ between lanes.
 
-use crate::compiler::ir::Lanes;
+use crate::compiler::ir::{Axis, Lanes};
 use crate::llvm::Value;
 
 const WARP: u8 = 32;
@@ -18,6 +18,17 @@ pub(super) fn special_register(name: &str) -> (i64, u8) {
             (i32::MAX.into(), 1)
         }
         _ => (i64::MAX, if name.starts_with("lanemask") || name == "tid" { WARP } else { 1 }),
+    }
+}
+
+pub(super) fn axis(register: &str) -> Axis {
+    match register.split_once('.').unwrap_or((register, "")) {
+        ("tid", "x") | ("laneid", _) => Axis::Lanes,
+        ("tid", _) => Axis::Rows,
+        ("ntid" | "ctaid" | "nctaid" | "cluster" | "clusterid" | "nclusterid" | "warpsize", _) => {
+            Axis::Block
+        }
+        _ => Axis::Unknown,
     }
 }
 

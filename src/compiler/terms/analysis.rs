@@ -119,19 +119,20 @@ impl Sorts {
                 };
                 data.site = children().find_map(|child| child.site);
                 if let Some(site) = &mut data.site {
-                    site.arms = site.arms.checked_add((op == Op::Arm).into())?;
+                    site.arms =
+                        site.arms.checked_add(matches!(op, Op::Arm | Op::ArmStore).into())?;
                     site.before_stores |= op == Op::Before;
                     site.lent |=
                         op == Op::Lent || (op == Op::Lend && facts.sites[site.index].lendable);
                 }
                 let generic = |index: usize| child(index).sort.space == Some(Space::Generic);
-                let foreign_read = |read: &Data| {
-                    read.site.map(|site| site.index) != data.site.map(|site| site.index)
+                let is_foreign = |part: &Data| {
+                    part.site.map(|site| site.index) != data.site.map(|site| site.index)
                 };
                 let fits = match op {
                     Op::Cvta | Op::Cast | Op::To | Op::St => !generic(0),
-                    Op::Split | Op::Forward => {
-                        !children().filter(|child| child.site.is_some()).any(foreign_read)
+                    Op::Split | Op::SplitStore | Op::Forward => {
+                        !children().filter(|child| child.site.is_some()).any(is_foreign)
                     }
                     _ => data.sort.kind != Kind::Pointer || data.sort.space.is_some(),
                 };

@@ -1,7 +1,10 @@
 //! The facts about a term's atoms, as guards see them.
 
 use super::Role;
-use crate::compiler::target::{Space, Target};
+use crate::compiler::{
+    analysis::AccessPattern,
+    target::{Space, Target},
+};
 
 pub(crate) struct GuardFacts {
     pub sites: Vec<SiteFacts>,
@@ -35,7 +38,10 @@ pub(crate) struct SiteFacts {
     pub can_lend: bool,
     pub size: Option<u64>,
     pub alignment: u64,
-    pub spread: u8,
+    /// The spread of a site that may read parameter space, and else 1.
+    pub spread_in_params: u8,
+    /// Nothing is known here unless [`Wanted::patterns`](super::Wanted::patterns) asks.
+    pub pattern: AccessPattern,
     /// From the start of its argument or slot, where that is fixed.
     pub offset: Option<i64>,
     pub stores: usize,

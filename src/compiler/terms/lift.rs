@@ -1,13 +1,13 @@
 //! Turns one version of a function into terms that say what it does as written.
 
 use super::{
-    Graph, GuardFacts, Node, ObjectFacts, OffsetFacts, Op, Role, SiteFacts, Sorts, Spaces,
-    ValueFacts,
+    Declared, Graph, GuardFacts, Node, ObjectFacts, OffsetFacts, Op, Role, SiteFacts, Sorts,
+    Spaces, ValueFacts,
 };
 use crate::compiler::{
     analysis::{
         CallTargets, FunctionFacts, ObjectKind, Passing, Site, SiteId, SiteKind, Source, Version,
-        VersionId,
+        VersionId, access_patterns,
     },
     ir::{self, Function, ValueId},
     target::{Space, Target},
@@ -61,10 +61,24 @@ pub(crate) struct Lifted {
     pub class: Option<Id>,
 }
 
-pub(crate) fn lift(input: PlanInput) -> FunctionGraph {
-    let PlanInput { function, facts, .. } = input;
+/// What some rules need of lifting, and no time is spent on without them.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted<'a> {
+    /// Whether any rule asks for a site's access pattern.
+    pub patterns: bool,
+    /// An access that one of these equals has something to decide, even if it names its space.
+    pub instructions: &'a [Declared],
+}
+
+pub(crate) fn lift(input: PlanInput, wanted: Wanted) -> FunctionGraph {
+    let PlanInput { function, facts, version, .. } = input;
+    let mut sites = Vec::from_iter((0..facts.sites.len()).map(|site| site_facts(input, site)));
+    if wanted.patterns {
+        let patterns = access_patterns(function, facts, version);
+        sites.iter_mut().zip(patterns).for_each(|(site, pattern)| site.pattern = pattern);
+    }
     let guard_facts = GuardFacts {
-        sites: (0..facts.sites.len()).map(|site| site_facts(input, site)).collect(),
+        sites,
         values: Vec::new(),
         objects: facts
             .storage
@@ -85,8 +99,14 @@ pub(crate) fn lift(input: PlanInput) -> FunctionGraph {
         conditions: Vec::new(),
         originals: FxHashMap::default(),
     };
-    let mut lifter =
-        Lifter { input, terms, classes: FxHashMap::default(), pending: Vec::new(), depth: 0 };
+    let mut lifter = Lifter {
+        input,
+        wanted,
+        terms,
+        classes: FxHashMap::default(),
+        pending: Vec::new(),
+        depth: 0,
+    };
     for (id, site) in facts.sites.iter().enumerate() {
         let class = lifter.site(id, site);
         lifter.terms.sites.push(Lifted { at: site.at, class });
@@ -141,7 +161,7 @@ fn site_facts(input: PlanInput, id: SiteId) -> SiteFacts {
             }),
         size: site.bytes,
         alignment: aligned.map_or(site.align, |index| version.knowledge.aligned[index].1),
-        spread: spread.map_or(1, |index| version.spreads[index].1),
+        spread_in_params: spread.map_or(1, |index| version.spreads[index].1),
         offset: facts.origins.of(site.pointer).direct().and_then(|root| root.1.fixed()),
         stores: effects.forwards.as_ref().map_or(0, Vec::len),
         ..SiteFacts::default()
@@ -158,6 +178,7 @@ const DEEPEST: usize = 64;
 
 struct Lifter<'a> {
     input: PlanInput<'a>,
+    wanted: Wanted<'a>,
     terms: FunctionGraph,
     classes: FxHashMap<Key, Id>,
     pending: Vec<(Key, Id)>,
@@ -187,10 +208,12 @@ impl Lifter<'_> {
         let space = if own == Space::Param && tracked && accesses { Space::Generic } else { own };
         let is_part =
             site.kind == SiteKind::Pass || matches!(function.values[site.at].op, ir::Op::Copy(_));
+        let role = self.terms.graph.analysis.facts.sites[id].role;
         if !(space == Space::Generic
             || tracked
             || is_part
-            || (space == Space::Global && site.kind == SiteKind::Read))
+            || (space == Space::Global && site.kind == SiteKind::Read)
+            || self.wanted.instructions.iter().any(|it| (it.role, it.space) == (role, space)))
         {
             return None;
         }

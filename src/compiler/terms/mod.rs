@@ -3,13 +3,15 @@
 //! Effects stay in the function. A term names them by site, so two sites never merge.
 
 mod analysis;
+mod declared;
 mod facts;
 mod lift;
 mod operator;
 
 pub(crate) use analysis::{Data, SiteRef, Sorts};
+pub(crate) use declared::{Declared, Instruction, Needs};
 pub(crate) use facts::{GuardFacts, ObjectFacts, OffsetFacts, SiteFacts, Spaces, ValueFacts};
-pub(crate) use lift::{FunctionGraph, PlanInput, lift};
+pub(crate) use lift::{FunctionGraph, PlanInput, Wanted, lift};
 pub(crate) use operator::{Kind, Op, Role, Slot, Sort};
 
 use egg::{Id, Language};

@@ -1,5 +1,6 @@
 //! The operators, with their sorts and meanings.
 
+use super::Declared;
 use crate::compiler::target::Space;
 use Slot::{Alike, InFirst, InSame, Is};
 use std::fmt;
@@ -82,11 +83,11 @@ macro_rules! operators {
             /// Stands for a pointer that is not lifted yet, so that a loop phi can name it.
             Pending(u32, Space),
             $($variant,)*
+            Declared(Declared),
         }
 
         impl Op {
-            /// The operators that rules can name.
-            pub const NAMED: &[Op] = &[$(Op::$variant,)*];
+            const BUILT_IN: &[Op] = &[$(Op::$variant,)*];
 
             /// `None` for an atom.
             pub fn signature(self) -> Option<&'static Signature> {
@@ -99,6 +100,7 @@ macro_rules! operators {
                         demand: $demand,
                         meaning: $meaning,
                     } }),)*
+                    Op::Declared(declared) => Some(declared.signature()),
                     _ => None,
                 }
             }
@@ -154,6 +156,8 @@ operators! {
     Store "store" (WRITE_SITE, GENERIC) -> WRITE, false, "A generic store or atomic, or the destination of a memcpy or memset.";
     St "st" (SPACE, WRITE_SITE, InFirst) -> WRITE, false, "A store or atomic in the space.";
     StUnrolled "st.unrolled" (WRITE_SITE, LOCAL) -> WRITE, false, "A local store that writes registers in the same way.";
+    SplitStore "split.store" (WRITE_SITE, CONDITION, WRITE, WRITE) -> WRITE, false, "Runs the first write if the condition holds, else the second.";
+    ArmStore "arm.store" (WRITE_SITE) -> WRITE_SITE, false, "The site, as one side of such a split.";
     Drop "drop" (WRITE_SITE) -> WRITE, false, "No write at all.";
     Compare "compare" (Is(Kind::Site(Role::Comparison)), InSame, InSame) -> Is(Kind::Effect(Role::Comparison)), false, "A comparison of two pointers.";
     Escape "escape" (Is(Kind::Site(Role::Escape)), InSame) -> Is(Kind::Effect(Role::Escape)), false, "An address that becomes data: stored, returned or made an integer.";
@@ -167,16 +171,24 @@ operators! {
 }
 
 impl Op {
-    pub fn named(name: &str) -> Option<Self> {
-        Space::named(name).map(Self::Space).or_else(|| Self::operator(name))
+    /// The operators that rules can name.
+    pub fn all(instructions: &[Declared]) -> impl Iterator<Item = Self> {
+        Self::BUILT_IN.iter().copied().chain(instructions.iter().copied().map(Self::Declared))
     }
 
-    /// `param` is both a space and, at the head of a list, an operator.
-    pub fn operator(name: &str) -> Option<Self> {
-        Self::NAMED
-            .iter()
-            .copied()
-            .find(|op| op.signature().is_some_and(|signature| signature.name == name))
+    /// A space, or else a built-in operator: `param` is both.
+    pub fn named(name: &str) -> Option<Self> {
+        let has_name = |op: &Self| op.signature().is_some_and(|signature| signature.name == name);
+        Space::named(name).map(Self::Space).or_else(|| Self::all(&[]).find(has_name))
+    }
+
+    /// Whether it is a load that is right only on memory that nothing writes.
+    pub fn is_noncoherent(self) -> bool {
+        self == Self::LdNc || matches!(self, Self::Declared(declared) if declared.needs.invariant)
+    }
+
+    pub fn is_split(self) -> bool {
+        matches!(self, Self::Split | Self::SplitStore)
     }
 
     pub fn is_extractable(self) -> bool {

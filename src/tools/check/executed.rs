@@ -40,7 +40,7 @@ pub(crate) fn count_executed(
     settings: &Settings,
     options: &Options,
 ) -> Result<Vec<KernelCounts>, String> {
-    let mut original = Original::new(module, &settings.target);
+    let mut original = Original::new(module, settings);
     versions.iter().for_each(|ptx| original.accept_spellings_of(ptx));
     let count = |kernel: &str| count_kernel(&original, kernel, versions, settings, options);
     for_each_kernel(module, options, count, Err)

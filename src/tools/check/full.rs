@@ -48,7 +48,7 @@ pub(crate) fn find_full_launch(
     options: &Options,
     threads: u32,
 ) -> Result<Result<FullLaunch, String>, String> {
-    let program = match Original::new(module, &settings.target).reference(kernel) {
+    let program = match Original::new(module, settings).reference(kernel) {
         Ok(program) => program,
         Err(reason) => return Ok(Err(format!("no launch of it can be checked: {reason}"))),
     };

@@ -151,7 +151,7 @@ pub(crate) fn check_plans(
     settings: &Settings,
     options: &Options,
 ) -> Result<Vec<KernelVerdict>, String> {
-    let prepared = Original::new(original, &settings.target);
+    let prepared = Original::new(original, settings);
     let check = |kernel: &str| check_kernel(&prepared, kernel, plans, settings, options);
     let verdicts = for_each_kernel(original, options, check, Verdict::NotChecked)?;
     Ok(verdicts.into_iter().map(|(kernel, verdict)| KernelVerdict { kernel, verdict }).collect())

@@ -11,7 +11,10 @@ use super::{
     symbols::{self, Symbols},
     world::{Identity, Thread},
 };
-use crate::compiler::{load::Source, options::Options, session::Session, target::Target};
+use crate::compiler::{
+    load::Source, options::Options, session::Session, settings::Settings, target::Target,
+    terms::Declared,
+};
 use crate::llvm::{Linkage, Module, Opcode, Place, Predicate, Value, host::Host};
 use std::rc::Rc;
 
@@ -42,16 +45,18 @@ pub(super) struct Original<'a> {
     bitcode: Rc<[u8]>,
     outline: symbols::Outline,
     target: &'a Target,
+    declared: &'a [Declared],
 }
 
 /// Each error says why the kernel cannot be run.
 impl<'a> Original<'a> {
-    pub fn new(module: &'a Module, target: &'a Target) -> Self {
+    pub fn new(module: &'a Module, settings: &'a Settings) -> Self {
         Self {
             module,
             bitcode: module.to_bitcode().into(),
             outline: symbols::outline(module),
-            target,
+            target: &settings.target,
+            declared: &settings.rules.instructions,
         }
     }
 
@@ -146,7 +151,7 @@ impl<'a> Original<'a> {
         symbols: Symbols,
     ) -> Result<Program, String> {
         let mut image = self.image(kernel, role)?;
-        let linked = ptx::link(text, kernel, &self.outline, image.map, symbols)?;
+        let linked = ptx::link(text, kernel, &self.outline, image.map, symbols, self.declared)?;
         if linked.parameters.len() != image.parameters.len() {
             return Err("its PTX has other parameters than its IR".into());
         }

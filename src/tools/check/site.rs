@@ -224,6 +224,8 @@ pub(super) struct Access {
     pub polls: bool,
     /// `!invariant.load`: `.nc` in global space.
     pub invariant: bool,
+    /// Whether the lanes that make it together must use one address.
+    pub uniform: bool,
     /// Whether it has an `!alias.scope`.
     pub scoped: bool,
     /// A store of an aggregate, which leaves its padding undefined.
@@ -242,6 +244,7 @@ impl Access {
             synchronises: false,
             polls: false,
             invariant: false,
+            uniform: false,
             scoped: false,
             padded: false,
             in_kernel: false,
@@ -283,6 +286,8 @@ pub(super) enum Problem {
         "a non-coherent load in a launch that acquires, releases or has a fence, and so may share those bytes with a writer"
     )]
     NoncoherentNearHandover,
+    #[error("lanes of a warp use different addresses in an access that needs them to agree")]
+    NotUniform,
     #[error("a lost volatile or atomic access")]
     LostVolatile,
     #[error("a write to memory that a restrict pointer reads")]

@@ -16,6 +16,7 @@ use crate::compiler::{
     target::{Space, Target},
 };
 use fastrand::Rng;
+use rustc_hash::FxHashMap;
 
 pub(super) const DEEPEST_CALL: usize = 256;
 /// Turns are long, so that a kernel with data races seldom shows them.
@@ -83,6 +84,8 @@ pub(super) struct World<'a> {
     /// Local addresses are not used twice while others are left, so a stale one is seen.
     local_used: u64,
     heap_used: u64,
+    /// By block, warp, site and the way there: the address that the first lane used.
+    agreed: FxHashMap<(usize, usize, usize, u64), u64>,
 }
 
 impl<'a> World<'a> {
@@ -124,6 +127,7 @@ impl<'a> World<'a> {
             site: 0,
             local_used: WINDOW / 16 + scatter,
             heap_used: END_OF_VARIABLES,
+            agreed: FxHashMap::default(),
         }
     }
 
@@ -137,6 +141,18 @@ impl<'a> World<'a> {
         if let Some(actual) = self.space_of(access, pointer) {
             self.tally.count_access(access.space, actual);
         }
+    }
+
+    /// `way` is equal for the lanes that run this access together.
+    pub fn agree_on_address(
+        &mut self,
+        thread: &Identity,
+        way: u64,
+        pointer: u64,
+    ) -> Result<(), Problem> {
+        let together = (self.block, thread.index / WARP, self.site, way);
+        let agrees = *self.agreed.entry(together).or_insert(pointer) == pointer;
+        agrees.then_some(()).ok_or(Problem::NotUniform)
     }
 
     /// At the site that ran last, unless an earlier load is to blame.

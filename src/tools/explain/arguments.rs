@@ -173,7 +173,7 @@ impl SolutionView<'_> {
     pub fn notes(&self) -> BTreeMap<usize, String> {
         let mut notes = BTreeMap::<usize, Vec<String>>::new();
         for (class, pick) in self.live() {
-            let is_split = self.node(class, pick).is_some_and(|node| node.op == Op::Split);
+            let is_split = self.node(class, pick).is_some_and(|node| node.op.is_split());
             if let (Some(site), Some(how), false) =
                 (self.site_of(class), self.how(class, pick), is_split)
             {
@@ -198,7 +198,7 @@ impl SolutionView<'_> {
             Op::St if in_registers => "write to registers".into(),
             Op::LdUnrolled => "read from registers, unrolled".into(),
             Op::StUnrolled => "write to registers, unrolled".into(),
-            Op::Split => "branch on the space".into(),
+            Op::Split | Op::SplitStore => "branch on the space".into(),
             Op::Forward => "stores forwarded by selects".into(),
             Op::Drop => "dead write dropped".into(),
             Op::Compare => format!("{} comparison", space.name()),

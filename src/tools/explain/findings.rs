@@ -10,7 +10,6 @@ use crate::compiler::{
     analysis::{ObjectId, ObjectKind, SiteId, SiteKind},
     cost::Key,
     ir::{self, ValueId},
-    terms::Op,
 };
 use crate::tools::shared::names::listed;
 use rustc_hash::FxHashMap;
@@ -117,7 +116,7 @@ impl SolutionView<'_> {
         };
         let avoids = |class, choice| match kind {
             FindingKind::Generic => keys.iter().all(|&key| self.times(class, choice, key) == 0.0),
-            _ => self.node(class, choice).is_some_and(|node| node.op == Op::LdNc),
+            _ => self.node(class, choice).is_some_and(|node| node.op.is_noncoherent()),
         };
         let classes: Vec<_> = payers.iter().map(|payer| payer.class).collect();
         let can_avoid = |&class: &usize| self.parts.choices(class).any(|c| avoids(class, c));
@@ -135,7 +134,8 @@ impl SolutionView<'_> {
                 // It is the cheapest way, so nothing is to be saved.
                 payers.iter_mut().for_each(|payer| payer.avoidable = 0.0);
                 let sites = &self.graph.analysis.facts.sites;
-                let lanes = match payers.iter().any(|payer| sites[payer.site].spread > 1) {
+                let lanes = match payers.iter().any(|payer| sites[payer.site].spread_in_params > 1)
+                {
                     true => "lanes read different addresses, which ld.param serves one by one; ",
                     false => "",
                 };

@@ -124,7 +124,7 @@ impl SolutionView<'_> {
         let (terms, name) = (&self.solution.terms, |value| self.listing.name(value).to_owned());
         let operands: Vec<_> = operands.filter(|operand| !operand.is_empty()).collect();
         match op {
-            Op::Site(_) | Op::Arm | Op::Before => String::new(),
+            Op::Site(_) | Op::Arm | Op::ArmStore | Op::Before => String::new(),
             Op::Name(index) => name(terms.names[index as usize]),
             Op::Object(index) => self.object_name(ObjectId::new(index as usize)).into(),
             Op::Block(index) => self.listing.label(index as usize).into(),

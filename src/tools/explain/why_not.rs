@@ -10,7 +10,7 @@ use super::{
 use crate::compiler::{
     rules::{Attempt, Refusal, guard::FACTS, pattern::Pattern},
     target::{PtxVersion, Space},
-    terms::Kind,
+    terms::{Kind, Op},
 };
 use crate::tools::shared::names::listed;
 use egg::Id;
@@ -192,7 +192,15 @@ impl SolutionView<'_> {
                 pending.extend(answers.flat_map(|node| &node.children));
             }
         }
-        format!("no instruction can carry out {} there", self.show_node(start))
+        match self.graph.id_to_node(start).op {
+            Op::Declared(declared) if !declared.is_on(self.solution.input.target) => format!(
+                "`{}` needs sm_{} and PTX {}",
+                declared.name,
+                declared.least_sm,
+                PtxVersion(declared.least_ptx)
+            ),
+            _ => format!("no instruction can carry out {} there", self.show_node(start)),
+        }
     }
 
     fn refused(&self, attempt: &Attempt, refusal: &Refusal) -> MatchOutcome {
@@ -260,7 +268,26 @@ impl SolutionView<'_> {
             ("size", Some((_, facts)), _) => Some(measure(facts.size.map(|size| size as i64))),
             ("alignment", Some((_, facts)), _) => Some(measure(Some(facts.alignment as i64))),
             ("offset", Some((_, facts)), _) => Some(measure(facts.offset)),
-            ("spread", Some((_, facts)), _) => Some(measure(Some(facts.spread.into()))),
+            ("spread", Some((_, facts)), _) => Some(measure(Some(facts.pattern.spread.into()))),
+            ("lane-stride", Some((_, facts)), _) => Some(measure(facts.pattern.lane_stride)),
+            ("loop-depth", Some((_, facts)), _) => {
+                Some(measure(Some(facts.pattern.loop_depth.into())))
+            }
+            ("trip-count", Some((_, facts)), _) => {
+                Some(measure(facts.pattern.trip_count.map(i64::from)))
+            }
+            ("uniform", Some((_, facts)), _) if !facts.pattern.uniform => {
+                Some(Reason::new(match facts.pattern.lane_stride {
+                    Some(stride) if stride != 0 => format!("its lanes are {stride} bytes apart"),
+                    _ => "it is not proved that all lanes use one address".into(),
+                }))
+            }
+            ("contiguous", Some((_, facts)), _) => {
+                Some(Reason::new(match facts.pattern.lane_stride {
+                    Some(stride) => format!("its lanes are {stride} bytes apart"),
+                    None => "its lanes are no fixed distance apart".into(),
+                }))
+            }
             ("stores", Some((_, facts)), _) => {
                 Some(Reason::new(format!("it may see {} tracked stores", facts.stores)))
             }

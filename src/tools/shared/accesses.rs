@@ -7,6 +7,7 @@ use crate::compiler::{target::Space, terms::Op};
 pub(crate) fn instruction(op: Op, space: Space, is_atomic: bool) -> Option<String> {
     let (noun, mnemonic) = match op {
         Op::LdNc => return Some("ld.global.nc".into()),
+        Op::Declared(declared) => return Some(declared.opcode.clone()),
         Op::Load | Op::Ld => ("load", "ld"),
         Op::Store | Op::St if is_atomic => ("atomic", "atom"),
         Op::Store | Op::St => ("store", "st"),

@@ -82,7 +82,7 @@ impl Terms {
     }
 
     fn term(&mut self, sort: Sort, depth: u32) -> Option<String> {
-        let signatures = Op::NAMED.iter().filter_map(|op| op.signature());
+        let signatures = Op::all(&[]).filter_map(|op| op.signature());
         let fitting = signatures.filter(|signature| match signature.result {
             Slot::Is(kind) => kind == sort.kind,
             Slot::In(space) => sort == pointer(space),

@@ -21,6 +21,7 @@ impl Suite {
     /// A rule in `paths` takes the place of one of the same name in `others`.
     pub fn load(paths: &[PathBuf], mut others: RuleSet) -> Result<Self, String> {
         let (mut own, mut seen) = (RuleSet::default(), BTreeSet::new());
+        own.instructions.clone_from(&others.instructions);
         for path in paths {
             for file in files(path)? {
                 if !seen.insert(file.canonicalize().unwrap_or(file.clone())) {
@@ -36,7 +37,7 @@ impl Suite {
         }
         let subjects = own.rules.iter().map(|rule| rule.name.clone()).collect();
         own.rules.into_iter().for_each(|rule| others.replace(rule));
-        others.tests = own.tests;
+        (others.instructions, others.tests) = (own.instructions, own.tests);
         others.tests.iter().try_for_each(|test| test.find_rule(&others).map(drop))?;
         Ok(Self { rules: others, subjects })
     }

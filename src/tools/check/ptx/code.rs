@@ -22,6 +22,8 @@ pub(super) struct Function {
     /// The site of its first instruction. Each instruction has one.
     pub first_site: usize,
     pub instructions: Vec<Instruction>,
+    /// Empty unless some access of the kernel needs its lanes to agree.
+    pub meeting_points: Vec<Option<usize>>,
     pub register_count: usize,
     /// The size and alignment of each local object of a call. The first holds all its `.param`s.
     pub frame: Vec<(u64, u64)>,

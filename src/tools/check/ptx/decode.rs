@@ -7,7 +7,7 @@ use super::{
     syntax::{Binding, Operand, Statement},
     types::{Mnemonic, Type},
 };
-use crate::compiler::target::Space;
+use crate::compiler::{target::Space, terms::Declared};
 use crate::tools::check::site::{Barrier, Problem, WarpOperation};
 use smallvec::smallvec;
 
@@ -25,12 +25,46 @@ const IDLE: &[&str] = &[
     "stacksave",
 ];
 
+/// A declared instruction is held to its needs. Where its opcode is modelled, it also does what PTX
+/// says, whatever it was declared to equal.
 pub(super) fn instruction<'a>(
     resolver: &mut Resolver<'a, '_>,
     statement: &Statement<'a>,
+    declared: &[Declared],
+) -> Result<Instruction, String> {
+    let mut decoded = decode_as(resolver, statement, &statement.mnemonic);
+    let size_after = |it: &Declared| {
+        let size = statement.mnemonic.strip_prefix(&it.opcode)?.strip_prefix('.')?;
+        let ty = size.split_once('.').filter(|it| it.0.starts_with('v')).map_or(size, |it| it.1);
+        Type::named(ty).map(|_| (*it, size))
+    };
+    // Two declarations may share an opcode, which is then right wherever either is.
+    let mut needs = None;
+    for (declared, size) in declared.iter().filter_map(size_after) {
+        let plain = format!("{}.{size}", declared.plain_opcode());
+        decoded = decoded.or_else(|_| decode_as(resolver, statement, &plain));
+        let [invariant, uniform] = needs.unwrap_or([true; 2]);
+        needs = Some([invariant && declared.needs.invariant, uniform && declared.needs.uniform]);
+    }
+    if let Some([invariant, uniform]) = needs
+        && let Ok(Instruction {
+            operation: Operation::Load(access, _) | Operation::Store(access, _),
+            ..
+        }) = &mut decoded
+    {
+        access.invariant |= invariant;
+        access.uniform = uniform || statement.mnemonic.starts_with("ldu.");
+    }
+    decoded
+}
+
+fn decode_as<'a>(
+    resolver: &mut Resolver<'a, '_>,
+    statement: &Statement<'a>,
+    mnemonic: &str,
 ) -> Result<Instruction, String> {
     (resolver.scope, resolver.special) = (statement.scope, None);
-    let mut mnemonic = Mnemonic::new(&statement.mnemonic);
+    let mut mnemonic = Mnemonic::new(mnemonic);
     let mut decode = || {
         let guard = statement
             .guard

@@ -10,6 +10,7 @@ mod operands;
 mod parse;
 mod syntax;
 mod thread;
+mod together;
 mod tokens;
 mod types;
 
@@ -22,6 +23,7 @@ use super::{
     site::{Action, Problem, Site},
     symbols::{Outline, Symbols},
 };
+use crate::compiler::terms::Declared;
 use code::{Callee, Instruction, Operation, Source};
 use link::Linker;
 use operands::Resolver;
@@ -41,6 +43,7 @@ pub(super) fn link(
     outline: &Outline,
     map: AddressMap,
     symbols: Symbols,
+    declared: &[Declared],
 ) -> Result<Linked, String> {
     let module = parse::parse(text);
     let is_wanted = |name: &str| outline.get(name).is_some_and(|symbol| symbol.name == kernel);
@@ -53,7 +56,8 @@ pub(super) fn link(
     );
     let launched = map.parameter_addresses(parameters.iter().copied());
 
-    let (code, sites, symbols) = decode_from(name, &module, outline, map, symbols, launched)?;
+    let (code, sites, symbols) =
+        decode_from(name, &module, outline, map, symbols, launched, declared)?;
     Ok(Linked { code, sites, symbols, parameters })
 }
 
@@ -69,8 +73,15 @@ pub(super) fn fragment(
     if !module.variables.is_empty() || !module.functions.contains_key("fragment") {
         return Err("its inline asm declares variables".into());
     }
-    let (mut code, sites, _) =
-        decode_from("fragment", &module, &Outline::default(), map, Symbols::default(), Vec::new())?;
+    let (mut code, sites, _) = decode_from(
+        "fragment",
+        &module,
+        &Outline::default(),
+        map,
+        Symbols::default(),
+        Vec::new(),
+        &[],
+    )?;
     code.functions.iter_mut().for_each(|function| function.first_site += first_site);
     Ok((code, sites.into_iter().map(|site| site.action).collect()))
 }
@@ -83,6 +94,7 @@ fn decode_from<'a>(
     map: AddressMap,
     symbols: Symbols,
     mut launched: Vec<u64>,
+    declared: &[Declared],
 ) -> Result<(Code, Vec<Site>, Symbols), String> {
     let code = Code { functions: Vec::new(), callable: Vec::new() };
     let mut linker = Linker {
@@ -101,7 +113,7 @@ fn decode_from<'a>(
             Resolver::new(&mut linker, function, &std::mem::take(&mut launched));
         (decoded.name, decoded.first_site) = (name.into(), sites.len());
         for (position, statement) in function.statements.iter().enumerate() {
-            let instruction = decode::instruction(&mut resolver, statement)?;
+            let instruction = decode::instruction(&mut resolver, statement, declared)?;
             let action = resolver.special.map_or_else(|| action(&instruction), Action::Register);
             sites.push(Site { action, function: index, instruction: Some(position) });
             decoded.instructions.push(instruction);
@@ -122,6 +134,11 @@ fn decode_from<'a>(
         });
         free::mark(&mut decoded, &function.statements);
         linker.code.functions.push(decoded);
+    }
+    if sites.iter().any(|site| site.action.access().is_some_and(|access| access.uniform)) {
+        for function in &mut linker.code.functions {
+            function.meeting_points = together::meeting_points(&function.instructions);
+        }
     }
     Ok((linker.code, sites, linker.symbols))
 }

@@ -3,6 +3,7 @@
 use super::{
     code::{Callee, Code, Function, Instruction, Operation, Source},
     compute::Unit,
+    together::Way,
     types::low_bits,
 };
 use crate::compiler::target::Space;
@@ -45,6 +46,7 @@ struct Frame<'a> {
     depth: usize,
     /// Where the caller wants the results.
     results: &'a [Range<usize>],
+    way: Way,
 }
 
 impl Frame<'_> {
@@ -101,6 +103,9 @@ impl<'a> Execution<'a> {
             let (function, index) = (frame.function, frame.next);
             let (instruction, site) = (&function.instructions[index], function.first_site + index);
             frame.next += 1;
+            if !function.meeting_points.is_empty() {
+                frame.way.arrive(index, &function.meeting_points);
+            }
             let mut wait = None;
             if self.read(world, thread, instruction.guard) & 1 == 1 {
                 world.arrive(site);
@@ -156,6 +161,9 @@ impl<'a> Execution<'a> {
             && !instruction.passes_argument()
         {
             world.count_access(access, first);
+            if access.uniform {
+                world.agree_on_address(thread, self.frame().way.hash, first)?;
+            }
             if access.space != Space::Local {
                 world.step()?;
             }
@@ -312,7 +320,8 @@ impl<'a> Execution<'a> {
         };
         let objects = function.frame.iter().map(allocate).collect::<Result<_, _>>()?;
         let registers = vec![world.junk(); function.register_count];
-        self.frames.push(Frame { function, next: 0, registers, objects, depth, results });
+        let way = self.frames.last().map_or_else(Way::default, |caller| caller.way.called());
+        self.frames.push(Frame { function, next: 0, registers, objects, depth, results, way });
         Ok(())
     }
 

@@ -9,7 +9,7 @@ fn find_launches(
     settings: &Settings,
     options: &Options,
 ) -> Result<Vec<Launch>, String> {
-    let original = Original::new(module, &settings.target).reference(kernel)?;
+    let original = Original::new(module, settings).reference(kernel)?;
     let given = options.inputs.launches(kernel, &original, options.seed)?;
     let (trials, _) = trials(&original, given, settings, options)?;
     Ok(trials.into_iter().map(|trial| trial.launch).collect())

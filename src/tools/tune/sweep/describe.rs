@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
         let space = step.operands.first().and_then(|&pointer| self.plan.steps[pointer].space);
         let space = space.unwrap_or(Space::Generic);
         let what = match step.op {
-            Op::Split => return format!("split into {} and {}", last(2), last(1)),
+            Op::Split | Op::SplitStore => return format!("split into {} and {}", last(2), last(1)),
             Op::Forward => return format!("{}, patched with the stored values", last(1)),
 
             Op::LdUnrolled | Op::StUnrolled => return "in registers, unrolled".into(),
