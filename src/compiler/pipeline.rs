@@ -13,7 +13,7 @@
 use crate::base::Error;
 use crate::compiler::{
     analysis::{self, ModuleFacts, VersionId},
-    cost::CostModel,
+    cost::{CostModel, Key},
     emit,
     ir::{FunctionId, Program},
     load::{self, Input, Parsed},
@@ -26,8 +26,9 @@ use crate::compiler::{
     snapshot::Handles,
     target::Target,
 };
-use crate::llvm::{self, Machine, Module, Original, Stage, threads::in_parallel};
+use crate::llvm::{self, Machine, Module, Original, Stage, Value, threads::in_parallel};
 use index_vec::IndexVec;
+use rustc_hash::FxHashSet;
 use std::{
     cell::RefCell,
     sync::Arc,
@@ -64,6 +65,8 @@ pub(crate) struct Analysed {
     pub program: Program,
     pub handles: IndexVec<FunctionId, Handles>,
     pub module_facts: ModuleFacts,
+    /// The functions whose slots were rewritten before they were analysed.
+    pub rewritten: FxHashSet<FunctionId>,
     graphs: Graphs,
     prepared: Loaded,
 }
@@ -118,6 +121,30 @@ impl Loaded {
         analysed.lower(&plans, Annotate::No).emit_last(emit)
     }
 
+    /// All the stages, with each kernel and its callees planned under the costs of its group.
+    pub fn compile_apart(
+        self,
+        costs: &[CostModel],
+        group_of: &dyn Fn(&str) -> usize,
+        emit: Emit,
+    ) -> Result<Output, Error> {
+        self.prepare()?;
+        let Settings { level, pick, .. } = self.settings;
+        let groups =
+            self.stage("prepare", || prepare::separate_callees(&self.module, level, group_of));
+        let group = |function| groups.get(&function).copied().unwrap_or(0);
+        let analysed = self.analyse_prepared(&|it| rewrites_slots(&costs[group(it)]))?;
+        let versions = &analysed.module_facts.versions;
+        let group = |id: VersionId| group(analysed.handles[versions[id].function].function);
+        let mut plans = analysed.solve(&costs[0], pick)?.plans();
+        for (place, costs) in costs.iter().enumerate().skip(1) {
+            if groups.values().any(|&it| it == place) {
+                plans.take_from(analysed.solve(costs, pick)?.plans(), |id| group(id) == place);
+            }
+        }
+        analysed.lower(&plans, Annotate::No).emit_last(emit)
+    }
+
     /// Prints the module as it is, as `llc` would.
     pub fn emit_stock(self, emit: Emit) -> Result<Output, Error> {
         let output = self.stage("print", || self.print(emit, None))?;
@@ -126,8 +153,14 @@ impl Loaded {
 
     pub fn analyse(self) -> Result<Analysed, Error> {
         self.prepare()?;
-        let (program, handles, module_facts) = self.stage("analyse", || {
-            let Snapshot { mut program, handles, function_facts } = self.snapshot()?;
+        let rewrites = rewrites_slots(&self.settings.costs);
+        self.analyse_prepared(&|_| rewrites)
+    }
+
+    fn analyse_prepared(self, may_rewrite: &dyn Fn(Value) -> bool) -> Result<Analysed, Error> {
+        let (program, handles, module_facts, rewritten) = self.stage("analyse", || {
+            let Snapshot { mut program, handles, function_facts, rewritten } =
+                self.snapshot(may_rewrite)?;
             let Settings { target, assume, rules, costs, .. } = &self.settings;
             let mut module_facts =
                 in_parallel(|| analysis::analyse(&mut program, function_facts, target, *assume));
@@ -143,13 +176,14 @@ impl Loaded {
             {
                 module_facts.versions[id].within_budget = false;
             }
-            Ok::<_, Error>((program, handles, module_facts))
+            Ok::<_, Error>((program, handles, module_facts, rewritten))
         })?;
         Ok(Analysed {
             program,
             handles,
             graphs: Graphs::new(&module_facts),
             module_facts,
+            rewritten,
             prepared: self,
         })
     }
@@ -160,9 +194,9 @@ impl Loaded {
         prepared.map_err(|cause| self.internal(&cause))
     }
 
-    fn snapshot(&self) -> Result<Snapshot, Error> {
+    fn snapshot(&self, may_rewrite: &dyn Fn(Value) -> bool) -> Result<Snapshot, Error> {
         let Settings { level, target, costs, .. } = &self.settings;
-        prepare::settle(&self.module, *level, target, costs).map_err(|cause| self.internal(&cause))
+        prepare::settle(&self.module, *level, target, costs, may_rewrite).map_err(|cause| self.internal(&cause))
     }
 
     /// Prints a module that we changed. If LLVM fails on that alone, the fault is ours.
@@ -212,6 +246,10 @@ impl Loaded {
     fn internal(&self, cause: &str) -> Error {
         Error::Internal(format!("{}: {}", self.name, cause.trim_end()))
     }
+}
+
+fn rewrites_slots(costs: &CostModel) -> bool {
+    costs.get(Key::RewriteSlots) > 0
 }
 
 impl Analysed {
@@ -275,12 +313,16 @@ impl Analysed {
     /// As [`Self::lower`], but leaves the analysis for other plans. The copy is read and prepared
     /// afresh: a clone would order each value's uses differently, which can change the PTX.
     pub fn lower_copy(&self, plans: &Plans, annotate: Annotate) -> Result<Lowered, Error> {
-        let fresh =
-            Loaded::read_with(self.prepared.input.clone(), |_| Ok(self.settings().clone()))?;
-        let copy = Loaded { warnings: self.warnings(plans), ..fresh };
+        let copy = Loaded { warnings: self.warnings(plans), ..self.read_again()? };
         copy.prepare()?;
-        let Snapshot { handles, .. } = copy.stage("analyse", || copy.snapshot())?;
+        let rewrites = rewrites_slots(&copy.settings.costs);
+        let Snapshot { handles, .. } = copy.stage("analyse", || copy.snapshot(&|_| rewrites))?;
         Ok(Lowered::new(copy, &self.program, handles, &self.module_facts, plans, annotate))
+    }
+
+    /// The module as the user gave it, with the same settings.
+    pub fn read_again(&self) -> Result<Loaded, Error> {
+        Loaded::read_with(self.prepared.input.clone(), |_| Ok(self.settings().clone()))
     }
 
     fn planner(&self) -> Planner<'_> {

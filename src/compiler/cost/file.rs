@@ -165,7 +165,7 @@ pub(super) fn parse_setting(setting: &str, keys: &[Key]) -> Result<(Key, u32), S
 pub(crate) fn parse_key(name: &str, keys: &[Key]) -> Result<Key, String> {
     if Key::among(&Key::IN_PROFILE, name).is_some_and(Key::is_guess) {
         return Err(format!(
-            "`{name}` is no cost, but says how often code runs; try --set {name}=N"
+            "`{name}` is no cost, so no plan pays it; try --set {name}=N"
         ));
     }
     parse_name(name, keys)

@@ -42,9 +42,9 @@ pub(crate) struct Declaration {
     pub default: u32,
 }
 
-/// How many keys say how often code runs. They are read once, when a module is analysed, and no
-/// plan's cost is linear in them.
-const GUESSES: usize = 2;
+/// How many keys are no costs, but say how often code runs or turn a rewrite off. No plan's cost is
+/// linear in them.
+const GUESSES: usize = 4;
 
 /// The names in a cost file that are no keys.
 pub(super) const FILE_WORDS: [&str; 4] = ["version", "extends", "declared", "kernel"];
@@ -101,4 +101,6 @@ keys! {
     LiveValue "live_value" "Each value that a plan keeps in a register.",
     LoopTrips "loop_trips" "Not a cost: how often a loop is taken to run where its count is not known.",
     ColdPath "cold_path" "Not a cost: how many times rarer a path is that traps or calls a cold function.",
+    RewriteSlots "rewrite_slots" "Not a cost: 0 leaves stack slots as they are written until they are planned.",
+    WidenCopies "widen_copies" "Not a cost: 0 leaves to LLVM each copy and fill that it can make.",
 }

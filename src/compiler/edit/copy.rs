@@ -11,6 +11,8 @@ use crate::llvm::{Builder, Module, Place, Predicate, Type, Value};
 /// How many times longer a copy may be spelled out if it reads a parameter, whose words are mere
 /// operands at fixed offsets, or if a slot could not be promoted with a loop.
 const PRIVATE_FACTOR: u64 = 4;
+/// LLVM makes a loop of a copy of more bytes.
+pub(crate) const SPELLED_OUT_BY_LLVM: u64 = 64;
 const WORDS_PER_TRIP: u64 = 8;
 /// How many bytes are loaded before any of them is stored. ptxas cannot tell that the ends are
 /// apart, and would wait for each load in turn.
@@ -69,7 +71,8 @@ pub(crate) struct Copier<'a> {
     pub module: &'a Module,
     pub builder: &'a Builder,
     pub insert_before: Value,
-    /// A copy of more words is a loop, and no more are loaded at once.
+    /// A copy of more words is a loop, and no more are loaded at once. With 0, it is a loop where
+    /// it would be with LLVM.
     pub words_unrolled: u64,
     /// Sees each access, and whether it is a load.
     pub finish: &'a dyn Fn(Value, bool),
@@ -81,10 +84,12 @@ impl Copier<'_> {
         let word = word_bytes(ends);
         let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
         let is_private = from_param || InSlots::of(self.module.layout(), ends[0].0).is_some();
-        if bytes > self.words_unrolled * word * if is_private { PRIVATE_FACTOR } else { 1 }
-            && bytes > WIDEST_ACCESS
-        {
-            let words = WORDS_PER_TRIP.min(1 << self.words_unrolled.ilog2());
+        let spelled_out = match self.words_unrolled {
+            0 => SPELLED_OUT_BY_LLVM,
+            words => words * word * if is_private { PRIVATE_FACTOR } else { 1 },
+        };
+        if bytes > spelled_out.max(WIDEST_ACCESS) {
+            let words = WORDS_PER_TRIP.min(1 << self.words_unrolled.max(1).ilog2());
             let stride = (words * word).clamp(WIDEST_ACCESS, BYTES_IN_FLIGHT);
             let whole = self.module.int_type(64).constant((bytes - bytes % stride) as i64);
             self.repeat(ends, whole, stride, false);

@@ -19,10 +19,12 @@ pub(super) fn tidy(module: &Module, function: Value, plan: &Plan, to_unroll: &[V
         convert_again(module, function);
         promote();
     }
-    if has_slots() {
-        frame::align_slots(module, function);
+    if plan.words_unrolled > 0 {
+        if has_slots() {
+            frame::align_slots(module, function);
+        }
+        widen::widen_transfers(module, function, plan.words_unrolled);
     }
-    widen::widen_transfers(module, function, plan.words_unrolled);
     cluster::join_windows(module, function);
 }
 

@@ -5,7 +5,7 @@
 use crate::base::bytes::WIDEST_ACCESS;
 use crate::compiler::{
     edit::{
-        copy::{self, Copier, End},
+        copy::{self, Copier, End, SPELLED_OUT_BY_LLVM},
         known_bits::{self, InSlots},
     },
     target::Space,
@@ -15,8 +15,6 @@ use rustc_hash::FxHashSet;
 
 /// LLVM moves an aggregate of fewer bytes than this without a loop.
 const SHORT_AGGREGATE: u64 = 128;
-/// And a memmove of up to this many.
-const SHORT_MOVE: u64 = 64;
 
 /// One memcpy, memmove or memset.
 struct Transfer {
@@ -43,7 +41,7 @@ pub(super) fn widen_transfers(module: &Module, function: Value, words_unrolled: 
         if reader != writer && is_best_by_fields(layout, reader, ends) {
             continue;
         }
-        let held = if reader == writer { SHORT_MOVE } else { SHORT_AGGREGATE - 1 };
+        let held = if reader == writer { SPELLED_OUT_BY_LLVM } else { SHORT_AGGREGATE - 1 };
         let finish = |access: Value, is_load: bool| {
             let (original, marks): (_, &[_]) = match is_load {
                 true => (reader, &["alias.scope", "noalias", "ptxsat.rules", "invariant.load"]),

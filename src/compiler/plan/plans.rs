@@ -44,6 +44,13 @@ impl Solutions<'_> {
 }
 
 impl Plans {
+    /// Every plan is right, and so is any mixture of the plans of different versions.
+    pub fn take_from(&mut self, mut other: Self, is_wanted: impl Fn(VersionId) -> bool) {
+        for id in self.0.indices().filter(|&id| is_wanted(id)) {
+            self.0[id] = other.take(id);
+        }
+    }
+
     /// The versions that run when `roots` do, in order.
     pub fn reachable(&self, roots: impl IntoIterator<Item = VersionId>) -> Vec<VersionId> {
         let mut reached = index_vec![false; self.0.len()];

@@ -255,8 +255,11 @@ fn access_count(input: PlanInput, terms: &FunctionGraph, id: SiteId, space: Opti
 }
 
 /// A word that is spelled out saves a loop's instructions, and costs code and a register. The
-/// factor makes that 64 words with the built-in costs.
+/// factor makes that 64 words with the built-in costs. 0 leaves copies to LLVM.
 pub(super) fn words_unrolled(costs: &CostModel) -> u64 {
+    if costs.get(Key::WidenCopies) == 0 {
+        return 0;
+    }
     let [saved, code, register] =
         [Key::Instruction, Key::CodeSize, Key::LiveValue].map(|key| u64::from(costs.get(key)));
     (64 * saved / (code + register).max(1)).clamp(1, 256)

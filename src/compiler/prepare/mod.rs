@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod alignments;
+mod callees;
 mod chosen_slots;
 mod control_flow;
 mod copied_tables;
@@ -11,6 +12,7 @@ mod narrow_integers;
 mod settle;
 mod split_slots;
 
+pub(crate) use callees::separate_callees;
 pub(crate) use settle::{Snapshot, settle};
 
 use crate::compiler::{

@@ -11,13 +11,16 @@ use crate::compiler::{
     snapshot::{self, Handles},
     target::Target,
 };
-use crate::llvm::{Module, Place};
+use crate::llvm::{Module, Place, Value};
 use index_vec::IndexVec;
+use rustc_hash::FxHashSet;
 
 pub(crate) struct Snapshot {
     pub program: Program,
     pub handles: IndexVec<FunctionId, Handles>,
     pub function_facts: IndexVec<FunctionId, FunctionFacts>,
+    /// The functions that a rewrite changed.
+    pub rewritten: FxHashSet<FunctionId>,
 }
 
 /// Returns whether it changed the function.
@@ -32,42 +35,44 @@ const REWRITES: [(Rewrite, bool); 5] = [
     (split, false),
 ];
 
-/// Returns the snapshot of the module as it is left.
+/// Returns the snapshot of the module as it is left. A function is rewritten only if `may_rewrite`.
 pub(crate) fn settle(
     module: &Module,
     level: u8,
     target: &Target,
     costs: &CostModel,
+    may_rewrite: &dyn Fn(Value) -> bool,
 ) -> Result<Snapshot, String> {
     let guesses =
         Guesses { loop_trips: costs.get(Key::LoopTrips), cold_path: costs.get(Key::ColdPath) };
-    let read = || {
+    let read = |rewritten| {
         let (mut program, handles) = snapshot::read(module, level);
         analysis::estimate_frequencies(&mut program, guesses);
         let function_facts = analysis::function_facts(&program, target);
-        Snapshot { program, handles, function_facts }
+        Snapshot { program, handles, function_facts, rewritten }
     };
-    let mut taken = read();
+    let mut taken = read(FxHashSet::default());
     // Each rewrite may let the next one apply.
     for (rewrite, frees_slots) in REWRITES {
         let mut changed = false;
         for id in taken.handles.indices() {
-            if rewrite(module, &mut taken, id, costs) {
+            if may_rewrite(taken.handles[id].function) && rewrite(module, &mut taken, id, costs) {
                 changed = true;
+                taken.rewritten.insert(id);
                 if frees_slots {
                     promote_slots(module, taken.handles[id].function)?;
                 }
             }
         }
         if changed {
-            taken = read();
+            taken = read(taken.rewritten);
         }
     }
     Ok(taken)
 }
 
 fn forward_pointers(_: &Module, taken: &mut Snapshot, id: FunctionId, _: &CostModel) -> bool {
-    let Snapshot { program, handles, function_facts } = taken;
+    let Snapshot { program, handles, function_facts, .. } = taken;
     let held = analysis::held_pointers(
         &mut program.functions[id],
         &function_facts[id],

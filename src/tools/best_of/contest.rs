@@ -2,7 +2,7 @@
 
 use super::{
     figures::Figures,
-    stances::{self, Stance},
+    stances::{self, DEFAULT, Stance},
     verdict::Verdict,
 };
 
@@ -19,6 +19,12 @@ pub(super) struct Candidate {
     /// The places of those under which it is the cheapest, in order.
     pub stances: Vec<usize>,
     pub figures: Figures,
+}
+
+impl Contest {
+    pub(super) fn winning_stance(&self) -> usize {
+        self.verdict.map_or(DEFAULT, |verdict| self.candidates[verdict.winner].stances[0])
+    }
 }
 
 impl Candidate {

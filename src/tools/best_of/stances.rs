@@ -30,13 +30,18 @@ pub(super) fn all() -> &'static [Stance] {
     &FILE.plan
 }
 
+/// The costs under each, where `base` are those in force.
+pub(super) fn costs(base: &CostModel) -> Result<Vec<CostModel>, String> {
+    all().iter().map(|stance| stance.applied_to(base)).collect()
+}
+
 impl Stance {
     /// Each as `KEY=VALUE`.
     pub fn settings(&self) -> impl Iterator<Item = String> {
         self.set.iter().map(|(key, cost)| format!("{key}={cost}"))
     }
 
-    pub fn applied_to(&self, costs: &CostModel) -> Result<CostModel, String> {
+    fn applied_to(&self, costs: &CostModel) -> Result<CostModel, String> {
         let mut costs = costs.clone();
         self.settings().try_for_each(|setting| costs.apply(&setting))?;
         Ok(costs)

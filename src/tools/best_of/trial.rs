@@ -9,24 +9,27 @@ use super::{
 use crate::base::{Error, bytes::WIDEST_ACCESS};
 use crate::compiler::{
     analysis::VersionId,
+    cost::{CostModel, Key},
     emit::scan::{self, Function},
-    ir::Op,
+    ir::{FunctionId, Op},
     options::Emit,
     pipeline::{Analysed, Annotate},
     plan::{Plans, Solution, Solutions},
 };
 use crate::tools::shared::ptxas::Ptxas;
-use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Kernels go by their place among the module's kernels, and stances by theirs.
 pub(super) struct Trial<'a> {
-    analysed: &'a Analysed,
     kernels: Vec<VersionId>,
     /// For each stance.
-    solutions: Vec<Solutions<'a>>,
-    /// For each version, the one kernel that may run it. The others keep the default plan.
-    owners: IndexVec<VersionId, Option<usize>>,
+    planned: Vec<Planned<'a>>,
+}
+
+struct Planned<'a> {
+    analysed: &'a Analysed,
+    solutions: Solutions<'a>,
+    plans: Plans,
 }
 
 /// A plan whose code differs from that of the kernel's earlier ones.
@@ -36,33 +39,38 @@ struct Distinct {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(analysed: &'a Analysed) -> Result<Self, Error> {
-        let settings = analysed.settings();
-        let solve = |stance: &stances::Stance| {
-            analysed.solve(&stance.applied_to(&settings.costs)?, settings.pick)
+    /// `as_written` is the module with no slot rewritten, if that makes a difference.
+    pub fn new(usual: &'a Analysed, as_written: Option<&'a Analysed>) -> Result<Self, Error> {
+        let settings = usual.settings();
+        let plan = |costs: &CostModel| {
+            let analysed = as_written.filter(|_| costs.get(Key::RewriteSlots) == 0).unwrap_or(usual);
+            let solutions = analysed.solve(costs, settings.pick)?;
+            Ok(Planned { analysed, plans: solutions.plans(), solutions })
         };
-        let solutions: Vec<_> = stances::all().iter().map(solve).collect::<Result<_, _>>()?;
-        let functions = analysed.program.functions.iter_enumerated();
-        let kernels = Vec::from_iter(
-            functions.filter(|(_, it)| it.kernel).map(|(id, _)| VersionId::as_it_stands(id)),
-        );
-        let plans = Vec::from_iter(solutions.iter().map(Solutions::plans));
-        let owners = owners(&kernels, &plans, analysed.module_facts.versions.len());
-        Ok(Self { analysed, kernels, solutions, owners })
+        let planned = stances::costs(&settings.costs)?.iter().map(plan).collect::<Result<_, Error>>()?;
+        let functions = usual.program.functions.iter_enumerated();
+        let kernels = functions.filter(|(_, it)| it.kernel).map(|it| VersionId::as_it_stands(it.0));
+        Ok(Self { kernels: kernels.collect(), planned })
     }
 
     pub fn symbols(&self) -> Vec<String> {
         (0..self.kernels.len()).map(|kernel| self.symbol(kernel).into()).collect()
     }
 
+    /// The plans of ptxsat without the flag.
+    pub fn default_plans(mut self) -> Plans {
+        self.planned.swap_remove(DEFAULT).plans
+    }
+
     fn symbol(&self, kernel: usize) -> &str {
-        let function = self.analysed.module_facts.versions[self.kernels[kernel]].function;
-        &self.analysed.program.functions[function].name
+        let analysed = self.planned[DEFAULT].analysed;
+        let function = analysed.module_facts.versions[self.kernels[kernel]].function;
+        &analysed.program.functions[function].name
     }
 
     /// Judges up to `most` plans of each of `kernels`.
     pub fn run(
-        &mut self,
+        &self,
         kernels: Vec<usize>,
         most: usize,
         ptxas: &Ptxas,
@@ -80,10 +88,10 @@ impl<'a> Trial<'a> {
             ptx: &texts[stance],
             functions: &reached[stance][&*scan::spelling(self.symbol(kernel))],
         };
-        let (entries, target) =
-            (Vec::from_iter(wanted.iter().map(entry)), &self.analysed.settings().target);
-        let measured = figures::measure(&entries, target, ptxas)
-            .map_err(|cause| format!("{}: --best-of: {cause}", self.analysed.name()))?;
+        let (entries, analysed) =
+            (Vec::from_iter(wanted.iter().map(entry)), self.planned[DEFAULT].analysed);
+        let measured = figures::measure(&entries, &analysed.settings().target, ptxas)
+            .map_err(|cause| format!("{}: --best-of: {cause}", analysed.name()))?;
         let measured = FxHashMap::from_iter(wanted.into_iter().zip(measured));
 
         let contest = |kernel: usize| {
@@ -99,23 +107,14 @@ impl<'a> Trial<'a> {
         Ok(kernels.into_iter().map(contest).collect())
     }
 
-    pub fn winning_plans(&mut self, contests: &[Contest]) -> Plans {
-        let mut chosen = vec![DEFAULT; self.kernels.len()];
-        for Contest { number, candidates, verdict, .. } in contests {
-            let Some(verdict) = verdict else { continue };
-            chosen[number - 1] = candidates[verdict.winner].stances[0];
-        }
-        self.plans(|kernel| chosen[kernel])
-    }
-
     /// For each kernel its plans, and for each stance the PTX of those that it found. Nothing is
     /// lowered for a kernel on whose plan all stances agree.
     fn distinct_plans(
-        &mut self,
+        &self,
         kernels: &[usize],
         most: usize,
     ) -> Result<(Vec<Vec<Distinct>>, Vec<String>), Error> {
-        let first_alike = self.first_alike();
+        let first_alike = Vec::from_iter(self.kernels.iter().map(|&it| self.first_alike(it)));
         let varies = |&kernel: &usize| {
             // PTX has no way to name a kernel that has no name.
             !self.symbol(kernel).is_empty()
@@ -151,73 +150,55 @@ impl<'a> Trial<'a> {
         Ok((found, texts))
     }
 
-    /// For each kernel and each stance, the first stance that makes the same choices.
-    fn first_alike(&self) -> Vec<Vec<usize>> {
-        let mut owned = vec![Vec::new(); self.kernels.len()];
-        for (version, owner) in self.owners.iter_enumerated() {
-            owner.inspect(|&kernel| owned[kernel].push(version));
-        }
-        let picks = |stance: usize, version| self.solutions[stance].get(version).map(choices);
-        let of_kernel = |versions: &Vec<VersionId>| {
-            let agree = |one, other| versions.iter().all(|&it| picks(one, it) == picks(other, it));
-            let first = |stance| (0..stance).find(|&it| agree(it, stance)).unwrap_or(stance);
-            (0..self.solutions.len()).map(first).collect()
-        };
-        owned.iter().map(of_kernel).collect()
+    /// For each stance, the first that makes the same choices in a kernel and its callees.
+    fn first_alike(&self, kernel: VersionId) -> Vec<usize> {
+        let all = Vec::from_iter(self.planned.iter().map(|planned| {
+            let reached = planned.plans.reachable([kernel]).into_iter();
+            Vec::from_iter(reached.filter_map(|version| planned.choices(version)))
+        }));
+        let first = |stance| (0..stance).find(|&it| all[it] == all[stance]).unwrap_or(stance);
+        (0..all.len()).map(first).collect()
     }
 
     /// The PTX of some kernels under one stance.
-    fn print(&mut self, stance: usize, kernels: &[usize]) -> Result<String, Error> {
+    fn print(&self, stance: usize, kernels: &[usize]) -> Result<String, Error> {
         if kernels.is_empty() {
             return Ok(String::new());
         }
-        let lowered = self.analysed.lower_copy(&self.plans(|_| stance), Annotate::No)?;
+        let Planned { analysed, plans, .. } = &self.planned[stance];
+        let lowered = analysed.lower_copy(plans, Annotate::No)?;
         let symbols = FxHashSet::from_iter(kernels.iter().map(|&kernel| self.symbol(kernel)));
         lowered.drop_kernels(|symbol| !symbols.contains(symbol));
         Ok(String::from_utf8_lossy(&lowered.emit(Emit::Ptx)?.bytes).into())
     }
+}
 
-    /// Each kernel's plan under its own stance.
-    fn plans(&mut self, stance_of: impl Fn(usize) -> usize + Sync) -> Plans {
-        let mut versions = self.solutions[DEFAULT].map(|solution| solution.id);
-        let (solutions, owners) = (&self.solutions, &self.owners);
-        versions.map(|&mut version| {
-            let chosen = &solutions[owners[version].map_or(DEFAULT, &stance_of)];
-            chosen.get(version).expect("costs do not decide which versions are solved").plan()
+/// All that costs decide of one version.
+#[derive(PartialEq)]
+struct Choices<'s> {
+    function: FunctionId,
+    has_slots_rewritten: bool,
+    picks: &'s [Option<usize>],
+    /// From what length a copy is a loop, if there may be any copy or frame.
+    words_unrolled: Option<u64>,
+}
+
+impl Planned<'_> {
+    fn choices(&self, version: VersionId) -> Option<Choices<'_>> {
+        let Solution { input, priced, selection, .. } = self.solutions.get(version)?;
+        let is_wide = |bytes: u64| bytes > WIDEST_ACCESS;
+        let may_copy = !priced.storage.is_empty()
+            || input.facts.sites.iter().any(|site| {
+                matches!(input.function.values[site.at].op, Op::Copy(_) | Op::Fill(_))
+                    || site.bytes.is_some_and(is_wide)
+            });
+        Some(Choices {
+            function: input.version.function,
+            has_slots_rewritten: self.analysed.rewritten.contains(&input.version.function),
+            picks: &selection.picks,
+            words_unrolled: may_copy.then_some(priced.words_unrolled),
         })
     }
-}
-
-/// All that costs decide of one version: what the extractor picked, and from what length a copy is a
-/// loop, if there may be any copy.
-fn choices<'s>(solution: &'s Solution) -> (&'s [Option<usize>], Option<u64>) {
-    let Solution { input, priced, selection, .. } = solution;
-    let is_wide = |bytes: u64| bytes > WIDEST_ACCESS;
-    let may_copy = !priced.storage.is_empty()
-        || input.facts.sites.iter().any(|site| {
-            matches!(input.function.values[site.at].op, Op::Copy(_) | Op::Fill(_))
-                || site.bytes.is_some_and(is_wide)
-        });
-    (&selection.picks, may_copy.then_some(priced.words_unrolled))
-}
-
-/// Follows the calls of all the plans at once, as a mixture of them may make any.
-fn owners(
-    kernels: &[VersionId],
-    plans: &[Plans],
-    versions: usize,
-) -> IndexVec<VersionId, Option<usize>> {
-    let (mut owners, mut is_reached) = (index_vec![None; versions], index_vec![false; versions]);
-    let mut pending = Vec::from_iter(kernels.iter().copied().zip((0..).map(Some)));
-    while let Some((version, caller)) = pending.pop() {
-        let is_new = !std::mem::replace(&mut is_reached[version], true);
-        let owner = if is_new || owners[version] == caller { caller } else { None };
-        if std::mem::replace(&mut owners[version], owner) != owner || is_new {
-            let calls = plans.iter().filter_map(|it| it.get(version)).flat_map(|it| &it.calls);
-            pending.extend(calls.map(|call| (call.callee, owner)));
-        }
-    }
-    owners
 }
 
 fn by_kernel<'f, 'p>(

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 /// Instructions are an estimate, and the costs know more than their number. So they overrule the
 /// costs only where a plan saves more than one in this many.
 const NOTABLE_SHARE: u64 = 50;
-/// A smaller stack alone does not pay for adding over one in this many to the plain plan's.
+/// No gain pays for adding over one in this many to the plain plan's instructions.
 const TOLERATED_SHARE: u64 = 33;
 
 /// What the winner has over the plan that the costs chose, or over the next best if it is that plan.
@@ -40,7 +40,7 @@ pub(super) fn judge(all: &[Figures], plain: usize) -> Verdict {
         let loses = it.warps < plain.warps
             || it.spill_bytes > plain.spill_bytes
             || it.stack_bytes > plain.stack_bytes
-            || is_longer && (it.warps, it.spill_bytes) == (plain.warps, plain.spill_bytes);
+            || is_longer;
         let head_start = if place == 0 { it.weighted_instructions / NOTABLE_SHARE } else { 0 };
         let instructions = it.weighted_instructions - head_start;
         (loses, Reverse(it.warps), it.spill_bytes, it.stack_bytes, instructions)
@@ -79,7 +79,7 @@ mod tests {
     #[test]
     fn each_figure_counts_before_the_next() {
         assert_eq!(verdict(&[[48, 0, 0, 10], [64, 8, 8, 90]]), (1, Reason::Occupancy));
-        assert_eq!(verdict(&[[64, 0, 0, 90], [48, 0, 0, 10]]), (0, Reason::Occupancy));
+        assert_eq!(verdict(&[[64, 0, 0, 103], [48, 0, 0, 100]]), (0, Reason::Occupancy));
         assert_eq!(verdict(&[[64, 8, 8, 10], [64, 0, 64, 90]]), (1, Reason::Spills));
         assert_eq!(verdict(&[[64, 0, 0, 103], [64, 0, 64, 100]]), (0, Reason::Stack));
         let three = [[64, 0, 0, 100], [64, 0, 0, 95], [64, 0, 0, 90]];
@@ -95,5 +95,6 @@ mod tests {
     fn no_gain_makes_up_for_a_loss_to_the_plain_plan() {
         assert_eq!(verdict(&[[64, 0, 32, 10], [48, 0, 0, 10]]), (1, Reason::RivalLosesToPlain));
         assert_eq!(verdict(&[[64, 0, 0, 104], [64, 0, 64, 100]]), (1, Reason::RivalLosesToPlain));
+        assert_eq!(verdict(&[[64, 0, 0, 104], [48, 8, 8, 100]]), (1, Reason::RivalLosesToPlain));
     }
 }
