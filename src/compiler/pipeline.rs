@@ -196,7 +196,8 @@ impl Loaded {
 
     fn snapshot(&self, may_rewrite: &dyn Fn(Value) -> bool) -> Result<Snapshot, Error> {
         let Settings { level, target, costs, .. } = &self.settings;
-        prepare::settle(&self.module, *level, target, costs, may_rewrite).map_err(|cause| self.internal(&cause))
+        prepare::settle(&self.module, *level, target, costs, may_rewrite)
+            .map_err(|cause| self.internal(&cause))
     }
 
     /// Prints a module that we changed. If LLVM fails on that alone, the fault is ours.

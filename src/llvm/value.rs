@@ -174,8 +174,11 @@ impl Value {
         (0..self.operand_count()).filter_map(move |index| self.optional_operand(index))
     }
 
+    /// Setting the same value again would reorder its uses, which changes the back end's code.
     pub fn set_operand(self, index: u32, value: Value) {
-        ffi!(LLVMSetOperand(self.raw_as(Kind::User), index, value.raw()));
+        if self.raw_operand(index) != value.raw() {
+            ffi!(LLVMSetOperand(self.raw_as(Kind::User), index, value.raw()));
+        }
     }
 
     /// Wherever `old` is an operand.

@@ -5,10 +5,20 @@ use serde_json::Value;
 use std::{fs, process::Command};
 use tempfile::TempDir;
 
-/// Reads an argument or a buffer, with a branch or with a generic load after `cvta.param`.
+/// Reads an argument or a buffer, with a branch or with a generic load after `cvta.param`. Beside
+/// the loop, the branch adds few instructions.
 fn choosing(name: &str) -> String {
     format!(
         "define ptx_kernel void @{name}(ptr byval([64 x float]) align 4 %a, ptr %g, i1 %c, i64 %i) {{
+         entry:
+           br label %loop
+         loop:
+           %trip = phi i32 [0, %entry], [%next, %loop]
+           store volatile i32 %trip, ptr %g
+           %next = add i32 %trip, 1
+           %more = icmp ult i32 %next, 1000
+           br i1 %more, label %loop, label %end
+         end:
            %p = select i1 %c, ptr %a, ptr %g
            %at = getelementptr inbounds float, ptr %p, i64 %i
            %x = load float, ptr %at
@@ -78,6 +88,50 @@ fn each_kernel_gets_its_own_best_plan() {
         ["likes_branch", "likes_branch", "likes_generic", "likes_generic"]
     );
     assert_eq!(judge.run(&["--best-of", "2", "-j1"], &module).success(), ptx);
+}
+
+#[test]
+fn kernels_that_choose_differently_each_get_their_own_plan_of_a_shared_callee() {
+    let callee = "define void @read(ptr %g, ptr addrspace(3) %s, i1 %c) noinline {
+           %shared = addrspacecast ptr addrspace(3) %s to ptr
+           %p = select i1 %c, ptr %g, ptr %shared
+           %x = load float, ptr %p
+           store float %x, ptr %g
+           ret void
+         }\n";
+    let call = "call void @read(ptr %g, ptr addrspace(3) null, i1 %c)\nret void";
+    let kernels =
+        ["likes_generic", "likes_branch"].map(|it| choosing(it).replace("ret void", call));
+    let (judge, module) = (Judge::new(), kernels.concat() + callee);
+    let generic_accesses = |flags: &[&str]| {
+        let json = judge.run(&[&["compare", "--json"], flags].concat(), &module).success();
+        let json: Value = serde_json::from_str(&json).unwrap();
+        [0, 1].map(|kernel| json["kernels"][kernel]["ptxsat"]["generic_accesses"].as_u64().unwrap())
+    };
+    assert_eq!(generic_accesses(&[]), [0, 0]);
+    // The kernel's load, and its callee's load and store.
+    assert_eq!(generic_accesses(&["--best-of", "2"]), [3, 0]);
+}
+
+#[test]
+fn the_plain_plan_leaves_slots_and_copies_as_they_are_written() {
+    let kernel = |name: &str| {
+        let body = "call void @llvm.memcpy.p0.p0.i64(ptr align 4 %copy, ptr align 4 @table, i64 128, i1 false)
+           %word = getelementptr inbounds i32, ptr %copy, i64 %i
+           %y = load i32, ptr %word
+           store volatile i32 %y, ptr %g
+           call void @llvm.memset.p0.i64(ptr align 4 %g, i8 0, i64 128, i1 false)
+           ret void";
+        let slot = "entry: %copy = alloca [32 x i32], align 4";
+        choosing(name).replace("entry:", slot).replace("ret void", body)
+    };
+    let table = "@table = external constant [32 x i32]\n";
+    let module = [&kernel("likes_generic"), &kernel("likes_branch"), table].concat();
+    let ptx = Judge::new().run(&["--best-of", "2"], &module).success();
+    let (plain, default) = ptx.split_once(".entry likes_branch").unwrap();
+    for as_written in ["st.local", "st.global.b8"] {
+        assert!(plain.contains(as_written) && !default.contains(as_written), "{ptx}");
+    }
 }
 
 #[test]

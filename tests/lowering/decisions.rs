@@ -135,3 +135,31 @@ fn output_is_the_same_for_any_number_of_threads() {
     assert!(outputs.iter().all(|output| *output == outputs[0]));
     assert_eq!(count(&outputs[0], "nc"), 1, "kernels that know the same share a version");
 }
+
+#[test]
+fn a_kernel_with_nothing_to_improve_gets_the_instructions_of_stock_llvm() {
+    // Loop strength reduction rewrites this by the order in which LLVM lists the uses of a value.
+    let ir =
+        "define ptx_kernel void @k(ptr addrspace(1) %out, i32 %n, i32 %a, i32 %b, i32 %c, i32 %d) {
+        entry: br label %loop
+        loop:
+          %i = phi i32 [0, %entry], [%next, %loop]
+          %high = call i32 @llvm.nvvm.mulhi.ui(i32 %a, i32 %i)
+          %rest = sub i32 %i, %high
+          %row = lshr i32 %rest, %b
+          %start = mul nsw i32 %row, %c
+          %j = sub nsw i32 %i, %start
+          %inner = call i32 @llvm.nvvm.mulhi.ui(i32 %d, i32 %j)
+          %left = sub i32 %j, %inner
+          %column = lshr i32 %left, %b
+          %skipped = mul nsw i32 %column, %a
+          %k = sub nsw i32 %j, %skipped
+          %at = getelementptr inbounds i32, ptr addrspace(1) %out, i32 %i
+          store i32 %k, ptr addrspace(1) %at
+          %next = add nsw i32 %i, %b
+          %more = icmp slt i32 %next, %n
+          br i1 %more, label %loop, label %end
+        end: ret void }";
+    let [ours, stock] = [&[][..], &["--stock"]].map(|flags| compile(ir, flags));
+    assert_eq!(ours.split_once(".entry").unwrap().1, stock.split_once(".entry").unwrap().1);
+}

@@ -3,7 +3,7 @@
 mod executed;
 mod tables;
 
-use super::{CommonArgs, Status, print, warn};
+use super::{CommonArgs, Status, best_of::BestOf, print, warn};
 use crate::base::{Error, demangle::demangle};
 use crate::compiler::{
     emit::scan::{self, Function},
@@ -12,7 +12,10 @@ use crate::compiler::{
     target::{PtxVersion, Space},
 };
 use crate::llvm;
-use crate::tools::shared::{progress, ptxas::Ptxas};
+use crate::tools::{
+    best_of,
+    shared::{progress, ptxas::Ptxas},
+};
 use serde::Serialize;
 use std::collections::HashMap;
 use tables::{new_table, shorten};
@@ -26,6 +29,8 @@ pub(super) struct Args {
     json: bool,
     #[command(flatten)]
     common: CommonArgs,
+    #[command(flatten)]
+    best_of: BestOf,
     #[command(flatten)]
     executed: executed::Args,
 }
@@ -78,7 +83,7 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     let loaded = session.load()?;
     let target = &loaded.settings.target;
     if !args.executed.no_compile {
-        let sides = compile(&session)?;
+        let sides = compile(&session, args.best_of)?;
         kernels = compare(&sides, &target.arch);
         compiled.extend(executed::OWN_SIDES.map(String::from).into_iter().zip(sides));
     }
@@ -102,10 +107,13 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
 }
 
 /// Stock LLVM's PTX, and ours.
-fn compile(session: &Session) -> Result<[String; 2], Error> {
+fn compile(session: &Session, best_of: BestOf) -> Result<[String; 2], Error> {
     let progress = progress::bar("compiling", 2);
     progress.tick();
-    let ours = session.load()?.compile(Emit::Ptx)?;
+    let ours = match best_of.plans() {
+        Some(most) => best_of::compile(session.load()?, most, Emit::Ptx)?,
+        None => session.load()?.compile(Emit::Ptx)?,
+    };
     progress.suspend(|| ours.warnings.iter().for_each(|warning| warn(warning)));
     progress.inc(1);
     let mut loaded = session.load()?;

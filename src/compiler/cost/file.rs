@@ -164,9 +164,7 @@ pub(super) fn parse_setting(setting: &str, keys: &[Key]) -> Result<(Key, u32), S
 /// The one of `keys` that a user named, or a message with the one they may have meant.
 pub(crate) fn parse_key(name: &str, keys: &[Key]) -> Result<Key, String> {
     if Key::among(&Key::IN_PROFILE, name).is_some_and(Key::is_guess) {
-        return Err(format!(
-            "`{name}` is no cost, so no plan pays it; try --set {name}=N"
-        ));
+        return Err(format!("`{name}` is no cost, so no plan pays it; try --set {name}=N"));
     }
     parse_name(name, keys)
 }

@@ -41,7 +41,8 @@ pub(crate) fn compile(loaded: Loaded, most: usize, emit: Emit) -> Result<Output,
         (trial.run(Vec::from_iter(0..trial.symbols().len()), most, &ptxas)?, trial.default_plans())
     };
     let judging = started.elapsed();
-    let winners = FxHashMap::from_iter(contests.iter().map(|it| (&*it.symbol, it.winning_stance())));
+    let winners =
+        FxHashMap::from_iter(contests.iter().map(|it| (&*it.symbol, it.winning_stance())));
     let mut output = if winners.values().all(|&stance| stance == DEFAULT) {
         analysed.lower(&plans, Annotate::No).emit_last(emit)?
     } else {

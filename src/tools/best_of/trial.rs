@@ -43,11 +43,13 @@ impl<'a> Trial<'a> {
     pub fn new(usual: &'a Analysed, as_written: Option<&'a Analysed>) -> Result<Self, Error> {
         let settings = usual.settings();
         let plan = |costs: &CostModel| {
-            let analysed = as_written.filter(|_| costs.get(Key::RewriteSlots) == 0).unwrap_or(usual);
+            let analysed =
+                as_written.filter(|_| costs.get(Key::RewriteSlots) == 0).unwrap_or(usual);
             let solutions = analysed.solve(costs, settings.pick)?;
             Ok(Planned { analysed, plans: solutions.plans(), solutions })
         };
-        let planned = stances::costs(&settings.costs)?.iter().map(plan).collect::<Result<_, Error>>()?;
+        let planned =
+            stances::costs(&settings.costs)?.iter().map(plan).collect::<Result<_, Error>>()?;
         let functions = usual.program.functions.iter_enumerated();
         let kernels = functions.filter(|(_, it)| it.kernel).map(|it| VersionId::as_it_stands(it.0));
         Ok(Self { kernels: kernels.collect(), planned })
