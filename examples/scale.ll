@@ -1,6 +1,8 @@
 ; out[i] = 2 * in[i] + scale[0], with restrict pointers. Each file in examples/rules that declares an
 ; instruction has a use for it here.
 ; EXPECT: generic=0 stack=0 nc=2
+target triple = "nvptx64-nvidia-cuda"
+
 define ptx_kernel void @scale(ptr noalias %out, ptr noalias %in, ptr noalias %scale, i32 %n) {
   %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
   %size = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()

@@ -2,8 +2,10 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod instructions;
 mod list;
 mod loading;
+mod patterns;
 mod test_forms;
 mod tutorial;
 mod verify;

@@ -196,7 +196,7 @@ impl Speller<'_> {
         (self.integer(piece.word.max(2)), ['h', 'h', 'r', 'l'][piece.word.ilog2() as usize])
     }
 
-    /// `stored` is empty for a load.
+    /// `stored` is empty for a load. LLVM prints the address in its brackets, with any fixed offset.
     fn asm(&self, piece: &Piece, stored: &[Value]) -> Value {
         let (reads, count) = (stored.is_empty(), piece.words as usize);
         let (word_type, class) = self.register(piece);
@@ -214,12 +214,12 @@ impl Speller<'_> {
                 } else {
                     word_type
                 },
-                format!("{opcode} {data}, [${count}];"),
+                format!("{opcode} {data}, ${count};"),
                 format!("={class},").repeat(count) + "*m",
             ),
             false => (
                 self.module.void_type(),
-                format!("{opcode} [$0], {data};"),
+                format!("{opcode} $0, {data};"),
                 "=*m".to_owned() + &format!(",{class}").repeat(count),
             ),
         };
