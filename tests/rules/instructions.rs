@@ -60,7 +60,7 @@ fn each_experiment_prints_its_instruction_and_passes() {
         assert_eq!(accesses(&compile(&kernel(), &["--rules", rules])), expected);
         ptxsat(&["check", KERNEL, "--rules", rules], "").prints(0, &["passed"]);
         ptxsat(&["rules", "test", rules], "").prints(0, &["all passed"]);
-        ptxsat(&["rules", "verify", rules, "--instances", "3"], "").prints(0, &[" 0 refuted"]);
+        ptxsat(&["rules", "verify", rules, "--kernels", "2", "--input", KERNEL], "").prints(0, &[" 0 refuted"]);
     }
 }
 
@@ -160,4 +160,17 @@ fn check_holds_a_declaration_to_its_needs_and_to_what_ptx_says() {
     check("ld.global.future", "").prints(0, &["passed"]);
     check("ld.global.future", "uniform").prints(1, &["different addresses", "everywhere"]);
     check("ldu.global", "").prints(1, &["different addresses"]);
+}
+
+#[test]
+#[cfg_attr(not(has_ptxas), ignore = "needs ptxas")]
+fn an_opcode_a_target_or_a_width_that_ptxas_refuses_is_shown() {
+    let text = fs::read_to_string(repository("examples/rules/uniform.rules")).unwrap();
+    let folder = tempdir().unwrap();
+    for mistake in ["ldu.global.cz", "ld.global.L2::256B", "ldu.global :widest 32"] {
+        let file = write(&folder, "typo.rules", text.replace("ldu.global", mistake));
+        let parts = ["ptxas refuses", "typo.rules:8:1"];
+        ptxsat(&["rules", "test", &file], "").prints(1, &parts);
+        ptxsat(&["rules", "verify", &file], "").fails(2, &parts);
+    }
 }

@@ -10,7 +10,7 @@ pub(super) fn run(args: &SuiteArgs) -> Result<Status, Error> {
     if tests + rules == 0 {
         return Err(args.lacks("rule or test"));
     }
-    let failures = suite.test();
+    let failures = [suite.refused_opcodes(), suite.test()].concat();
     for failure in &failures {
         print(&format!("FAILED: {failure}\n\n"))?;
     }

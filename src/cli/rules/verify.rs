@@ -48,6 +48,9 @@ pub(super) fn run(args: &Args) -> Result<Status, Error> {
     if suite.subjects.is_empty() {
         return Err(args.suite.lacks("rule"));
     }
+    if let Some(refusal) = suite.refused_opcodes().into_iter().next() {
+        return Err(Error::Input(refusal));
+    }
     let read = |path: &PathBuf| {
         let session = Session::joining(Source::read_all(&[path])?, Options::default())?;
         session.load().map(|_| session)

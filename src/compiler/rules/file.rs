@@ -8,7 +8,7 @@ use super::{
 };
 use crate::compiler::terms::Declared;
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 /// The version of the rule language. A file that names none is version 1.
 const VERSION: u32 = 1;
@@ -18,6 +18,8 @@ const RULE_SHAPE: &str = "a rule is (rule NAME LEFT => RIGHT), then any of :for,
 pub(super) struct Contents {
     /// Those of earlier files too.
     pub instructions: Vec<Declared>,
+    /// Where each that is new stands in the file.
+    pub declarations: Vec<(Declared, Range<usize>)>,
     pub rules: Vec<Rule>,
     pub tests: Vec<RuleTest>,
 }
@@ -25,6 +27,7 @@ pub(super) struct Contents {
 pub(super) fn parse(file: &Arc<SourceFile>, loaded: &RuleSet) -> Result<Contents, Error> {
     let (mut instructions, mut rules, mut tests) =
         (loaded.instructions.clone(), Vec::new(), Vec::new());
+    let mut declarations = Vec::new();
     let mut names: FxHashMap<_, _> = loaded
         .rules
         .iter()
@@ -41,7 +44,10 @@ pub(super) fn parse(file: &Arc<SourceFile>, loaded: &RuleSet) -> Result<Contents
             }
             Some(("instruction", _, parts)) => {
                 let declared = declaration::parse(file, &form, parts, &instructions)?;
-                instructions.extend((!instructions.contains(&declared)).then_some(declared));
+                if !instructions.contains(&declared) {
+                    instructions.push(declared);
+                    declarations.push((declared, form.span.clone()));
+                }
             }
             Some(("rule", _, parts)) => {
                 let rule = rule(file, &form, parts, &instructions)?;
@@ -71,7 +77,7 @@ pub(super) fn parse(file: &Arc<SourceFile>, loaded: &RuleSet) -> Result<Contents
             None => return Err(form.error("expected a rule").help(RULE_SHAPE)),
         }
     }
-    Ok(Contents { instructions, rules, tests })
+    Ok(Contents { instructions, declarations, rules, tests })
 }
 
 fn rule(

@@ -6,13 +6,15 @@ use crate::compiler::{
     cost::Key,
     terms::{Declared, Wanted},
 };
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 #[derive(Clone, Default)]
 pub(crate) struct RuleSet {
     /// In the order in which they were loaded.
     pub rules: Vec<Arc<Rule>>,
     pub instructions: Vec<Declared>,
+    /// Where the instructions stand.
+    pub declarations: Vec<(Declared, Arc<SourceFile>, Range<usize>)>,
     /// The tests that stood in the same files. Only `ptxsat rules test` runs them.
     pub tests: Vec<Arc<RuleTest>>,
     /// Whether each load and store demands a global and a shared address, whatever `:try` says.
@@ -36,9 +38,10 @@ impl RuleSet {
     /// Adds the rules of one file. The error is a whole diagnostic that quotes the source.
     pub fn add(&mut self, file_name: &str, text: &str) -> Result<(), String> {
         let file = Arc::new(SourceFile { name: file_name.into(), text: text.into() });
-        let file::Contents { instructions, rules, tests } =
+        let file::Contents { instructions, declarations, rules, tests } =
             file::parse(&file, self).map_err(|error| error.render(&file))?;
         self.instructions = instructions;
+        self.declarations.extend(declarations.into_iter().map(|(it, span)| (it, file.clone(), span)));
         self.rules.extend(rules.into_iter().map(Arc::new));
         self.tests.extend(tests.into_iter().map(Arc::new));
         Ok(())

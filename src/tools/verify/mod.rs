@@ -8,6 +8,7 @@ mod fuzz_tests;
 mod guard_tests;
 #[cfg(test)]
 mod price_tests;
+mod opcodes;
 mod search;
 mod statistics;
 mod suite;

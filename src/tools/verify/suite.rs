@@ -11,7 +11,7 @@ use std::{
 const EXTENSIONS: [&str; 2] = ["rules", "tests"];
 
 pub(crate) struct Suite {
-    /// The rules under test among the others, with their tests alone.
+    /// The rules under test among the others, with their tests and declarations alone.
     pub rules: RuleSet,
     /// The names of the rules under test.
     pub subjects: Vec<String>,
@@ -37,6 +37,7 @@ impl Suite {
         }
         let subjects = own.rules.iter().map(|rule| rule.name.clone()).collect();
         own.rules.into_iter().for_each(|rule| others.replace(rule));
+        others.declarations = own.declarations;
         (others.instructions, others.tests) = (own.instructions, own.tests);
         others.tests.iter().try_for_each(|test| test.find_rule(&others).map(drop))?;
         Ok(Self { rules: others, subjects })

@@ -118,11 +118,12 @@ pub(super) enum Kind {
     CopiedTable,
     MaskedAccess,
     AccessInAsm,
+    ByLane,
 }
 
 impl Kind {
     /// Each kind, with how often it comes up in a kernel that has it at all.
-    const WEIGHTS: [(Kind, usize); 54] = [
+    const WEIGHTS: [(Kind, usize); 55] = [
         (Self::Load, 4),
         (Self::Store, 5),
         (Self::Atomic, 1),
@@ -177,6 +178,7 @@ impl Kind {
         (Self::CopiedTable, 2),
         (Self::MaskedAccess, 1),
         (Self::AccessInAsm, 2),
+        (Self::ByLane, 3),
     ];
 
     /// The kinds for one kernel, each as often as its weight.

@@ -73,6 +73,7 @@ impl Writer<'_> {
             Kind::CopiedTable => self.copied_table(),
             Kind::MaskedAccess => self.masked_access(),
             Kind::AccessInAsm => self.access_in_asm(),
+            Kind::ByLane => self.by_lane(),
             Kind::Leave if self.body.is_kernel && self.depth > 0 => {
                 let condition = self.condition();
                 self.fork(&condition, |writer, taken| {
@@ -99,6 +100,23 @@ impl Writer<'_> {
             | Kind::SelfPointer
             | Kind::Leave => None,
         }
+    }
+
+    /// The first few threads each take an element of their own, as most kernels do.
+    fn by_lane(&mut self) -> Option<()> {
+        let fits = |view: &View| view.data_size() >= 16;
+        let buffer = self.pick(|view| fits(view) && view.space == Some(1));
+        let view = buffer.or_else(|| self.pick(fits)).filter(|_| self.body.is_kernel)?;
+        let (view, stride) = (self.data_of(&view), self.any(&[2, 4, 4, 8, 16]));
+        let inside = value!(self, "icmp ult i32 %thread, {}", view.size / stride);
+        self.fork(&inside, |writer, taken| {
+            taken.then(|| {
+                let name = writer.element(&view.name, stride, "%thread");
+                let align = common_align(view.align, stride);
+                writer.load_or_store(&View { align, ..view.part(name, 0..stride) })
+            })
+        });
+        Some(())
     }
 
     /// Writes an if-then-else. Returns what each arm gave, with the block that it ended in.
