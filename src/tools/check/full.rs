@@ -104,7 +104,9 @@ impl Search<'_> {
             reason = Some("the last block writes nothing".into());
         }
         attempts.retain(|attempt| attempt.progress.0);
-        attempts.sort_by_key(|attempt| (Reverse(attempt.progress), attempt.launch.bytes()));
+        attempts.sort_by_cached_key(|Attempt { launch, progress }| {
+            (Reverse(*progress), !self.repeats_its_result(launch), launch.bytes())
+        });
         for Attempt { mut launch, .. } in attempts.into_iter().take(MOST_FULL_RUNS) {
             match launch.grow_until(|launch| self.run_all(launch, STEPS_PER_THREAD)) {
                 Ok(run) => return self.conclude(launch, &run, STEPS_PER_THREAD),
@@ -153,6 +155,16 @@ impl Search<'_> {
         })?;
         let writes = self.written(&run).next().is_some();
         Ok(Attempt { launch, progress: (writes, run.visits.iter().filter(|&&it| it > 0).count()) })
+    }
+
+    /// Of its first block. Random bytes may well be NaNs, whose results cannot be compared.
+    fn repeats_its_result(&self, launch: &FullLaunch) -> bool {
+        let launch = launch.expand();
+        let run = |variant| self.run(&launch, variant, Part::block(&launch, 0), STEPS_PER_THREAD);
+        let (Ok(one), Ok(other)) = (run(0), run(3)) else { return false };
+        let agree =
+            |key| other.objects.get(key).is_some_and(|it| it.bytes == one.objects[key].bytes);
+        self.written(&one).all(agree)
     }
 
     /// Returns whether any variable had other contents.
