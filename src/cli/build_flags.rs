@@ -1,7 +1,10 @@
 //! `$PTXSAT_FLAGS` and `$PTXSAT_KEEP`, for where a build tool writes the command line.
 
 use super::{args::Flags, best_of::BestOf, llc};
-use crate::compiler::session::rule_files;
+use crate::compiler::{
+    cost::Profile,
+    session::{load_rules, rule_files},
+};
 use clap::Parser;
 use std::{
     env::{self, VarError},
@@ -11,7 +14,7 @@ use std::{
 
 pub(super) struct BuildFlags {
     pub words: Vec<String>,
-    /// The files that they name.
+    /// The files that they name, and those that a cost file extends.
     pub files: Vec<PathBuf>,
 }
 
@@ -49,14 +52,19 @@ fn read() -> Result<BuildFlags, String> {
     if options.arch.is_some() || options.triple.is_some() || sets_features {
         return Err("the build chooses the GPU, its features and the triple".into());
     }
-    let mut files = Vec::from_iter(options.link.into_iter().chain(options.cost_file));
+    let mut files = options.link.clone();
     for path in &options.rules {
         files.extend(rule_files(path)?);
     }
-    match files.iter().find(|file| !file.is_file()) {
-        Some(missing) => Err(format!("there is no file {}", missing.display())),
-        None => Ok(BuildFlags { words, files }),
+    let profile = options.cost_file.as_ref().filter(|path| !Profile::is_built_in(path));
+    if let Some(missing) = files.iter().chain(profile).find(|file| !file.is_file()) {
+        return Err(format!("there is no file {}", missing.display()));
     }
+    if let Some(path) = profile {
+        let rules = load_rules(&options).map_err(|error| error.to_string())?;
+        files.extend(Profile::files(path, &rules.cost_keys())?);
+    }
+    Ok(BuildFlags { words, files })
 }
 
 /// The cause and any suggestion, without the usage of a command that the user did not type.

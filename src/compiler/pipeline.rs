@@ -13,20 +13,20 @@
 use crate::base::Error;
 use crate::compiler::{
     analysis::{self, ModuleFacts, VersionId},
-    cost::{CostModel, Key},
+    cost::CostModel,
     emit,
     ir::{FunctionId, Program},
     load::{self, Input, Parsed},
     lower::{self, Expectation},
     options::Emit,
     plan::{self, Graphs, Pick, Planner, Plans, Solutions},
-    prepare::{self, Snapshot},
+    prepare::{self, Owner, Owners, Snapshot},
     rules::RuleSet,
     settings::Settings,
     snapshot::Handles,
     target::Target,
 };
-use crate::llvm::{self, Machine, Module, Original, Stage, Value, threads::in_parallel};
+use crate::llvm::{self, Machine, Module, Original, Stage, threads::in_parallel};
 use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 use std::{
@@ -87,17 +87,25 @@ pub(crate) enum Annotate {
 impl Loaded {
     pub fn read(input: Arc<Input>, rules: RuleSet) -> Result<Self, Error> {
         let options = &input.options;
-        Self::read_with(input.clone(), |target| Settings::new(options, target, rules))
+        Self::read_with(input.clone(), |module, target| {
+            let kernels = module.functions().into_iter().filter(|it| it.is_kernel());
+            Settings::new(options, target, rules, &Vec::from_iter(kernels.map(|it| it.name())))
+        })
+    }
+
+    fn read_again(input: &Arc<Input>, settings: &Settings) -> Result<Self, Error> {
+        Self::read_with(input.clone(), |_, _| Ok((settings.clone(), Vec::new())))
     }
 
     fn read_with(
         input: Arc<Input>,
-        settings: impl FnOnce(Target) -> Result<Settings, Error>,
+        settings: impl FnOnce(&Module, Target) -> Result<(Settings, Vec<String>), Error>,
     ) -> Result<Self, Error> {
         let _span = info_span!("read", file = input.source.name).entered();
         let started = Instant::now();
-        let Parsed { module, machine, target, warnings } = load::load(&input)?;
-        let settings = settings(target)?;
+        let Parsed { module, machine, target, mut warnings } = load::load(&input)?;
+        let (settings, doubts) = settings(&module, target)?;
+        warnings.extend(doubts);
         let timings = RefCell::new(vec![("read", started.elapsed())]);
         Ok(Self {
             name: input.source.name.clone(),
@@ -128,17 +136,14 @@ impl Loaded {
         group_of: &dyn Fn(&str) -> usize,
         emit: Emit,
     ) -> Result<Output, Error> {
-        self.prepare()?;
-        let Settings { level, pick, .. } = self.settings;
-        let groups =
-            self.stage("prepare", || prepare::separate_callees(&self.module, level, group_of));
-        let group = |function| groups.get(&function).copied().unwrap_or(0);
-        let analysed = self.analyse_prepared(&|it| rewrites_slots(&costs[group(it)]))?;
+        let (owners, pick) = (self.prepare(group_of)?, self.settings.pick);
+        let analysed = self.analyse_prepared(&owners, costs)?;
         let versions = &analysed.module_facts.versions;
-        let group = |id: VersionId| group(analysed.handles[versions[id].function].function);
+        let group =
+            |id: VersionId| owners.of(analysed.handles[versions[id].function].function).group;
         let mut plans = analysed.solve(&costs[0], pick)?.plans();
         for (place, costs) in costs.iter().enumerate().skip(1) {
-            if groups.values().any(|&it| it == place) {
+            if versions.indices().any(|id| group(id) == place) {
                 plans.take_from(analysed.solve(costs, pick)?.plans(), |id| group(id) == place);
             }
         }
@@ -152,15 +157,14 @@ impl Loaded {
     }
 
     pub fn analyse(self) -> Result<Analysed, Error> {
-        self.prepare()?;
-        let rewrites = rewrites_slots(&self.settings.costs);
-        self.analyse_prepared(&|_| rewrites)
+        let (owners, costs) = (self.prepare(&|_| 0)?, [self.settings.costs.clone()]);
+        self.analyse_prepared(&owners, &costs)
     }
 
-    fn analyse_prepared(self, may_rewrite: &dyn Fn(Value) -> bool) -> Result<Analysed, Error> {
+    fn analyse_prepared(self, owners: &Owners, groups: &[CostModel]) -> Result<Analysed, Error> {
         let (program, handles, module_facts, rewritten) = self.stage("analyse", || {
             let Snapshot { mut program, handles, function_facts, rewritten } =
-                self.snapshot(may_rewrite)?;
+                self.snapshot(owners, groups)?;
             let Settings { target, assume, rules, costs, .. } = &self.settings;
             let mut module_facts =
                 in_parallel(|| analysis::analyse(&mut program, function_facts, target, *assume));
@@ -188,15 +192,21 @@ impl Loaded {
         })
     }
 
-    fn prepare(&self) -> Result<(), Error> {
-        let prepared =
-            self.stage("prepare", || prepare::prepare(&self.module, self.settings.level));
-        prepared.map_err(|cause| self.internal(&cause))
+    /// Kernels get callees of their own where their groups, or their sections of the profile, differ.
+    fn prepare(&self, group_of: &dyn Fn(&str) -> usize) -> Result<Owners, Error> {
+        let Settings { level, costs, .. } = &self.settings;
+        let owner =
+            |kernel: &str| Owner { section: costs.section_of(kernel), group: group_of(kernel) };
+        self.stage("prepare", || {
+            prepare::prepare(&self.module, *level).map_err(|cause| self.internal(&cause))?;
+            Ok(prepare::separate_callees(&self.module, *level, &owner))
+        })
     }
 
-    fn snapshot(&self, may_rewrite: &dyn Fn(Value) -> bool) -> Result<Snapshot, Error> {
+    /// Of each group's costs, only whether it rewrites slots counts here.
+    fn snapshot(&self, owners: &Owners, groups: &[CostModel]) -> Result<Snapshot, Error> {
         let Settings { level, target, costs, .. } = &self.settings;
-        prepare::settle(&self.module, *level, target, costs, may_rewrite)
+        prepare::settle(&self.module, *level, target, costs, owners, groups)
             .map_err(|cause| self.internal(&cause))
     }
 
@@ -204,9 +214,7 @@ impl Loaded {
     fn print_changed(&self, emit: Emit) -> Result<Output, Error> {
         let (input, settings) = (self.input.clone(), self.settings.clone());
         let original: Original = Arc::new(move || {
-            Self::read_with(input.clone(), |_| Ok(settings.clone()))
-                .and_then(|stock| stock.emit_stock(emit))
-                .is_ok()
+            Self::read_again(&input, &settings).and_then(|stock| stock.emit_stock(emit)).is_ok()
         });
         self.print(emit, Some(original.clone())).map_err(|error| match error {
             Error::Input(message) if original() => Error::Internal(message),
@@ -247,10 +255,6 @@ impl Loaded {
     fn internal(&self, cause: &str) -> Error {
         Error::Internal(format!("{}: {}", self.name, cause.trim_end()))
     }
-}
-
-fn rewrites_slots(costs: &CostModel) -> bool {
-    costs.get(Key::RewriteSlots) > 0
 }
 
 impl Analysed {
@@ -315,15 +319,14 @@ impl Analysed {
     /// afresh: a clone would order each value's uses differently, which can change the PTX.
     pub fn lower_copy(&self, plans: &Plans, annotate: Annotate) -> Result<Lowered, Error> {
         let copy = Loaded { warnings: self.warnings(plans), ..self.read_again()? };
-        copy.prepare()?;
-        let rewrites = rewrites_slots(&copy.settings.costs);
-        let Snapshot { handles, .. } = copy.stage("analyse", || copy.snapshot(&|_| rewrites))?;
+        let (owners, costs) = (copy.prepare(&|_| 0)?, [copy.settings.costs.clone()]);
+        let Snapshot { handles, .. } = copy.stage("analyse", || copy.snapshot(&owners, &costs))?;
         Ok(Lowered::new(copy, &self.program, handles, &self.module_facts, plans, annotate))
     }
 
     /// The module as the user gave it, with the same settings.
     pub fn read_again(&self) -> Result<Loaded, Error> {
-        Loaded::read_with(self.prepared.input.clone(), |_| Ok(self.settings().clone()))
+        Loaded::read_again(&self.prepared.input, self.settings())
     }
 
     fn planner(&self) -> Planner<'_> {

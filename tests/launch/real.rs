@@ -218,3 +218,17 @@ fn ccache_works_on_either_side() {
         }
     }
 }
+
+#[test]
+#[cfg_attr(not(all(has_clang, has_ccache)), ignore = "needs clang-22 and ccache")]
+fn a_kernels_section_reaches_the_build_past_the_cache() {
+    let project = project();
+    project.write("mine.toml", "extends = 'fitted.toml'");
+    let copies = |fitted: &str| {
+        project.write("fitted.toml", fitted);
+        project.run_quietly(&to_ptx("PTXSAT_FLAGS=--cost=mine.toml launch ccache clang-22", ""));
+        project.read("k.ptx").contains("local_depot")
+    };
+    assert!(!copies("kernel.another.select = 100000"));
+    assert!(copies("kernel.scale.select = 100000"));
+}

@@ -12,6 +12,10 @@ pub(crate) enum Basis {
 impl Basis {
     pub const ALL: [Self; 4] = [Self::Measured, Self::Published, Self::Counted, Self::Estimated];
 
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|basis| basis.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Measured => "measured",

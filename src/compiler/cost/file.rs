@@ -1,6 +1,6 @@
 //! The syntax of one cost file, and of one `KEY=VALUE`.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use toml::{
     Spanned,
@@ -13,10 +13,14 @@ use crate::base::diagnostic;
 /// The version of the format.
 pub(super) const VERSION: u32 = 1;
 
+pub(crate) type Entries = BTreeMap<Key, Entry>;
+
 /// What one file says, before `extends` is followed.
 pub(super) struct CostFile {
     pub extends: Option<Spanned<String>>,
-    pub entries: Vec<(Key, Entry)>,
+    pub entries: Entries,
+    /// By the name of a kernel.
+    pub sections: BTreeMap<String, Entries>,
 }
 
 struct Fault {
@@ -40,16 +44,17 @@ impl CostFile {
     }
 
     fn read(file_name: &str, text: &str, keys: &[Key]) -> Result<Self, Fault> {
-        let table = DeTable::parse(text).map_err(|error| Fault {
+        let top = DeTable::parse(text).map_err(|error| Fault {
             span: error.span().unwrap_or_default(),
             message: format!("the cost file is not valid TOML: {}", error.message()),
             help: None,
         })?;
-        let mut fields: Vec<_> = table.get_ref().iter().collect();
+        let mut fields: Vec<_> = top.get_ref().iter().collect();
         // The version comes first, as a newer file may well have names that we do not know.
         fields.sort_by_key(|(name, _)| (name.get_ref() != "version", name.span().start));
 
-        let mut file = Self { extends: None, entries: Vec::new() };
+        let mut file = Self { extends: None, entries: Entries::new(), sections: BTreeMap::new() };
+        let unstated = (Basis::Estimated, format!("set in {file_name}"));
         for (name, value) in fields {
             match name.get_ref().as_ref() {
                 "version" if whole_number(value) == Some(VERSION) => {}
@@ -61,7 +66,13 @@ impl CostFile {
                     let parent = string("extends", value, "sm_90")?;
                     file.extends = Some(Spanned::new(value.span(), parent));
                 }
-                _ => read_cost(file_name, (name, value), keys, &mut file.entries)?,
+                "kernel" => {
+                    for (kernel, costs) in table("kernel", value, "[kernel.NAME]")? {
+                        let section = read_section((kernel, costs), keys, &unstated)?;
+                        file.sections.insert(kernel.get_ref().to_string(), section);
+                    }
+                }
+                _ => read_cost((name, value), keys, &unstated, &mut file.entries)?,
             }
         }
         Ok(file)
@@ -70,18 +81,49 @@ impl CostFile {
 
 type Field<'a> = (&'a Spanned<DeString<'a>>, &'a Spanned<DeValue<'a>>);
 
+type Source = (Basis, String);
+
+/// Reads `[kernel.NAME]`. It may state one source for all of its costs that have none.
+fn read_section((kernel, costs): Field, keys: &[Key], unstated: &Source) -> Result<Entries, Fault> {
+    let owner = format!("kernel.{}", kernel.get_ref());
+    let (mut source, mut fields) = (None, Vec::new());
+    for (name, value) in table(&owner, costs, "[kernel.NAME]")? {
+        let word: &str = name.get_ref();
+        if let Some(basis) = Basis::from_name(word) {
+            add_source(&mut source, &owner, basis, (name, value))?;
+        } else if word != "declared" && FILE_WORDS.contains(&word) {
+            let message = format!("`{word}` cannot stand in a kernel's section");
+            return Err(Fault::at(name, message, "move it above the first section"));
+        } else if word != "declared" && Key::among(keys, word).is_none() && has_no_cost(value) {
+            let help = format!(
+                "if the dot is part of the name, write `[kernel.\"{}.{word}\"]`",
+                kernel.get_ref()
+            );
+            return Err(Fault::at(name, format!("unknown table `{word}` in `{owner}`"), help));
+        } else {
+            fields.push((name, value));
+        }
+    }
+    let (mut entries, source) = (Entries::new(), source.as_ref().unwrap_or(unstated));
+    fields.into_iter().try_for_each(|field| read_cost(field, keys, source, &mut entries))?;
+    Ok(entries)
+}
+
+fn has_no_cost(value: &Spanned<DeValue>) -> bool {
+    value.get_ref().as_table().is_some_and(|fields| !fields.contains_key("cost"))
+}
+
 /// Reads one cost, or the table `declared`, whose costs may be those of rules that are not loaded.
 fn read_cost(
-    file_name: &str,
     (name, value): Field,
     keys: &[Key],
-    entries: &mut Vec<(Key, Entry)>,
+    unstated: &Source,
+    entries: &mut Entries,
 ) -> Result<(), Fault> {
     let mut add = |key: Key, (name, value): Field| {
-        if entries.iter().any(|(known, _)| *known == key) {
+        if entries.insert(key, entry(key, value, unstated)?).is_some() {
             return Err(Fault::at(name, format!("`{}` is set twice", key.name()), "keep one"));
         }
-        entries.push((key, entry(file_name, key, value)?));
         Ok(())
     };
     let word: &str = name.get_ref();
@@ -112,7 +154,7 @@ fn table<'a>(
 }
 
 /// Reads `40` or `{ cost = 40, measured = "on which card" }`.
-fn entry(file_name: &str, key: Key, value: &Spanned<DeValue>) -> Result<Entry, Fault> {
+fn entry(key: Key, value: &Spanned<DeValue>, unstated: &Source) -> Result<Entry, Fault> {
     let name = key.name();
     let example = format!("write `{name} = {{ cost = 40, measured = \"on which card\" }}`");
     let mut number = value;
@@ -120,14 +162,12 @@ fn entry(file_name: &str, key: Key, value: &Spanned<DeValue>) -> Result<Entry, F
     if let DeValue::Table(fields) = value.get_ref() {
         for (field, note) in fields.iter().filter(|(field, _)| field.get_ref() != "cost") {
             let word: &str = field.get_ref();
-            let Some(basis) = Basis::ALL.into_iter().find(|basis| basis.name() == word) else {
+            let Some(basis) = Basis::from_name(word) else {
                 let known = Basis::ALL.map(Basis::name).into_iter().chain(["cost"]);
                 let help = closest_or_all(word, known.collect(), &[]);
                 return Err(Fault::at(field, format!("unknown field `{word}` in `{name}`"), help));
             };
-            if source.replace((basis, string(word, note, "a note")?)).is_some() {
-                return Err(Fault::at(field, format!("`{name}` has two sources"), example));
-            }
+            add_source(&mut source, name, basis, (field, note))?;
         }
         number = fields
             .get("cost")
@@ -136,8 +176,20 @@ fn entry(file_name: &str, key: Key, value: &Spanned<DeValue>) -> Result<Entry, F
     let cost = whole_number(number).ok_or_else(|| {
         Fault::at(number, not_a_cost(key), format!("write it like `{name} = 40`"))
     })?;
-    let (basis, note) = source.unwrap_or_else(|| (Basis::Estimated, format!("set in {file_name}")));
+    let (basis, note) = source.unwrap_or_else(|| unstated.clone());
     Ok(Entry { cost, basis, note })
+}
+
+fn add_source(
+    source: &mut Option<Source>,
+    owner: &str,
+    basis: Basis,
+    (field, note): Field,
+) -> Result<(), Fault> {
+    match source.replace((basis, string(basis.name(), note, "a note")?)) {
+        Some(_) => Err(Fault::at(field, format!("`{owner}` has two sources"), "keep one")),
+        None => Ok(()),
+    }
 }
 
 fn whole_number(value: &Spanned<DeValue>) -> Option<u32> {

@@ -1,5 +1,6 @@
 //! The names of the costs.
 
+use super::Basis;
 use internment::Intern;
 
 macro_rules! keys {
@@ -46,7 +47,7 @@ pub(crate) struct Declaration {
 /// linear in them.
 const GUESSES: usize = 4;
 
-/// The names in a cost file that are no keys.
+/// The names in a cost file that are neither keys nor sources.
 pub(super) const FILE_WORDS: [&str; 4] = ["version", "extends", "declared", "kernel"];
 
 impl Key {
@@ -64,13 +65,21 @@ impl Key {
         Self::declared(name, "Declared by a rule file that is not loaded.", 0)
     }
 
+    /// All that a profile holds, where the rules' costs are `keys`.
+    pub fn in_profile_with(keys: &[Key]) -> Vec<Key> {
+        let declared = keys.iter().copied().filter(|key| key.place().is_err());
+        Self::IN_PROFILE.into_iter().chain(declared).collect()
+    }
+
     pub fn among(keys: &[Key], name: &str) -> Option<Key> {
         keys.iter().copied().find(|key| key.name() == name)
     }
 
     /// Whether no declared key may have this name.
     pub fn is_reserved(name: &str) -> bool {
-        FILE_WORDS.contains(&name) || Self::among(&Self::IN_PROFILE, name).is_some()
+        FILE_WORDS.contains(&name)
+            || Basis::from_name(name).is_some()
+            || Self::among(&Self::IN_PROFILE, name).is_some()
     }
 
     pub(super) fn is_guess(self) -> bool {

@@ -1,13 +1,13 @@
 //! A profile: every cost, with where its number comes from.
 
 use super::{
-    Basis, CostModel, Entry, Key,
+    Basis, CostModel, Entries, Entry, Key,
     file::{self, CostFile},
 };
-use crate::base::{diagnostic, files::read_text};
+use crate::base::{demangle::demangle, diagnostic, files::read_text};
 use std::{
-    collections::BTreeMap,
-    fmt, fs,
+    collections::{BTreeMap, BTreeSet},
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -19,9 +19,19 @@ const BUILT_IN: [(u32, &str); 5] = [
     (120, include_str!("../../../rules/costs/sm_120.toml")),
 ];
 
-/// Has an entry for every key. It displays as a cost file that reads back to an equal profile.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Profile(BTreeMap<Key, Entry>);
+const DEFAULT_NOTE: &str = "the default of its rule file";
+
+/// It displays as a cost file that reads back to an equal profile.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Profile {
+    /// Has an entry for every key.
+    pub(super) general: Entries,
+    /// What differs for one kernel, by its symbol or its demangled name.
+    pub sections: BTreeMap<String, Entries>,
+}
+
+/// A file and those that it extends, the nearest first, with the built-in profile that they end in.
+type Chain = (Vec<(PathBuf, CostFile)>, Option<Profile>);
 
 impl Profile {
     /// The targets that have a built-in profile.
@@ -44,10 +54,20 @@ impl Profile {
         let (_, text) = BUILT_IN.iter().find(|(sm, _)| format!("sm_{sm}") == name)?;
         let file =
             CostFile::parse(name, text, &Key::IN_PROFILE).expect("built-in profiles are valid");
-        let parent = file.extends.and_then(|parent| Self::built_in(parent.get_ref()));
-        let mut profile = parent.unwrap_or(Self(BTreeMap::new()));
-        profile.0.extend(file.entries);
-        Some(profile)
+        let parent = file.extends.as_ref().and_then(|parent| Self::built_in(parent.get_ref()));
+        Some(parent.unwrap_or_default().changed_by(file))
+    }
+
+    pub fn is_built_in(path: &Path) -> bool {
+        path.to_str().and_then(Self::built_in).is_some()
+    }
+
+    fn changed_by(mut self, file: CostFile) -> Self {
+        self.general.extend(file.entries);
+        for (kernel, entries) in file.sections {
+            self.sections.entry(kernel).or_default().extend(entries);
+        }
+        self
     }
 
     /// What `--cost` and `--set` make of the profile of the target `sm`, for rules with these `keys`.
@@ -57,42 +77,46 @@ impl Profile {
         sm: u32,
         keys: &[Key],
     ) -> Result<Self, String> {
-        let declared = keys.iter().filter_map(|&key| Some((key, key.place().err()?.default)));
-        let keys =
-            Vec::from_iter(Key::IN_PROFILE.into_iter().chain(declared.clone().map(|it| it.0)));
-        let mut profile = match file {
-            Some(path) => Self::load(path, sm, &keys)?,
-            None => Self::for_sm(sm),
-        };
-        for (key, cost) in declared {
-            let note = "the default of its rule file".into();
-            profile.0.entry(key).or_insert(Entry { cost, basis: Basis::Estimated, note });
+        let (files, end) =
+            file.map(|path| Self::chain(path, keys)).transpose()?.unwrap_or_default();
+        let files = files.into_iter().rev().map(|(_, file)| file);
+        let mut profile = files.fold(end.unwrap_or_else(|| Self::for_sm(sm)), Self::changed_by);
+        for &key in keys {
+            let Err(declaration) = key.place() else { continue };
+            let (cost, note) = (declaration.default, DEFAULT_NOTE.into());
+            profile.general.entry(key).or_insert(Entry { cost, basis: Basis::Estimated, note });
         }
         for setting in settings {
-            let (key, cost) = file::parse_setting(setting, &keys)?;
-            profile
-                .set(key, Entry { cost, basis: Basis::Estimated, note: "set with --set".into() });
+            let (key, cost) = file::parse_setting(setting, &Key::in_profile_with(keys))?;
+            profile.sections.values_mut().for_each(|section| drop(section.remove(&key)));
+            let note = "set with --set".into();
+            profile.set(key, Entry { cost, basis: Basis::Estimated, note });
         }
         Ok(profile)
     }
 
-    /// Reads a file, or a built-in profile by name. A chain of `extends` that ends in a file gets
-    /// its remaining costs from the target `sm`.
-    fn load(path: &Path, sm: u32, keys: &[Key]) -> Result<Self, String> {
+    /// The files that `--cost path` reads.
+    pub fn files(path: &Path, keys: &[Key]) -> Result<Vec<PathBuf>, String> {
+        Ok(Self::chain(path, keys)?.0.into_iter().map(|(path, _)| path).collect())
+    }
+
+    /// `path` may also be the name of a built-in profile.
+    fn chain(path: &Path, keys: &[Key]) -> Result<Chain, String> {
         if let Some(profile) = path.to_str().and_then(Self::built_in) {
-            return Ok(profile);
+            return Ok((Vec::new(), Some(profile)));
         }
         let mut text = read_text(path)?;
         let mut path = path.to_owned();
         let mut visited = vec![identity(&path)];
-        let mut layers = Vec::new();
-        let mut profile = loop {
+        let mut files = Vec::new();
+        loop {
             let name = path.display().to_string();
-            let file = CostFile::parse(&name, &text, keys)?;
-            layers.push(file.entries);
-            let Some(parent) = file.extends else { break Self::for_sm(sm) };
+            let mut file = CostFile::parse(&name, &text, &Key::in_profile_with(keys))?;
+            let parent = file.extends.take();
+            files.push((path.clone(), file));
+            let Some(parent) = parent else { return Ok((files, None)) };
             if let Some(profile) = Self::built_in(parent.get_ref()) {
-                break profile;
+                return Ok((files, Some(profile)));
             }
             let fault = |message: &str, help: &str| {
                 diagnostic::render(&name, &text, parent.span(), message, Some(help))
@@ -104,23 +128,62 @@ impl Profile {
             }
             visited.push(identity(&path));
             text = read_text(&path).map_err(|message| fault(&message, &extends_help()))?;
-        };
-        profile.0.extend(layers.into_iter().rev().flatten());
-        Ok(profile)
+        }
     }
 
+    /// The general entry.
     pub fn get(&self, key: Key) -> &Entry {
-        &self.0[&key]
+        &self.general[&key]
     }
 
     pub fn set(&mut self, key: Key, entry: Entry) {
-        self.0.insert(key, entry);
+        self.general.insert(key, entry);
     }
 
     pub fn model(&self) -> CostModel {
-        let mut model = CostModel::default();
-        self.0.iter().for_each(|(&key, entry)| model.set(key, entry.cost));
+        let with = |mut model: CostModel, entries: &Entries| {
+            entries.iter().for_each(|(&key, entry)| model.set(key, entry.cost));
+            model
+        };
+        let general = with(CostModel::default(), &self.general);
+        let section = |name: &String| {
+            // A symbol's section changes that of the name which it shares with its overloads.
+            let layers = [&demangle(name), name].map(|name| self.sections.get(name));
+            (name.clone(), layers.into_iter().flatten().fold(general.clone(), with))
+        };
+        let mut model = general.clone();
+        model.sections = self.sections.keys().map(section).collect();
         model
+    }
+
+    /// A sentence for each section that is for none of these kernels.
+    pub fn stray_sections(&self, symbols: &[String]) -> Vec<String> {
+        let names = symbols.iter().flat_map(|symbol| [demangle(symbol), symbol.clone()]);
+        let names = Vec::from_iter(names.take_while(|_| !self.sections.is_empty()));
+        let stray = self.sections.keys().filter(|&section| !names.contains(section));
+        Vec::from_iter(stray.map(|section| {
+            let close = diagnostic::suggest(section, names.iter().map(String::as_str));
+            let hint = close.map(|it| format!("; did you mean `{}`?", it.escape_debug()));
+            let (section, hint) = (section.escape_debug(), hint.unwrap_or_default());
+            format!("the section for `{section}` matches no kernel of the program{hint}")
+        }))
+    }
+
+    /// A sentence for each cost in a table `declared` that looks like a slip for one of `keys`.
+    /// Any other that is none of them is taken to be for rules that are not loaded.
+    pub fn likely_slips(&self, keys: &[Key]) -> Vec<String> {
+        let tables = || self.sections.values().chain([&self.general]);
+        let is_set = |key: &&Key| {
+            tables().filter_map(|table| table.get(key)).any(|entry| entry.note != DEFAULT_NOTE)
+        };
+        let unset = keys.iter().filter(|key| key.place().is_err()).filter(|key| !is_set(key));
+        let unknown = BTreeSet::from_iter(tables().flat_map(Entries::keys));
+        let unknown = unknown.into_iter().filter(|key| key.place().is_err() && !keys.contains(key));
+        Vec::from_iter(unknown.filter_map(|key| {
+            let close = diagnostic::suggest(key.name(), unset.clone().map(|key| key.name()))?;
+            let name = key.name().escape_debug();
+            Some(format!("no loaded rule file declares `{name}`; did you mean `{close}`?"))
+        }))
     }
 }
 
@@ -130,28 +193,6 @@ impl CostModel {
     pub fn for_sm(sm: u32) -> Self {
         Profile::for_sm(sm).model()
     }
-}
-
-impl fmt::Display for Profile {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "version = {}", file::VERSION)?;
-        let mut in_table = false;
-        for (key, Entry { cost, basis, note }) in &self.0 {
-            if key.place().is_err() && !std::mem::replace(&mut in_table, true) {
-                writeln!(out, "\n[declared]")?;
-            }
-            let (name, note) = (toml_key(key.name()), toml::Value::from(note.as_str()));
-            writeln!(out, "\n# {}", key.meaning().replace(char::is_control, " "))?;
-            writeln!(out, "{name} = {{ cost = {cost}, {} = {note} }}", basis.name())?;
-        }
-        Ok(())
-    }
-}
-
-/// The name bare where TOML allows it, and else in quotes.
-fn toml_key(name: &str) -> String {
-    let line = toml::Table::from_iter([(name.into(), 0.into())]).to_string();
-    line.trim_end().trim_end_matches(" = 0").into()
 }
 
 /// The same for all names of one file. A pipe has no canonical name, and keeps its own.

@@ -144,3 +144,62 @@ fn a_printed_profile_keeps_the_costs_of_rules_that_are_not_loaded() {
     let error = load(&[("a.toml", "'ld.odd' = 9")]).unwrap_err();
     assert!(error.contains("unknown cost `ld.odd`") && error.contains("--rules"), "{error}");
 }
+
+#[test]
+fn a_kernels_cost_comes_from_the_most_particular_place() {
+    let files = [
+        ("a.toml", "extends = 'b.toml'\nclone = 1\nselect = 1\nkernel.'sim::step'.branch = 2"),
+        (
+            "b.toml",
+            "[kernel.'sim::step']\nselect = 3\nbranch = 3\nld_const = 3\nld_local = 3
+             [kernel._ZN3sim4stepEv]\nld_const = 4",
+        ),
+    ];
+    let model = load_with(&files, &["ld_local=5".into()], &Key::ALL).unwrap().model();
+    let costs = |symbol| {
+        [Clone, Branch, Select, LdConst, LdLocal].map(|key| model.for_kernel(symbol).get(key))
+    };
+    assert_eq!(costs("_ZN3sim4stepEv"), [1, 2, 3, 4, 5]);
+    assert_eq!(costs("_ZN3sim4stepEi"), [1, 2, 3, 3, 5]);
+    assert_eq!(costs("step"), [1, 12, 1, 8, 5]);
+    assert_eq!(model.with(Select, 6).for_kernel("_ZN3sim4stepEv").get(Select), 6);
+}
+
+#[test]
+fn any_name_of_a_kernel_reads_back() {
+    let key = Key::declared("ld_odd", "An odd load.", 7);
+    let entry = |cost, note: &str| Entry { cost, basis: Basis::Measured, note: note.into() };
+    let mut profile = load_with(&[("a.toml", "")], &[], &[key]).unwrap();
+    for name in ["k", "", "a.b", "_Z5a\nb=1v", "x\"]\nselect = 9 #", "f<'\\', 2> = 0", "declared"] {
+        let entries = [(Select, entry(1, name)), (Branch, entry(2, "")), (key, entry(3, name))];
+        profile.sections.insert(name.into(), entries.into());
+    }
+    assert_eq!(load_with(&[("a.toml", &profile.to_string())], &[], &[key]), Ok(profile));
+}
+
+#[test]
+fn faults_in_a_section_quote_their_line() {
+    for (line, expected) in [
+        ("selct = 1", "did you mean `select`?"),
+        ("select = -1", "must be a whole number"),
+        ("extends = 'sm_80'", "cannot stand in a kernel's section"),
+        ("measured = 1", "must be a string"),
+        ("[kernel.a.b]", "write `[kernel.\"a.b\"]`"),
+    ] {
+        let error = load(&[("a.toml", &format!("[kernel.k]\n{line}\n"))]).unwrap_err();
+        assert!(error.contains(expected) && error.contains(&format!("2 | {line}")), "{error}");
+    }
+    for text in ["kernel = 'k'", "[kernel]\nselect = 1", "[[kernel]]"] {
+        assert!(load(&[("a.toml", text)]).unwrap_err().contains("[kernel.NAME]"), "{text}");
+    }
+}
+
+#[test]
+fn a_slip_among_the_declared_costs_is_pointed_out() {
+    let keys = [Key::declared("ld_odd", "An odd load.", 7)];
+    let slips = |text| load_with(&[("a.toml", text)], &[], &keys).unwrap().likely_slips(&keys);
+    assert!(slips("declared.ld_od = 1")[0].contains("did you mean `ld_odd`?"));
+    assert_eq!(slips("kernel.k.declared.ld_od = 1").len(), 1);
+    assert!(slips("declared = { ld_od = 1, ld_odd = 2 }").is_empty());
+    assert!(slips("declared.something_else = 1").is_empty());
+}

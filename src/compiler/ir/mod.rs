@@ -60,6 +60,8 @@ pub(crate) struct Function {
     pub clonable: bool,
     /// Whether its inline asm can stand in it twice.
     pub unrollable: bool,
+    /// The section of the cost profile that it is planned by, if it runs only for such kernels.
+    pub section: Option<usize>,
     pub params: Vec<Param>,
     /// What they take of parameter space, padding included.
     pub parameter_bytes: u64,

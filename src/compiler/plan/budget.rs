@@ -119,9 +119,10 @@ impl Planner<'_> {
                 runs[callee] += runs[id] * times;
             }
         }
-        let copy_word = f64::from(costs.get(Key::LdLocal)) + f64::from(costs.get(Key::StLocal));
         let worth = |id: VersionId| {
             let version = &versions[id];
+            let costs = costs.of(self.program.functions[version.function].section);
+            let copy_word = f64::from(costs.get(Key::LdLocal)) + f64::from(costs.get(Key::StLocal));
             let params = self.program.functions[version.function].params.iter();
             let shared = params.zip(&version.passing).filter(|pair| *pair.1 != Passing::AsDeclared);
             let words: u64 = shared.filter_map(|pair| Some(pair.0.byval?.div_ceil(8))).sum();

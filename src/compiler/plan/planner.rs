@@ -191,6 +191,7 @@ impl<'a> Planner<'a> {
         saving: &dyn Fn(VersionId) -> Option<i64>,
     ) -> Result<Solution<'a>, String> {
         let input = self.input(id);
+        let costs = costs.of(input.function.section);
         let (mut terms, mut saturation) = self.saturated(id);
         let _span = debug_span!("extract").entered();
         let choose = |terms: &FunctionGraph| {

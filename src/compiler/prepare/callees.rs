@@ -8,22 +8,44 @@ use crate::llvm::{Module, Value};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 
-/// Returns the group of each function that a kernel reaches. A function goes to the lowest group
-/// that reaches it, and each other group gets a copy if one can be made.
+/// Kernels that are planned alike.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Owner {
+    /// Of the cost profile.
+    pub section: Option<usize>,
+    /// The place of its costs, where the caller has several sets.
+    pub group: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Owners(FxHashMap<Value, Owner>);
+
+impl Owners {
+    pub fn of(&self, function: Value) -> Owner {
+        self.0.get(&function).copied().unwrap_or_default()
+    }
+}
+
+/// Returns the owner of each function that a kernel reaches. A function goes to the lowest owner
+/// that reaches it, and each other gets a copy if one can be made.
 pub(crate) fn separate_callees(
     module: &Module,
     level: u8,
-    group_of: &dyn Fn(&str) -> usize,
-) -> FxHashMap<Value, usize> {
+    owner_of: &dyn Fn(&str) -> Owner,
+) -> Owners {
+    let is_apart = |it: &Value| it.is_kernel() && owner_of(&it.name()) != Owner::default();
+    if !module.functions().iter().any(is_apart) {
+        return Owners::default();
+    }
     let (program, handles) = snapshot::read(module, level);
     let kernels = program.functions.iter_enumerated().filter(|(_, function)| function.kernel);
-    let mut kernels = Vec::from_iter(kernels.map(|(id, kernel)| (group_of(&kernel.name), id)));
+    let mut kernels = Vec::from_iter(kernels.map(|(id, kernel)| (owner_of(&kernel.name), id)));
     kernels.sort_unstable();
-    let mut groups = FxHashMap::from_iter(kernels.iter().map(|it| (handles[it.1].function, it.0)));
-    let mut bodies = FxHashMap::<(usize, FunctionId), Value>::default();
+    let mut owners = FxHashMap::from_iter(kernels.iter().map(|it| (handles[it.1].function, it.0)));
+    let mut bodies = FxHashMap::<(Owner, FunctionId), Value>::default();
     // They wait, so that each copy is made of a function as it was.
     let mut redirections = Vec::new();
-    for (group, kernel) in kernels {
+    for (owner, kernel) in kernels {
         let mut pending = vec![(kernel, FxHashMap::default())];
         while let Some((caller, became)) = pending.pop() {
             for (at, id) in program.functions[caller].callees() {
@@ -33,19 +55,19 @@ pub(crate) fn separate_callees(
                     && callee.clonable
                     && !callee.kernel
                     && matches!(call, Op::Call(call) if call.redirectable);
-                let is_own = *groups.entry(original).or_insert(group) == group;
+                let is_own = *owners.entry(original).or_insert(owner) == owner;
                 if !is_own && !may_copy {
                     continue;
                 }
-                let body = match bodies.entry((group, id)) {
+                let body = match bodies.entry((owner, id)) {
                     Entry::Occupied(known) => *known.get(),
                     Entry::Vacant(new) => {
-                        let name = format!("{}.own{group}", callee.name);
+                        let name = format!("{}.own{}", callee.name, kernel.index());
                         let (body, became) = match is_own {
                             true => (original, FxHashMap::default()),
                             false => module.duplicate_function(original, &name),
                         };
-                        groups.insert(body, group);
+                        owners.insert(body, owner);
                         pending.push((id, became));
                         *new.insert(body)
                     }
@@ -58,5 +80,5 @@ pub(crate) fn separate_callees(
     for (call, body) in redirections {
         call.set_operand(call.operand_count() - 1, body);
     }
-    groups
+    Owners(owners)
 }

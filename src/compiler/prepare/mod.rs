@@ -12,7 +12,7 @@ mod narrow_integers;
 mod settle;
 mod split_slots;
 
-pub(crate) use callees::separate_callees;
+pub(crate) use callees::{Owner, Owners, separate_callees};
 pub(crate) use settle::{Snapshot, settle};
 
 use crate::compiler::{

@@ -1,17 +1,17 @@
 //! The rewrites that need facts. They outdate those facts, so there may be several snapshots.
 
 use super::{
-    chosen_slots::select_words, copied_tables::read_sources, promote_slots,
+    Owner, Owners, chosen_slots::select_words, copied_tables::read_sources, promote_slots,
     split_slots::split_slots,
 };
 use crate::compiler::{
     analysis::{self, FunctionFacts},
     cost::{CostModel, Key},
-    ir::{FunctionId, Guesses, Program},
+    ir::{Function, FunctionId, Guesses, Program},
     snapshot::{self, Handles},
     target::Target,
 };
-use crate::llvm::{Module, Place, Value};
+use crate::llvm::{Module, Place};
 use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
@@ -35,18 +35,25 @@ const REWRITES: [(Rewrite, bool); 5] = [
     (split, false),
 ];
 
-/// Returns the snapshot of the module as it is left. A function is rewritten only if `may_rewrite`.
+/// Returns the snapshot of the module as it is left. The costs of a function's group may forbid
+/// its rewrites.
 pub(crate) fn settle(
     module: &Module,
     level: u8,
     target: &Target,
     costs: &CostModel,
-    may_rewrite: &dyn Fn(Value) -> bool,
+    owners: &Owners,
+    groups: &[CostModel],
 ) -> Result<Snapshot, String> {
-    let guesses =
-        Guesses { loop_trips: costs.get(Key::LoopTrips), cold_path: costs.get(Key::ColdPath) };
+    let guesses = |function: &Function| {
+        let costs = costs.of(function.section);
+        Guesses { loop_trips: costs.get(Key::LoopTrips), cold_path: costs.get(Key::ColdPath) }
+    };
     let read = |rewritten| {
         let (mut program, handles) = snapshot::read(module, level);
+        for (function, handles) in program.functions.iter_mut().zip(&handles) {
+            function.section = owners.of(handles.function).section;
+        }
         analysis::estimate_frequencies(&mut program, guesses);
         let function_facts = analysis::function_facts(&program, target);
         Snapshot { program, handles, function_facts, rewritten }
@@ -56,7 +63,9 @@ pub(crate) fn settle(
     for (rewrite, frees_slots) in REWRITES {
         let mut changed = false;
         for id in taken.handles.indices() {
-            if may_rewrite(taken.handles[id].function) && rewrite(module, &mut taken, id, costs) {
+            let Owner { section, group } = owners.of(taken.handles[id].function);
+            let may_rewrite = groups[group].of(section).get(Key::RewriteSlots) > 0;
+            if may_rewrite && rewrite(module, &mut taken, id, costs.of(section)) {
                 changed = true;
                 taken.rewritten.insert(id);
                 if frees_slots {

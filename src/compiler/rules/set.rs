@@ -41,7 +41,8 @@ impl RuleSet {
         let file::Contents { instructions, declarations, rules, tests } =
             file::parse(&file, self).map_err(|error| error.render(&file))?;
         self.instructions = instructions;
-        self.declarations.extend(declarations.into_iter().map(|(it, span)| (it, file.clone(), span)));
+        self.declarations
+            .extend(declarations.into_iter().map(|(it, span)| (it, file.clone(), span)));
         self.rules.extend(rules.into_iter().map(Arc::new));
         self.tests.extend(tests.into_iter().map(Arc::new));
         Ok(())

@@ -100,6 +100,7 @@ impl Context {
                 && !function.has_attribute(Place::Function, "noduplicate")
                 && !reader.handles.values.iter().copied().any(forbids_copies),
             unrollable: !reader.handles.values.iter().copied().any(forbids_repeats),
+            section: None,
             params,
             parameter_bytes: parameter_bytes(self.layout, function),
             registers: registers(function),

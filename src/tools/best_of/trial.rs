@@ -44,7 +44,7 @@ impl<'a> Trial<'a> {
         let settings = usual.settings();
         let plan = |costs: &CostModel| {
             let analysed =
-                as_written.filter(|_| costs.get(Key::RewriteSlots) == 0).unwrap_or(usual);
+                as_written.filter(|_| *costs == costs.with(Key::RewriteSlots, 0)).unwrap_or(usual);
             let solutions = analysed.solve(costs, settings.pick)?;
             Ok(Planned { analysed, plans: solutions.plans(), solutions })
         };
@@ -118,8 +118,11 @@ impl<'a> Trial<'a> {
     ) -> Result<(Vec<Vec<Distinct>>, Vec<String>), Error> {
         let first_alike = Vec::from_iter(self.kernels.iter().map(|&it| self.first_alike(it)));
         let varies = |&kernel: &usize| {
-            // PTX has no way to name a kernel that has no name.
+            // PTX has no way to name a kernel that has no name. A section of the profile may come
+            // from timings, which know better than ptxas's figures.
+            let costs = &self.planned[DEFAULT].analysed.settings().costs;
             !self.symbol(kernel).is_empty()
+                && costs.section_of(self.symbol(kernel)).is_none()
                 && first_alike[kernel].iter().any(|&first| first != DEFAULT)
         };
         let contested = Vec::from_iter(kernels.iter().copied().filter(varies));

@@ -46,7 +46,7 @@ impl SolutionView<'_> {
 
     /// What it saves to pay `cheaper` in place of `key`.
     fn saving(&self, class: usize, pick: usize, key: Key, cheaper: Key) -> f64 {
-        let costs = &self.module.settings.costs;
+        let costs = self.costs();
         self.times(class, pick, key) * f64::from(costs.get(key).saturating_sub(costs.get(cheaper)))
     }
 

@@ -27,6 +27,7 @@ mod words;
 use crate::base::{Error, demangle::demangle};
 use crate::compiler::{
     analysis::VersionId,
+    cost::CostModel,
     emit::scan,
     options::Emit,
     pipeline::{Annotate, Loaded},
@@ -149,8 +150,11 @@ pub(crate) fn explain(loaded: Loaded, request: &Request) -> Result<Explanation, 
     let why_not = asked.iter().enumerate().map(why_not).collect();
     let (functions, (pictures, notes)): (Vec<_>, (Vec<_>, Vec<_>)) =
         gathered.into_iter().map(|one| (one.function, (one.picture, one.notes))).unzip();
-    let mut kernels: Vec<_> =
-        roots.iter().zip(runs).map(|(root, runs)| kernel(root.0, runs, &functions)).collect();
+    let mut kernels: Vec<_> = roots
+        .iter()
+        .zip(runs)
+        .map(|(root, runs)| kernel(root.0, runs, &functions, &settings.costs))
+        .collect();
     kernels.sort_by(|a, b| b.avoidable.total_cmp(&a.avoidable).then(b.cost.total_cmp(&a.cost)));
     let report = Report {
         version: model::VERSION,
@@ -239,7 +243,12 @@ fn gather(view: &SolutionView, request: &Request, asked: &[usize], next_best: bo
     Gathered { function, why_not, picture, notes: view.notes() }
 }
 
-fn kernel(number: usize, runs: Vec<Run>, functions: &[Function]) -> KernelReport {
+fn kernel(
+    number: usize,
+    runs: Vec<Run>,
+    functions: &[Function],
+    costs: &CostModel,
+) -> KernelReport {
     let total = |cost: fn(&Function) -> f64| {
         runs.iter().fold(0.0, |sum, run| sum + run.times * cost(&functions[run.function]))
     };
@@ -251,6 +260,7 @@ fn kernel(number: usize, runs: Vec<Run>, functions: &[Function]) -> KernelReport
         cost: total(|function| function.cost),
         avoidable: total(|function| function.findings.iter().map(|one| one.avoidable).sum()),
         proved: runs.iter().all(|run| functions[run.function].proved),
+        section: costs.section_of(&own.symbol).map(|it| printable(costs.section_name(it))),
         runs,
     }
 }

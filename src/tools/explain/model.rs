@@ -29,6 +29,9 @@ pub(crate) struct KernelReport {
     pub cost: f64,
     pub avoidable: f64,
     pub proved: bool,
+    /// The section of the profile that gives it costs of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
     /// The kernel itself comes first.
     pub runs: Vec<Run>,
 }

@@ -176,6 +176,9 @@ impl Page<'_> {
             0,
             format!("kernel {}, {name}: cost {cost}, {}", kernel.number, proof(kernel.proved)),
         );
+        if let Some(section) = &kernel.section {
+            self.line(2, format!("Its costs are those of the profile's section for `{section}`."));
+        }
         self.function(&report.functions[kernel.runs[0].function], 2);
         let callees = callees(report, kernel);
         for run in callees.iter().take(self.limit) {

@@ -3,7 +3,7 @@
 use super::{language::Language, listing::Listing, model::Place, what_if::Parts, words::weight};
 use crate::compiler::{
     analysis::{ObjectId, SiteId},
-    cost::Key,
+    cost::{CostModel, Key},
     ir::{FunctionId, ValueId},
     plan::{Entry, Solution},
     settings::Settings,
@@ -86,9 +86,13 @@ impl<'a> SolutionView<'a> {
         Some(self.graph.id_to_node(self.entry(class, choice).node?))
     }
 
+    pub fn costs(&self) -> &CostModel {
+        self.module.settings.costs.of(self.solution.input.function.section)
+    }
+
     /// What the instructions of one choice cost. Unlike the solver, this leaves callees out.
     pub fn cost(&self, class: usize, choice: usize) -> f64 {
-        weight(self.entry(class, choice).usage.cost(&self.module.settings.costs).into())
+        weight(self.entry(class, choice).usage.cost(self.costs()).into())
     }
 
     /// How often one call pays a key for a choice.

@@ -17,11 +17,15 @@ const MOST_INSTRUCTIONS: u64 = 1 << 14;
 /// How many values the search from one address may look at.
 const MOST_VALUES: usize = 128;
 
-pub(crate) fn estimate_frequencies(program: &mut Program, guesses: Guesses) {
+pub(crate) fn estimate_frequencies(
+    program: &mut Program,
+    guesses: impl Fn(&Function) -> Guesses + Sync,
+) {
     program.functions.raw.par_iter_mut().for_each(|function| {
         for id in function.cfg.loops.all.indices() {
             function.cfg.loops.all[id].trips = trips(function, id);
         }
+        let guesses = guesses(function);
         function.cfg.estimate_frequency(&function.blocks, guesses);
     });
 }
