@@ -99,6 +99,12 @@ impl<'a> Explorer<'a> {
         self.chosen.clear();
     }
 
+    /// Those of the root, which may have a section of the profile.
+    pub fn costs_in_force(&self) -> CostModel {
+        let Analysed { program, .. } = self.analysed;
+        self.analysed.settings().costs.of(program.functions[self.root].section).general()
+    }
+
     /// The plan that a compilation with these costs would take.
     pub fn choose(&mut self, costs: &CostModel) -> Result<AlternativeId, Error> {
         if let Some(&known) = self.chosen.get(costs) {
@@ -151,11 +157,19 @@ impl<'a> Explorer<'a> {
     }
 
     fn add_callees(&mut self, parts: Vec<PartId>) -> CalleesId {
-        let mut callees_first = Vec::from_iter(parts.iter().map(|&id| &self.parts[id]));
-        callees_first.sort_by_key(|part| self.analysed.module_facts.versions[part.version].height);
-        let mut totals = FxHashMap::default();
-        for part in callees_first {
-            totals.insert(part.version, self.total(part, &totals));
+        let by_version = FxHashMap::from_iter(parts.iter().map(|&id| (self.parts[id].version, id)));
+        let (mut totals, mut entered) = (FxHashMap::default(), BTreeSet::new());
+        // Callees first. Heights do not order the functions that are called as they stand.
+        let mut pending = Vec::from_iter(parts.iter().map(|&id| (id, false)));
+        while let Some((id, has_callees_done)) = pending.pop() {
+            let part = &self.parts[id];
+            if has_callees_done {
+                totals.insert(part.version, self.total(part, &totals));
+            } else if entered.insert(id) {
+                pending.push((id, true));
+                let callees = part.plan.calls.iter().filter_map(|it| by_version.get(&it.callee));
+                pending.extend(callees.map(|&callee| (callee, false)));
+            }
         }
         self.callees_by_parts.insert(parts.clone(), self.callees.next_idx());
         self.callees.push(Callees { parts, totals })

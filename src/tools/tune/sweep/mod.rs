@@ -176,7 +176,7 @@ fn sweep(
 ) -> Result<Sweep, Error> {
     let (analysed, root) = (explorer.analysed, explorer.root);
     let settings = analysed.settings();
-    let base = &settings.costs;
+    let base = &explorer.costs_in_force();
     let mut axes = Vec::new();
     for (index, &(key, max)) in keys.iter().enumerate() {
         let max = match max {
@@ -254,7 +254,7 @@ fn plans(
         let counts = &explorer.alternatives[id].counts;
         SweptPlan {
             name: plan_name(index),
-            cost: counts.price(&explorer.analysed.settings().costs),
+            cost: counts.price(&explorer.costs_in_force()),
             counts: counts.nonzero().map(|(key, count)| (key.name(), count)).collect(),
             decisions,
         }
