@@ -10,6 +10,7 @@ use std::{
     io::Write,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::LazyLock,
     thread,
 };
 
@@ -84,3 +85,15 @@ pub fn assemble(ptx: &str, arch: &str) -> String {
     assert_eq!(run.status, Some(0), "{}", run.stderr);
     run.stderr
 }
+
+/// The folder of the fake `libcuda.so`. Rust links through `cc`, so there is one.
+pub static FAKE_DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fake-cuda");
+    std::fs::create_dir_all(&folder).unwrap();
+    let library = tempfile::NamedTempFile::new_in(&folder).unwrap().into_temp_path();
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", "-o"]).arg(&library).arg(repository("tests/gpu/fake_cuda.c"));
+    run(&mut cc, "").success();
+    library.persist(folder.join("libcuda.so")).unwrap();
+    folder
+});

@@ -2,7 +2,9 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod fit;
 mod kit;
+mod sections;
 mod sweep;
 
 use std::fs;

@@ -5,28 +5,17 @@ mod common;
 
 use std::{
     fs,
-    path::{Path, PathBuf},
-    process::Command,
-    sync::LazyLock,
+    os::unix::process::CommandExt,
+    process::{Command, Stdio},
+    thread,
+    time::Duration,
 };
 
-use common::{Run, ptxsat, repository, run};
+use common::{FAKE_DRIVER, Run, ptxsat, repository, run};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const RUNNER: &str = env!("CARGO_BIN_EXE_ptxsat-gpu");
-
-/// The folder of the fake `libcuda.so`. Rust links through `cc`, so there is one.
-static FAKE_DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("fake-cuda");
-    fs::create_dir_all(&folder).unwrap();
-    let library = tempfile::NamedTempFile::new_in(&folder).unwrap().into_temp_path();
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "-o"]).arg(&library).arg(repository("tests/gpu/fake_cuda.c"));
-    run(&mut cc, "").success();
-    library.persist(folder.join("libcuda.so")).unwrap();
-    folder
-});
 
 fn runner(kit: &TempDir) -> Command {
     let mut command = Command::new(RUNNER);
@@ -155,6 +144,26 @@ fn a_run_that_times_nothing_keeps_the_last_measurements() {
     fs::write(kit.path().join("measurements.json"), "7").unwrap();
     time(&kit, &[]).fails(1, &["nothing was written"]);
     assert_eq!(measurements(&kit), 7);
+}
+
+#[test]
+fn a_run_that_is_cut_off_keeps_the_groups_that_ended() {
+    let kit = kit(&[("a", &["set 1 1"]), ("b", &["set 1 2"]), ("c", &["hang"])]);
+    let mut command = runner(&kit);
+    let mut child = command.process_group(0).stderr(Stdio::null()).spawn().unwrap();
+    let has_ended = |index: usize| {
+        kit.path().join("measurements.json").exists()
+            && measurements(&kit)["groups"][index]["error"].is_null()
+    };
+    while !has_ended(1) && child.try_wait().unwrap().is_none() {
+        thread::sleep(Duration::from_millis(10));
+    }
+    // Its worker hangs, and must go too.
+    run(Command::new("sh").args(["-c", &format!("kill -9 -{}", child.id())]), "").success();
+    assert!(!child.wait().unwrap().success());
+    let groups = &measurements(&kit)["groups"];
+    assert_eq!([0, 1].map(|index| &groups[index]["versions"][0]["median_ns"]), [1e6, 2e6]);
+    assert!(groups[2]["error"].as_str().unwrap().contains("cut off"));
 }
 
 #[test]

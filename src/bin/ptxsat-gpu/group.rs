@@ -62,8 +62,9 @@ pub fn time(
 
     let timings = group.versions.iter().enumerate().map(|(index, version)| {
         let samples_ns: Vec<_> = rounds.iter().map(|round| round[index]).collect();
-        let (name, counts) = (version.name.clone(), version.counts.clone());
-        Timing { name, counts, median_ns: median(samples_ns.clone()), samples_ns }
+        let KitVersion { name, entry, counts, costs, .. } = version.clone();
+        let median_ns = median(samples_ns.clone());
+        Timing { name, entry: Some(entry), counts, costs, median_ns, samples_ns }
     });
     Ok((Method { batch: Some(launches), changed_bytes: Some(changed) }, timings.collect()))
 }

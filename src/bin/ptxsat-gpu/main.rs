@@ -24,7 +24,7 @@ use tempfile::NamedTempFile;
 
 use crate::format::{
     manifest::{self, Manifest},
-    measurements::{self, Measurements, TimedGroup},
+    measurements::{self, Measurements},
 };
 
 /// Times the kernels of a kit from `ptxsat cost kit`, for `ptxsat cost fit`.
@@ -92,23 +92,34 @@ fn run(options: &Options, manifest: &Manifest, output: &Path) -> Result<ExitCode
     drop(draft_of(output).map_err(unwritable)?);
 
     say(&format!("{} (sm_{}), driver {}", card.name, card.sm, card.driver));
-    let (groups, failures) = time_groups(options, manifest);
-    let timed = groups.iter().filter(|group| group.error.is_none()).count();
+    let mut measurements = Measurements::new(card, manifest);
+    let failures = time_groups(options, manifest, &mut measurements, output);
+    let timed = count_timed(&measurements);
     if timed == 0 {
         say("error: no group could be timed, so nothing was written");
         return Ok(ExitCode::FAILURE);
     }
-    save(output, &Measurements::new(card, &manifest.arch, groups)).map_err(unwritable)?;
+    save(output, &measurements).map_err(unwritable)?;
     say(&format!("wrote {}: {timed} of {} groups timed", output.display(), manifest.groups.len()));
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Also counts the groups that should have worked and did not.
-fn time_groups(options: &Options, manifest: &Manifest) -> (Vec<TimedGroup>, usize) {
+fn count_timed(measurements: &Measurements) -> usize {
+    measurements.groups.iter().filter(|group| group.error.is_none()).count()
+}
+
+/// Saves after each group, so that a run that is cut off loses none that ended. Returns how many
+/// groups should have worked and did not.
+fn time_groups(
+    options: &Options,
+    manifest: &Manifest,
+    measurements: &mut Measurements,
+    output: &Path,
+) -> usize {
     let total = manifest.groups.len();
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}");
     let bar = ProgressBar::new(total as u64).with_style(style.expect("the template is valid"));
-    let (mut groups, mut failures) = (Vec::new(), 0);
+    let mut failures = 0;
     let mut supervisor = worker::Supervisor::new(options);
     for (index, group) in manifest.groups.iter().enumerate() {
         bar.set_message(group.name.clone());
@@ -127,20 +138,18 @@ fn time_groups(options: &Options, manifest: &Manifest) -> (Vec<TimedGroup>, usiz
         };
         bar.suspend(|| say(&format!("[{}/{total}] {}: {summary}", index + 1, group.name)));
         bar.inc(1);
-        let error = outcome.as_ref().err().cloned();
-        let (method, versions) = outcome.unwrap_or_default();
-        groups.push(TimedGroup {
-            name: group.name.clone(),
-            kind: group.kind,
-            grid: group.launch.grid,
-            block: group.launch.block,
-            error,
-            method,
-            versions,
-        });
+        let timed = &mut measurements.groups[index];
+        timed.error = outcome.as_ref().err().cloned();
+        (timed.method, timed.versions) = outcome.unwrap_or_default();
+        // A later attempt may work, so the run goes on.
+        if count_timed(measurements) > 0
+            && let Err(error) = save(output, measurements)
+        {
+            bar.suspend(|| say(&format!("warning: cannot write {}: {error}", output.display())));
+        }
     }
     bar.finish_and_clear();
-    (groups, failures)
+    failures
 }
 
 /// A file beside `path`, to be renamed to it once it is whole.
@@ -155,6 +164,7 @@ fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
 fn save(path: &Path, measurements: &Measurements) -> io::Result<()> {
     let mut draft = draft_of(path)?;
     writeln!(draft, "{}", serde_json::to_string_pretty(measurements)?)?;
+    draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::base::{Error, demangle::demangle, files::read_text};
 use crate::cli::{args::Flags, print, warn, write_output};
-use crate::compiler::options::Options;
+use crate::compiler::{options::Options, session::load_rules};
 use crate::tools::{
     check::{self, GivenInputs},
     shared::{
@@ -62,7 +62,15 @@ pub(super) fn run(args: &Args) -> Result<(), Error> {
     }
     // One card runs the whole kit, so a module's own target gives way.
     let mut options = args.flags.options()?;
-    let mut kit = probes::kit(&probes::target(options.arch.get_or_insert("sm_90".into()))?)?;
+    let target = probes::target(options.arch.get_or_insert("sm_90".into()))?;
+    let rules = load_rules(&options)?;
+    let mut kit = probes::kit(&target, &rules)?;
+    for instruction in rules.instructions.iter().filter(|it| it.least_sm > target.sm) {
+        warn(&format!(
+            "no probe for {}, which needs sm_{}",
+            instruction.name, instruction.least_sm
+        ));
+    }
     let manifest = args.output.join(manifest::FILE_NAME);
     if manifest.exists() && !Manifest::is_one(&read_text(&manifest)?) {
         Err(format!("{} is not a kit's manifest; choose another folder", manifest.display()))?;

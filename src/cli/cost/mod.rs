@@ -3,11 +3,12 @@
 mod kit;
 mod sweep;
 
-use super::{Status, print, write_output};
+use super::{Status, print, warn, write_output};
 use crate::base::{Error, files::read_text};
 use crate::compiler::{
     cost::{Key, Profile},
     options::Options,
+    rules::RuleSet,
     session::load_rules,
 };
 use crate::tools::tune::{
@@ -73,25 +74,30 @@ struct ProfileArgs {
 }
 
 impl ProfileArgs {
-    fn keys(&self) -> Result<Vec<Key>, Error> {
-        Ok(load_rules(&Options { rules: self.rules.clone(), ..<_>::default() })?.cost_keys())
+    fn rules(&self) -> Result<RuleSet, Error> {
+        load_rules(&Options { rules: self.rules.clone(), ..<_>::default() })
     }
 
     fn load(&self, sm: u32, keys: &[Key]) -> Result<Profile, String> {
-        Profile::new(self.cost.as_deref(), &self.set, sm, keys)
+        let profile = Profile::new(self.cost.as_deref(), &self.set, sm, keys)?;
+        profile.likely_slips(keys).iter().for_each(|slip| warn(slip));
+        Ok(profile)
     }
 }
 
 pub(super) fn run(args: &Args) -> Result<Status, Error> {
     match &args.command {
-        Command::Show { arch, profile } => {
-            print(&profile.load(probes::target(arch)?.sm, &profile.keys()?)?.to_string())?
-        }
+        Command::Show { arch, profile } => print(
+            &profile.load(probes::target(arch)?.sm, &profile.rules()?.cost_keys())?.to_string(),
+        )?,
         Command::Sweep(args) => sweep::run(args)?,
         Command::Kit(args) => kit::run(args)?,
         Command::Fit { measurements, output, by, profile } => {
             let files = measurements.iter().map(|path| read_measurements(path, output));
-            let data = Data::parse(&files.collect::<Result<Vec<_>, _>>()?, &profile.keys()?)?;
+            let data = Data::parse(
+                &files.collect::<Result<Vec<_>, _>>()?,
+                tune::declared::costs(&profile.rules()?),
+            )?;
             let fit = fit::fit(&data, *by, &profile.load(data.sm, &data.keys)?)?;
             let _ = write!(io::stderr(), "{fit}");
             write_output(output, fit.profile.to_string().as_bytes())?;

@@ -3,7 +3,7 @@
 use super::{
     counts::Counts,
     explorer::{AlternativeId, Explorer},
-    format::manifest::{Buffer, Contents, Fill, Group, Kind, KitLaunch, PointerSlot},
+    format::manifest::{Buffer, Contents, Fill, Group, Kind, KitLaunch, KitVersion, PointerSlot},
     kit::Kit,
     sweep::search,
 };
@@ -58,7 +58,21 @@ pub(crate) struct Input<'a> {
 
     analysed: Analysed,
     stock: OnceCell<Result<String, String>>,
-    compiled: FxHashMap<CostModel, String>,
+    compiled: FxHashMap<CostModel, Compiled>,
+}
+
+/// The module under one set of costs.
+struct Compiled {
+    ptx: String,
+    /// By the symbols of the kernels.
+    counts: FxHashMap<String, Counts>,
+}
+
+/// A plan of one kernel, and the costs that choose it.
+struct Rival {
+    name: String,
+    costs: CostModel,
+    counts: Option<Counts>,
 }
 
 impl<'a> Input<'a> {
@@ -74,8 +88,7 @@ impl<'a> Input<'a> {
     }
 
     pub fn kernels(&self) -> Vec<(FunctionId, String)> {
-        let functions = self.analysed.program.functions.iter_enumerated();
-        functions.filter(|(_, it)| it.kernel).map(|(id, it)| (id, it.name.clone())).collect()
+        kernels_of(&self.analysed)
     }
 
     /// No other thread may be busy, as the launch is sought in a child process.
@@ -90,7 +103,8 @@ impl<'a> Input<'a> {
             Ok(launch) => describe(&launch),
             Err(reason) => return Ok(KitOutcome::Skipped(reason)),
         };
-        if !self.ptx(self.original.settings.costs.clone())?.contains(&format!(".entry {symbol}(")) {
+        let in_force = self.original.settings.costs.for_kernel(&symbol);
+        if !self.compile(in_force)?.ptx.contains(&format!(".entry {symbol}(")) {
             return Ok(KitOutcome::Skipped("LLVM gives it another name in the PTX".into()));
         }
         let stem = Path::new(&self.original.name).file_stem().unwrap_or_default();
@@ -102,9 +116,13 @@ impl<'a> Input<'a> {
         let without_stock = stock.as_ref().err().cloned();
         let mut versions = Vec::from_iter(stock);
         let plans = self.distinct_plans(kernel, &symbol, wishes.plans)?;
-        for (name, ptx, counts) in &plans {
-            let (stem, counts) = (format!("{stem}-{name}"), Vec::from_iter(counts.nonzero()));
-            versions.push(kit.add_version(name, &stem, ptx.clone(), &symbol, Some(&counts)));
+        let keys = Key::in_profile_with(&self.original.settings.rules.cost_keys());
+        for (Rival { name, costs, counts }, ptx) in &plans {
+            let counts = counts.as_ref().map(|counts| Vec::from_iter(counts.nonzero()));
+            let stem = format!("{stem}-{name}");
+            let version = kit.add_version(name, &stem, ptx.clone(), &symbol, counts.as_deref());
+            let costs = keys.iter().map(|&key| (key.name().into(), costs.get(key))).collect();
+            versions.push(KitVersion { costs: Some(costs), ..version });
         }
         let outcome = KitOutcome::Added {
             plans: plans.len(),
@@ -142,24 +160,31 @@ impl<'a> Input<'a> {
         kernel: FunctionId,
         symbol: &str,
         most: usize,
-    ) -> Result<Vec<(String, String, Counts)>, Error> {
+    ) -> Result<Vec<(Rival, String)>, Error> {
         let keys = self.original.settings.rules.cost_keys();
         let plans = self.best_plans(kernel, if most > 1 { &keys } else { &[] })?;
         let ptxas = (plans.len() > 1).then(|| Ptxas::find(None));
         let arch = self.original.settings.target.arch.clone();
-        let (mut taken, mut codes) = (Vec::new(), Vec::new());
-        for (name, costs, counts) in plans {
+        let (mut taken, mut codes) = (Vec::<(Rival, String)>::new(), Vec::new());
+        for mut plan in plans {
             if taken.len() == most {
                 break;
             }
-            let ptx = self.ptx(costs)?;
-            if taken.iter().any(|(_, other, paid)| *other == ptx || *paid == counts) {
+            let Compiled { ptx, counts } = self.compile(plan.costs.clone())?;
+            if taken.is_empty() {
+                plan.counts = counts.get(symbol).cloned();
+            }
+            // Where they differ, the costs also changed a rewrite before planning, whose work no
+            // count holds.
+            plan.counts.take_if(|foreseen| Some(&*foreseen) != counts.get(symbol));
+            let pays_alike = |other: &Rival| plan.counts.is_some() && other.counts == plan.counts;
+            if taken.iter().any(|(other, text)| text == ptx || pays_alike(other)) {
                 continue;
             }
-            let code = ptxas.as_ref().and_then(|ptxas| ptxas.cubin_of(symbol, &ptx, &arch));
+            let code = ptxas.as_ref().and_then(|ptxas| ptxas.cubin_of(symbol, ptx, &arch));
             if code.is_none() || !codes.contains(&code) {
                 codes.push(code);
-                taken.push((name, ptx, counts));
+                taken.push((plan, ptx.clone()));
             }
         }
         Ok(taken)
@@ -168,13 +193,9 @@ impl<'a> Input<'a> {
     /// The plan in force, then those that some other value of one of `keys` would choose, the
     /// cheapest first. They are the rivals that a fitted profile has to decide between. Each is
     /// named for the nearest setting that chooses it.
-    fn best_plans(
-        &self,
-        kernel: FunctionId,
-        keys: &[Key],
-    ) -> Result<Vec<(String, CostModel, Counts)>, Error> {
-        let (mut explorer, base) =
-            (Explorer::new(&self.analysed, kernel), &self.original.settings.costs);
+    fn best_plans(&self, kernel: FunctionId, keys: &[Key]) -> Result<Vec<Rival>, Error> {
+        let mut explorer = Explorer::new(&self.analysed, kernel);
+        let base = &explorer.costs_in_force();
         let mut found = vec![(explorer.choose(base)?, 0, None)];
         for &key in keys {
             let row = search::line(&mut explorer, base, key, u32::MAX)?;
@@ -187,11 +208,20 @@ impl<'a> Input<'a> {
         found.sort_by_key(|&(plan, distance, _)| (plan, distance));
         found.dedup_by_key(|&mut (plan, ..)| plan);
         found[1..].sort_by(|a, b| counts(a.0).price(base).total_cmp(&counts(b.0).price(base)));
-        let named = |(plan, _, setting): (_, _, Option<(Key, u32)>)| match setting {
-            Some((key, cost)) => {
-                (format!("{}={cost}", key.name()), base.with(key, cost), counts(plan))
-            }
-            None => ("ptxsat".into(), base.clone(), counts(plan)),
+        // Whoever declares an instruction wants to see the kernel with it and without it.
+        let declared = keys.iter().filter(|key| matches!(key, Key::Declared(_)));
+        let opposite = |&key: &Key| {
+            let uses = |plan| counts(plan).of(key) > 0.0;
+            found.iter().map(|it| it.0).find(|&plan| uses(plan) != uses(found[0].0))
+        };
+        let wanted = Vec::from_iter(declared.filter_map(opposite));
+        found[1..].sort_by_key(|(plan, ..)| !wanted.contains(plan));
+        let named = |(plan, _, setting): (_, _, Option<(Key, u32)>)| {
+            let (name, costs) = match setting {
+                Some((key, cost)) => (format!("{}={cost}", key.name()), base.with(key, cost)),
+                None => ("ptxsat".into(), base.clone()),
+            };
+            Rival { name, costs, counts: Some(counts(plan)) }
         };
         Ok(found.into_iter().map(named).collect())
     }
@@ -205,15 +235,31 @@ impl<'a> Input<'a> {
         self.stock.get_or_init(|| Child::run(MOST_SECONDS, print)?)
     }
 
-    fn ptx(&mut self, costs: CostModel) -> Result<String, Error> {
+    /// From the start, as a build with these costs would: some rewrites read them before planning.
+    fn compile(&mut self, costs: CostModel) -> Result<&Compiled, Error> {
         let entry = match self.compiled.entry(costs) {
-            Entry::Occupied(known) => return Ok(known.get().clone()),
+            Entry::Occupied(known) => return Ok(known.into_mut()),
             Entry::Vacant(entry) => entry,
         };
-        let plans = self.analysed.solve(entry.key(), Pick::Cheapest)?.plans();
-        let output = self.analysed.lower_copy(&plans, Annotate::No)?.emit(Emit::Ptx)?;
-        Ok(entry.insert(text(output)).clone())
+        let (mut loaded, costs) = (self.session.load()?, entry.key());
+        loaded.settings.costs = costs.clone();
+        let analysed = loaded.analyse()?;
+        let mut explorer = Explorer::new(&analysed, FunctionId::new(0));
+        let mut counts = FxHashMap::default();
+        for (kernel, symbol) in kernels_of(&analysed) {
+            explorer.turn_to(kernel);
+            let plan = explorer.choose(costs)?;
+            counts.insert(symbol, explorer.alternatives[plan].counts.clone());
+        }
+        let plans = analysed.solve(costs, Pick::Cheapest)?.plans();
+        let ptx = text(analysed.lower(&plans, Annotate::No).emit(Emit::Ptx)?);
+        Ok(entry.insert(Compiled { ptx, counts }))
     }
+}
+
+fn kernels_of(analysed: &Analysed) -> Vec<(FunctionId, String)> {
+    let functions = analysed.program.functions.iter_enumerated();
+    functions.filter(|(_, it)| it.kernel).map(|(id, it)| (id, it.name.clone())).collect()
 }
 
 fn text(output: Output) -> String {

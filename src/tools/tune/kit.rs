@@ -35,7 +35,8 @@ impl Kit {
             .find(|file| self.files.get(file).is_none_or(|taken| *taken == ptx))
             .expect("there is always another number");
         self.files.insert(file.clone(), ptx);
-        KitVersion { name: name.into(), ptx: file, entry: entry.into(), counts: counts.map(totals) }
+        let counts = counts.map(totals);
+        KitVersion { name: name.into(), ptx: file, entry: entry.into(), counts, costs: None }
     }
 
     pub fn add_group(&mut self, group: Group) {

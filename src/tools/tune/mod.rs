@@ -2,6 +2,7 @@
 //! profile fitted to the times.
 
 mod counts;
+pub(crate) mod declared;
 mod explorer;
 pub(crate) mod fit;
 #[allow(dead_code, reason = "ptxsat-gpu compiles this module too, and uses the rest")]

@@ -1,14 +1,71 @@
 //! Measurements, checked and turned into cycles.
 
-use crate::compiler::cost::{Key, parse_key};
+use super::{
+    order::{self, Rivals},
+    solve::is_noise,
+};
+use crate::compiler::cost::{CostModel, Key, parse_key};
 use crate::tools::tune::counts::Counts;
 use crate::tools::tune::format::{
-    manifest::Kind,
+    manifest::{DeclaredCosts, Kind},
     measurements::{Card, Measurements, TimedGroup, Timing},
 };
+use std::collections::BTreeSet;
 
-/// Times this close may differ only by where the code and the data lie, which no repeat shows.
-const LEAST_NOISE: f64 = 0.01;
+/// The contents of one or more measurement files, all from cards of one target.
+pub(crate) struct Data {
+    pub sm: u32,
+    /// The costs that its counts may name.
+    pub keys: Vec<Key>,
+    pub(super) rivals: Vec<Rivals>,
+    /// The cards, with their drivers.
+    pub(super) source: String,
+    pub(super) samples: Vec<Sample>,
+    /// The groups that the runner could not time, with the reasons.
+    pub(super) failed: Vec<(String, String)>,
+}
+
+impl Data {
+    /// Takes each file's name and text, and the `declared` costs of the rules in force. A file tells
+    /// of those that it was measured with.
+    pub fn parse(files: &[(String, String)], mut declared: DeclaredCosts) -> Result<Self, String> {
+        let keys = |declared: &DeclaredCosts| {
+            let own =
+                declared.iter().map(|(name, it)| Key::declared(name, &it.meaning, it.default));
+            Vec::from_iter(Key::ALL.into_iter().chain(own))
+        };
+        let (mut samples, mut failed, mut cards) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let mut target = None;
+        for (name, text) in files {
+            let in_file = |fault| format!("{name}: {fault}");
+            let measurements = Measurements::parse(text).map_err(in_file)?;
+            for (name, cost) in &measurements.declared {
+                if Key::is_reserved(name) {
+                    return Err(in_file(format!("`{name}` cannot be a declared cost")));
+                }
+                declared.entry(name.clone()).or_insert_with(|| cost.clone());
+            }
+            samples.extend(samples_of(&measurements, &keys(&declared)).map_err(in_file)?);
+            let Measurements { card, groups, .. } = measurements;
+            let (sm, first) = *target.get_or_insert((card.sm, name));
+            if sm != card.sm {
+                return Err(format!(
+                    "{first} is from sm_{sm} and {name} from sm_{}; fit each target on its own",
+                    card.sm
+                ));
+            }
+            cards.insert(format!("{} (driver {})", card.name, card.driver));
+            failed.extend(groups.into_iter().filter_map(|group| Some((group.name, group.error?))));
+        }
+        let (sm, _) = target.ok_or("there are no measurements")?;
+        let (keys, source) = (keys(&declared), Vec::from_iter(cards).join(" and "));
+        Ok(Self { sm, rivals: order::rivals(&keys, &declared), keys, source, samples, failed })
+    }
+
+    pub(super) fn kernels(&self) -> impl Iterator<Item = &Sample> + Clone {
+        self.samples.iter().filter(|sample| sample.kind == Kind::Kernel)
+    }
+}
 
 /// Versions of one kernel. What they have in common is a time of its own that no key explains.
 pub(super) struct Sample {
@@ -20,6 +77,8 @@ pub(super) struct Sample {
 pub(super) struct Observation {
     pub name: String,
     pub counts: Option<Counts>,
+    /// For a plan of a user's kernel, unless the file is older than these.
+    pub recipe: Option<Recipe>,
     /// The cycles that a multiprocessor spends for each warp that it runs.
     pub cycles: f64,
     /// The standard error of `cycles`.
@@ -28,11 +87,20 @@ pub(super) struct Observation {
     pub is_tied: bool,
 }
 
+/// How to get a plan again.
+pub(super) struct Recipe {
+    pub symbol: String,
+    pub costs: Vec<(Key, u32)>,
+}
+
 impl Observation {
     /// Whether the difference between two times is within the noise.
     pub fn ties_with(&self, other: &Self) -> bool {
-        let noise = (3.0 * self.error.hypot(other.error)).max(LEAST_NOISE * self.cycles);
-        (self.cycles - other.cycles).abs() <= noise
+        is_noise(self.cycles, other.cycles, self.error.hypot(other.error))
+    }
+
+    pub fn beats(&self, other: &Self) -> bool {
+        self.cycles < other.cycles && !self.ties_with(other)
     }
 
     pub fn price(&self, cost: impl Fn(Key) -> f64) -> Option<f64> {
@@ -41,6 +109,27 @@ impl Observation {
 }
 
 impl Sample {
+    /// The symbol of a user's kernel.
+    pub fn symbol(&self) -> Option<&str> {
+        self.versions.iter().find_map(|version| Some(version.recipe.as_ref()?.symbol.as_str()))
+    }
+
+    /// Of ptxsat's plans.
+    pub fn fastest(&self) -> Option<&Observation> {
+        let plans = self.versions.iter().filter(|it| it.counts.is_some() || it.recipe.is_some());
+        plans.min_by(|a, b| a.cycles.total_cmp(&b.cycles))
+    }
+
+    /// The plan that costs least. Of equals it is the slowest, so that a tie earns the model nothing.
+    pub fn choice(&self, model: &CostModel) -> Option<&Observation> {
+        let model = model.for_kernel(self.symbol().unwrap_or_default());
+        let priced =
+            self.versions.iter().filter_map(|it| Some((it, it.counts.as_ref()?.price(&model))));
+        let cheapest =
+            priced.min_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cycles.total_cmp(&a.0.cycles)));
+        cheapest.map(|(version, _)| version)
+    }
+
     /// The versions that enter the fit, with their counts.
     pub fn priced(&self) -> impl Iterator<Item = (&Observation, &Counts)> {
         let distinct = self.versions.iter().filter(|version| !version.is_tied);
@@ -69,7 +158,7 @@ impl Sample {
 }
 
 /// The groups that were timed.
-pub(super) fn samples(measurements: &Measurements, keys: &[Key]) -> Result<Vec<Sample>, String> {
+fn samples_of(measurements: &Measurements, keys: &[Key]) -> Result<Vec<Sample>, String> {
     let timed = measurements.groups.iter().filter(|group| group.error.is_none());
     let sample = |group: &TimedGroup| {
         let versions = group.versions.iter().map(|timing| {
@@ -108,8 +197,16 @@ fn observation(
         counts.add(parse_key(name, keys)?, count);
     }
     let counts = timing.counts.is_some().then_some(counts);
+    let in_profile = Key::in_profile_with(keys);
+    let cost = |(name, &cost): (&String, &u32)| {
+        let key = Key::among(&in_profile, name).map_or_else(|| parse_key(name, keys), Ok)?;
+        Ok::<_, String>((key, cost))
+    };
+    let costs = timing.costs.iter().flatten().map(cost).collect::<Result<_, _>>()?;
+    let symbol = timing.entry.clone().filter(|_| timing.costs.is_some());
+    let recipe = symbol.map(|symbol| Recipe { symbol, costs });
     let error = cycles * standard_error(timing) / timing.median_ns;
-    Ok(Observation { name: timing.name.clone(), counts, cycles, error, is_tied: false })
+    Ok(Observation { name: timing.name.clone(), counts, recipe, cycles, error, is_tied: false })
 }
 
 /// Of the median. It comes from the median deviation, which a few disturbed samples do not move.

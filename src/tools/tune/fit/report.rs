@@ -1,6 +1,9 @@
 //! What a fit found, and how far to trust it.
 
-use std::fmt::{self, Formatter};
+use std::{
+    cmp::Ordering,
+    fmt::{self, Formatter},
+};
 
 use comfy_table::{CellAlignment, Table, presets};
 
@@ -14,7 +17,8 @@ impl fmt::Display for Fit<'_> {
         }
         self.residuals(out)?;
         self.costs(out)?;
-        self.choices(out)
+        self.choices(out)?;
+        self.changes(out)
     }
 }
 
@@ -68,10 +72,20 @@ impl Fit<'_> {
         for &key in self.data.keys.iter().filter(|key| !self.solution.determined.contains(key)) {
             let reason = match self.solution.cycles[&key].standard_error {
                 f64::INFINITY => "no timing sets it apart",
+                _ if !self.solution.probed.contains(&key) => "no probe measures it",
                 _ => "the timings scatter too much",
             };
-            let (name, cost) = (key.name(), self.base.get(key));
-            writeln!(out, "Not determined: {name} stays {cost}, as {reason}.")?;
+            let (name, cost) = (key.name(), self.profile.get(key).cost);
+            let verb = if cost == self.base.get(key) { "stays" } else { "becomes" };
+            writeln!(out, "Not determined: {name} {verb} {cost}, as {reason}.")?;
+        }
+        for (key, placed) in &self.solution.costs {
+            let Some(other) = placed.moved_for else { continue };
+            let (name, cost, other) = (key.name(), placed.cost, other.name());
+            writeln!(
+                out,
+                "Order kept: {name} is moved to {cost}, as its difference from {other} is within the error."
+            )?;
         }
         Ok(())
     }
@@ -104,6 +118,52 @@ impl Fit<'_> {
             self.trials.len(),
             self.trials.iter().filter(|trial| won(trial, trial.by_base)).count(),
         )
+    }
+
+    /// The decisions that the new profile makes otherwise than the old.
+    fn changes(&self, out: &mut Formatter) -> fmt::Result {
+        let model = self.profile.model();
+        let orders = self.data.rivals.iter().filter_map(|&[key, other]| {
+            let [(was, then), (is, now)] = [&self.base, &model].map(|costs| {
+                let (own, others) = (costs.get(key), costs.get(other));
+                let words = match own.cmp(&others) {
+                    Ordering::Less => "cheaper than",
+                    Ordering::Equal => "as dear as",
+                    Ordering::Greater => "dearer than",
+                };
+                (words, format!("{own} against {others}"))
+            });
+            let (key, other) = (key.name(), other.name());
+            (was != is).then(|| format!("{key} is now {is} {other}: {now}, where it was {then}."))
+        });
+        let plans = self.data.kernels().filter_map(|kernel| {
+            let tuning = self.tunings.iter().find(|it| std::ptr::eq(it.kernel, kernel));
+            let (name, before) = (&kernel.name, &kernel.choice(&self.base)?.name);
+            if let Some(tuning) = tuning.filter(|it| it.obstacle.is_none()) {
+                let gain = tuning.gain();
+                return Some(format!(
+                    "{name} gets a section of its own: {gain}, the fitted choice."
+                ));
+            }
+            let after = &kernel.choice(&model)?.name;
+            (before != after).then(|| format!("{name} gets the plan `{after}`, not `{before}`."))
+        });
+        let changes = Vec::from_iter(orders.chain(plans));
+        match changes.is_empty() {
+            true => writeln!(
+                out,
+                "\nThe profile changes no order of two ways to make an access, and no timed kernel's plan."
+            )?,
+            false => {
+                writeln!(out, "\nDecisions that the profile changes:\n  {}", changes.join("\n  "))?
+            }
+        }
+        for tuning in &self.tunings {
+            let Some(obstacle) = tuning.obstacle else { continue };
+            let (name, gain) = (&tuning.kernel.name, tuning.gain());
+            writeln!(out, "No section for {name}, though {gain}: {obstacle}.")?;
+        }
+        Ok(())
     }
 }
 

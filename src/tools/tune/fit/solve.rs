@@ -9,6 +9,25 @@ pub(super) struct Unknown {
     pub value: f64,
     /// Infinite where other values would fit exactly as well.
     pub standard_error: f64,
+    /// How far each of several independent sources of error moves it.
+    errors: DVector<f64>,
+}
+
+impl Unknown {
+    /// The standard error of the difference. What moves both alike does not count.
+    pub fn error_beside(&self, other: &Self) -> f64 {
+        match self.standard_error + other.standard_error {
+            f64::INFINITY => f64::INFINITY,
+            _ => (&self.errors - &other.errors).norm(),
+        }
+    }
+}
+
+/// Whether the difference between two figures, of this standard error, is within the noise.
+pub(super) fn is_noise(one: f64, other: f64, error: f64) -> bool {
+    // Times this close may differ only by where the code and the data lie, which no repeat shows.
+    const LEAST_NOISE: f64 = 0.01;
+    (one - other).abs() <= (3.0 * error).max(LEAST_NOISE * one)
 }
 
 /// Minimises `|a x - b|` over `x >= 0`. `freedom` is the number of independent rows.
@@ -25,20 +44,15 @@ pub(super) fn solve(a: &DMatrix<f64>, b: &DVector<f64>, freedom: usize) -> Vec<U
     let eigen = gram.symmetric_eigen();
     let rank = eigen.eigenvalues.iter().filter(|&&value| value > TINY).count();
     let variance = (&a * &x - b).norm_squared() / freedom.saturating_sub(rank).max(1) as f64;
-    let spread = |unknown: usize| {
-        let parts = eigen.eigenvalues.iter().enumerate().map(|(direction, &value)| {
-            let share = eigen.eigenvectors[(unknown, direction)].powi(2);
-            match (value > TINY, share > TINY) {
-                (true, _) => variance * share / value,
-                (false, true) => f64::INFINITY,
-                (false, false) => 0.0,
-            }
-        });
-        parts.sum::<f64>().sqrt()
-    };
-    let unknown = |(index, length): (usize, f64)| Unknown {
-        value: x[index] / length,
-        standard_error: spread(index) / length,
+    let unknown = |(index, length): (usize, f64)| {
+        let shares = eigen.eigenvectors.row(index).transpose();
+        let error = |share: f64, value: f64| match value > TINY {
+            true => share * (variance / value).sqrt() / length,
+            false if share * share > TINY => f64::INFINITY,
+            false => 0.0,
+        };
+        let errors = shares.zip_map(&eigen.eigenvalues, error);
+        Unknown { value: x[index] / length, standard_error: errors.norm(), errors }
     };
     lengths.into_iter().enumerate().map(unknown).collect()
 }

@@ -1,11 +1,14 @@
 //! All timings here are synthetic: made from a known profile, with noise.
 
 use super::*;
-use crate::compiler::{cost::Key::*, target::Target};
+use crate::compiler::{
+    cost::Key::{self, *},
+    target::Target,
+};
 use crate::tools::tune::{
     format::{
-        manifest::Counts,
-        measurements::{Card, TimedGroup, Timing},
+        manifest::{Counts, Manifest},
+        measurements::{Card, Measurements, TimedGroup, Timing},
     },
     probes,
 };
@@ -38,7 +41,14 @@ fn timed(name: &str, kind: Kind, shared: f64, versions: Vec<Option<Counts>>) -> 
             count * truth(Key::among(&Key::ALL, name).unwrap(), kind)
         };
         let median_ns = warps_in_turn * (shared + counts.iter().flatten().map(price).sum::<f64>());
-        Timing { name: format!("v{index}"), counts, median_ns, samples_ns: vec![median_ns] }
+        Timing {
+            name: format!("v{index}"),
+            entry: None,
+            costs: None,
+            counts,
+            median_ns,
+            samples_ns: vec![median_ns],
+        }
     });
     let (grid, block) = ([grid, 1, 1], [block, 1, 1]);
     TimedGroup {
@@ -54,28 +64,43 @@ fn timed(name: &str, kind: Kind, shared: f64, versions: Vec<Option<Counts>>) -> 
 
 /// The real kit's probes, each off by up to `noise`.
 fn probes(noise: f64) -> Vec<TimedGroup> {
+    probes_on_a_card(noise, 7, |key| key)
+}
+
+/// On this card each key takes as long as its `twin` does in [`truth`].
+fn probes_on_a_card(noise: f64, seed: u64, twin: impl Fn(Key) -> Key) -> Vec<TimedGroup> {
     let target = Target { arch: "sm_90".into(), sm: 90, ptx: 87, cuda: true };
-    let mut random = Rng::with_seed(7);
-    let groups = probes::kit(&target).unwrap().manifest.groups.into_iter().map(|group| {
-        let versions = group.versions.into_iter().map(|version| version.counts).collect();
-        let mut group = timed(&group.name, group.kind, 50.0 + 100.0 * random.f64(), versions);
-        for version in &mut group.versions {
-            version.median_ns *= 1.0 + noise * (2.0 * random.f64() - 1.0);
-        }
-        group
-    });
+    let mut random = Rng::with_seed(seed);
+    let groups =
+        probes::kit(&target, &<_>::default()).unwrap().manifest.groups.into_iter().map(|group| {
+            let real = |(name, &count): (&String, &f64)| {
+                (twin(Key::among(&Key::ALL, name).unwrap()).name().to_owned(), count)
+            };
+            let paid = group
+                .versions
+                .iter()
+                .map(|it| Some(it.counts.as_ref()?.iter().map(real).collect()));
+            let mut timed =
+                timed(&group.name, group.kind, 50.0 + 100.0 * random.f64(), paid.collect());
+            for (timing, version) in timed.versions.iter_mut().zip(group.versions) {
+                timing.counts = version.counts;
+                timing.median_ns *= 1.0 + noise * (2.0 * random.f64() - 1.0);
+            }
+            timed
+        });
     groups.collect()
 }
 
 fn file(sm: u32, groups: Vec<TimedGroup>) -> (String, String) {
     let (name, driver) = ("Synthetic".into(), "none".into());
     let card = Card { name, driver, sm, multiprocessors: MULTIPROCESSORS, clock_khz: 1_000_000 };
-    let text = serde_json::to_string(&Measurements::new(card, "sm_75", groups)).unwrap();
-    (format!("{sm}.json"), text)
+    let mut measurements = Measurements::new(card, &Manifest::new("sm_75", Vec::new()));
+    measurements.groups = groups;
+    (format!("{sm}.json"), serde_json::to_string(&measurements).unwrap())
 }
 
 fn data(groups: Vec<TimedGroup>) -> Data {
-    Data::parse(&[file(90, groups)], &Key::ALL).unwrap()
+    Data::parse(&[file(90, groups)], <_>::default()).unwrap()
 }
 
 #[test]
@@ -85,7 +110,7 @@ fn recovers_a_known_profile_from_noisy_probes() {
     {
         let fit = fit(&data, regime, &base).unwrap();
         let unit = fit.solution.unit;
-        let unprobed = [Clone, Instruction, CodeSize, LiveValue];
+        let unprobed = [Clone, CodeSize, LiveValue];
         for key in Key::ALL.into_iter().filter(|key| !unprobed.contains(key)) {
             let entry = fit.profile.get(key);
             let expected = truth(key, kind) / unit;
@@ -181,10 +206,93 @@ fn bad_measurements_are_named() {
         ("\"card\"", "\"cart\"", "missing field `card`"),
     ] {
         let error =
-            Data::parse(&[(name.clone(), text.replace(from, to))], &Key::ALL).err().unwrap();
+            Data::parse(&[(name.clone(), text.replace(from, to))], <_>::default()).err().unwrap();
         assert!(error.starts_with("90.json: ") && error.contains(expected), "{error}");
     }
-    let mixed = Data::parse(&[file(90, vec![]), file(80, vec![])], &Key::ALL).err().unwrap();
+    let mixed = Data::parse(&[file(90, vec![]), file(80, vec![])], <_>::default()).err().unwrap();
     assert!(mixed.contains("fit each target on its own"), "{mixed}");
     assert!(fit(&data(vec![]), Regime::Latency, &Profile::for_sm(90)).is_err());
+}
+
+#[test]
+fn noise_does_not_put_nc_above_a_plain_load() {
+    let mut held_back = 0;
+    for seed in 0..12 {
+        let twin = |key| if key == LdGlobalNc { LdGlobal } else { key };
+        let data = data(probes_on_a_card(0.02, seed, twin));
+        for regime in [Regime::Throughput, Regime::Latency] {
+            let fit = fit(&data, regime, &Profile::for_sm(90)).unwrap();
+            assert!(fit.profile.get(LdGlobalNc).cost < fit.profile.get(LdGlobal).cost, "{fit}");
+            let cycles = |key| fit.solution.cycles[&key].value;
+            if cycles(LdGlobalNc) > cycles(LdGlobal) {
+                assert!(fit.to_string().contains("Order kept: ld_global_nc is moved"), "{fit}");
+                held_back += 1;
+            }
+        }
+    }
+    assert!(held_back >= 6, "the noise must reverse some of the fits");
+}
+
+#[test]
+fn a_real_difference_changes_the_order_and_is_reported() {
+    assert!(truth(LdShared, Kind::Throughput) < truth(LdGlobal, Kind::Throughput));
+    let twin = |key| match key {
+        LdGlobalNc => LdGlobal,
+        LdGlobal => LdShared,
+        other => other,
+    };
+    let data = data(probes_on_a_card(0.02, 1, twin));
+    let report = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap().to_string();
+    assert!(report.contains("ld_global_nc is now dearer than ld_global: "), "{report}");
+}
+
+#[test]
+fn a_key_that_is_not_determined_keeps_its_order_with_a_rival() {
+    let versions = vec![counts(&[]), counts(&[(LdGlobal, 50.0)]), counts(&[(Select, 50.0)])];
+    let data = data(vec![timed("a", Kind::Throughput, 9.0, versions)]);
+    let fit = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap();
+    let (plain, nc) = (fit.profile.get(LdGlobal), fit.profile.get(LdGlobalNc));
+    assert!(plain.cost < 30, "{fit}");
+    assert_eq!((nc.cost, nc.basis), (plain.cost - 1, Basis::Estimated));
+}
+
+/// Two plans of the kernel `k`. Every fit prefers the first, and the second takes `ratio` of its time.
+fn rivals(ratio: f64) -> TimedGroup {
+    let plans = vec![counts(&[(LdParam, 1.0)]), counts(&[(LdParam, 1.0), (LdLocal, 1.0)])];
+    let mut group = timed("m.ll:k", Kind::Kernel, 1000.0, plans);
+    group.versions[1].median_ns = ratio * group.versions[0].median_ns;
+    for (version, branch) in group.versions.iter_mut().zip([12, 99]) {
+        version.samples_ns = vec![version.median_ns];
+        (version.entry, version.costs) =
+            (Some("k".into()), Some([("branch".into(), branch)].into()));
+    }
+    group
+}
+
+#[test]
+fn a_section_needs_a_gain_beyond_the_noise_that_no_other_run_denies() {
+    let section = |kernels: Vec<TimedGroup>, expected: &str| {
+        let data = data([probes(0.0), kernels].concat());
+        let fit = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap();
+        assert!(fit.to_string().contains(expected), "{fit}");
+        fit.profile.sections.get("k").map(|section| section[&Branch].cost)
+    };
+    let gain = "m.ll:k gets a section of its own: `v1` took 10.0% less time than `v0`";
+    assert_eq!(section(vec![rivals(0.9)], gain), Some(99));
+    assert_eq!(section(vec![rivals(1.0), rivals(0.9), rivals(0.8)], gain), Some(99));
+    assert_eq!(section(vec![rivals(0.995)], "within noise"), None);
+    assert_eq!(section(vec![rivals(0.9), rivals(1.1)], "another timing of that symbol"), None);
+    let mut old = rivals(0.9);
+    old.versions.iter_mut().for_each(|version| version.costs = None);
+    assert_eq!(section(vec![old], "its costs are not recorded"), None);
+}
+
+#[test]
+fn one_kernels_time_does_not_set_a_cost_that_no_probe_measures() {
+    let mut kernel = rivals(0.5);
+    kernel.versions[0].counts = counts(&[(LdParam, 1.0), (CodeSize, 1.0)]);
+    let (data, base) = (data([probes(0.0), vec![kernel]].concat()), Profile::for_sm(90));
+    let fit = fit(&data, Regime::Throughput, &base).unwrap();
+    assert!(fit.to_string().contains("code_size stays 1, as no probe measures it"), "{fit}");
+    assert!(fit.profile.sections.contains_key("k"));
 }

@@ -13,10 +13,25 @@ const PARAMETER_LIMIT: usize = 32_764;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     format: String,
+    #[serde(default = "super::first_version")]
     version: u32,
     /// The target of the PTX.
     pub arch: String,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub declared: DeclaredCosts,
     pub groups: Vec<Group>,
+}
+
+/// By name, so that the fit needs no rule file.
+pub(crate) type DeclaredCosts = BTreeMap<String, DeclaredCost>;
+
+/// A cost that a rule file declares.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct DeclaredCost {
+    pub meaning: String,
+    pub default: u32,
+    /// The cost of the plain access that its instruction equals.
+    pub in_place_of: String,
 }
 
 /// Versions of one kernel. Under the same launch they must all write the same memory.
@@ -54,7 +69,12 @@ pub(crate) struct KitVersion {
     pub entry: String,
     /// Absent where the cost model has no words for what is timed.
     pub counts: Option<Counts>,
+    /// For a plan of a user's kernel: the whole profile under which it was compiled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub costs: Option<Costs>,
 }
+
+pub(crate) type Costs = BTreeMap<String, u32>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct KitLaunch {
@@ -141,7 +161,8 @@ pub(crate) struct PointerSlot {
 
 impl Manifest {
     pub fn new(arch: &str, groups: Vec<Group>) -> Self {
-        Self { format: FORMAT.into(), version: VERSION, arch: arch.into(), groups }
+        let declared = DeclaredCosts::new();
+        Self { format: FORMAT.into(), version: VERSION, arch: arch.into(), declared, groups }
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {

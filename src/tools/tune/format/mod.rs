@@ -8,12 +8,18 @@ pub(crate) mod measurements;
 
 use serde::{Deserialize, de::DeserializeOwned};
 
+/// Of a file that names none.
+fn first_version() -> u32 {
+    1
+}
+
 /// Parses a JSON file whose `format` and `version` must be the given ones.
 fn parse<T: DeserializeOwned>(text: &str, format: &str, version: u32) -> Result<T, String> {
     #[derive(Deserialize)]
     #[serde(expecting = "a JSON object")]
     struct Header {
         format: String,
+        #[serde(default = "first_version")]
         version: u32,
     }
     let invalid = |error| format!("not a valid {format} file: {error}");

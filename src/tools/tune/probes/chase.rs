@@ -2,12 +2,16 @@
 
 use super::{
     experiment::Experiment,
-    kernel::{ALIGNMENT, CALL, ProbeKernel, STRIDE, callee, hide_space, lines, timed_loop},
+    kernel::{ALIGNMENT, Access, CALL, ProbeKernel, STRIDE, callee, hide_space, lines, timed_loop},
 };
-use crate::compiler::cost::Key::{self, *};
+use crate::compiler::{
+    cost::Key::{self, *},
+    target::Space,
+};
 
 /// Odd, like every count of steps, so that no chase ends where it began.
 const UNROLL: u32 = 15;
+const STEPS: u32 = UNROLL * 69;
 /// Every thread's local copy of this fits in L1 together.
 const TINY: u32 = 32;
 /// Inside, and well beyond, the first level of the constant cache.
@@ -20,10 +24,8 @@ const INDEXED: &[(Key, f64)] = &[(LdParam, 1.0), (LdParamIndexed, 1.0), (LdParam
 const GENERIC: &[(Key, f64)] = &[(LdGeneric, 1.0)];
 
 pub(super) fn experiments(length: u32, fills_gpu: bool) -> Vec<Experiment> {
-    // A full GPU needs independent loads to stay busy.
-    let chains = if fills_gpu { 4 } else { 1 };
-    let steps = UNROLL * 69 * length;
-    let tiny = Chase { table: TINY, chains };
+    let (tiny, steps) = (Chase::tiny(fills_gpu), STEPS * length);
+    let chains = tiny.chains;
     let aligned = Chase { table: ALIGNMENT, chains };
     let mut all = vec![
         Experiment::new("spaces", TINY, steps, tiny.spaces()),
@@ -59,6 +61,24 @@ pub(super) fn experiments(length: u32, fills_gpu: bool) -> Vec<Experiment> {
     all
 }
 
+/// A warp reads one address, and nothing writes a global table, so any needs of a load are met.
+/// Each word's first byte holds all of it.
+pub(super) fn declared(accesses: [Access; 2], length: u32, fills_gpu: bool) -> Experiment {
+    let tiny = Chase::tiny(fills_gpu);
+    let kernel = |Access { name, opcode, bits, space, key }| {
+        let (globals, setup) = match space {
+            Space::Const => (tiny.constant().globals, IN_CONST.into()),
+            Space::Shared => (String::new(), tiny.filled("shared")),
+            _ => (String::new(), IN_GLOBAL.into()),
+        };
+        let load = |x: &str, _| format!("{}\n{opcode}.u{bits} {x}, [%a];", address("%base", x));
+        let body = format!("{setup}\n{}", tiny.chase(load));
+        ProbeKernel { globals, ..tiny.frame(name, body, &[(key, 1.0)]) }
+    };
+    let kernels = [tiny.empty()].into_iter().chain(accesses.map(kernel)).collect();
+    Experiment::new("", TINY, STEPS * length, kernels)
+}
+
 /// Builds probes whose threads each follow `chains` independent chases round one table.
 #[derive(Clone, Copy)]
 struct Chase {
@@ -66,11 +86,17 @@ struct Chase {
     chains: u32,
 }
 
+const IN_CONST: &str = "mov.u64 %base, ENTRY_table;";
 const IN_PARAM: &str = "mov.u64 %base, table;";
 /// Adding `%zero` stops ptxas from reading the parameter again inside the loop.
 const IN_GLOBAL: &str = "cvta.to.global.u64 %base, %memory;\nmad.wide.u32 %base, %zero, 4, %base;";
 
 impl Chase {
+    fn tiny(fills_gpu: bool) -> Self {
+        // A full GPU needs independent loads to stay busy.
+        Self { table: TINY, chains: if fills_gpu { 4 } else { 1 } }
+    }
+
     fn spaces(self) -> Vec<ProbeKernel> {
         let generic = |name, setup: &str, space| {
             self.loads(name, &format!("{setup}\n{}", hide_space(space)), "ld", GENERIC)
@@ -117,7 +143,14 @@ impl Chase {
             )
         });
         let body = format!("{IN_GLOBAL}\nmov.u64 %other, table;\n{branch}");
-        let pays = [(Branch, 1.0), (LdGlobal, 0.5), (LdParam, 0.5), (LdParamIndexed, 0.5)];
+        // As a plan pays for a split.
+        let pays = [
+            (Branch, 1.0),
+            (Instruction, 1.0),
+            (LdGlobal, 0.5),
+            (LdParam, 0.5),
+            (LdParamIndexed, 0.5),
+        ];
         vec![self.empty(), select, self.frame("branch", body, &pays)]
     }
 
@@ -161,8 +194,7 @@ impl Chase {
     fn constant(self) -> ProbeKernel {
         let words: Vec<_> = (0..self.table / 4).map(|word| self.word(word).to_string()).collect();
         let globals = format!(".const .u32 ENTRY_table[] = {{{}}};", words.join(", "));
-        let setup = "mov.u64 %base, ENTRY_table;";
-        ProbeKernel { globals, ..self.loads("const", setup, "ld.const", &[(LdConst, 1.0)]) }
+        ProbeKernel { globals, ..self.loads("const", IN_CONST, "ld.const", &[(LdConst, 1.0)]) }
     }
 
     /// Generic loads from the table, converting its address once or each address as it is used.

@@ -21,6 +21,8 @@ pub(super) struct Experiment {
     /// False where the time depends on something that no cost key names.
     pub priced: bool,
     pub experimental: bool,
+    /// Where it needs a later version than the other probes.
+    pub least_ptx: u32,
     pub kernels: Vec<ProbeKernel>,
 }
 
@@ -28,7 +30,7 @@ impl Experiment {
     pub fn new(name: impl Into<String>, table: u32, steps: u32, kernels: Vec<ProbeKernel>) -> Self {
         let name = name.into();
         let (lanes, scratch, priced, experimental) = (1, None, true, false);
-        Self { name, table, steps, lanes, scratch, priced, experimental, kernels }
+        Self { name, table, steps, lanes, scratch, priced, experimental, least_ptx: 0, kernels }
     }
 
     pub fn launch(&self, kind: Kind) -> KitLaunch {

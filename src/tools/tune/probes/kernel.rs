@@ -2,7 +2,7 @@
 
 use crate::compiler::{
     cost::Key,
-    target::{PtxVersion, Target},
+    target::{PtxVersion, Space, Target},
 };
 
 /// Each word of a table holds the offset of the word this many bytes further round. It steps past
@@ -17,6 +17,18 @@ const REGISTERS: &str = "
     .reg .pred %p, %never;
     .reg .b32 %steps, %lanes, %zero, %i, %t, %u, %result, %x<4>;
     .reg .b64 %memory, %base, %other, %a, %b;";
+
+/// A load or a store to time.
+#[derive(Clone, Copy)]
+pub(super) struct Access<'a> {
+    /// Of its probe.
+    pub name: &'static str,
+    /// Without its type.
+    pub opcode: &'a str,
+    pub bits: u64,
+    pub space: Space,
+    pub key: Key,
+}
 
 /// One probe, as pieces of PTX. In each, `ENTRY` stands for the kernel's name.
 #[derive(Default)]

@@ -3,7 +3,9 @@
 //! Every group starts with a version that writes the same result without that instruction, so the
 //! difference between the two is what the instruction costs.
 
+mod arithmetic;
 mod chase;
+mod declared;
 mod experiment;
 mod fixed;
 mod kernel;
@@ -13,7 +15,11 @@ use super::{
     format::manifest::{Group, Kind},
     kit::Kit,
 };
-use crate::compiler::target::{PtxVersion, Target, oldest_ptx, sm_of};
+use crate::compiler::{
+    rules::RuleSet,
+    target::{PtxVersion, Target, oldest_ptx, sm_of},
+    terms::Declared,
+};
 use experiment::Experiment;
 
 /// What `ld.param::entry` needs, the newest thing that a probe uses.
@@ -27,16 +33,22 @@ pub(crate) fn target(arch: &str) -> Result<Target, String> {
 }
 
 /// The experiments for one kind of launch.
-fn experiments(kind: Kind) -> Vec<Experiment> {
+fn experiments(kind: Kind, instructions: &[Declared]) -> Vec<Experiment> {
     // One warp needs more steps to outlast the launch.
     let length = if kind == Kind::Latency { 15 } else { 1 };
-    let mut all = vec![fixed::experiment(length), stores::experiment(length)];
-    all.extend(chase::experiments(length, kind != Kind::Latency));
+    let mut all =
+        vec![fixed::experiment(length), stores::experiment(length), arithmetic::experiment(length)];
+    let fills_gpu = kind != Kind::Latency;
+    all.extend(chase::experiments(length, fills_gpu));
+    let instructions = instructions.iter().enumerate();
+    all.extend(
+        instructions.map(|(number, it)| declared::experiment(it, number, length, fills_gpu)),
+    );
     all
 }
 
-/// A kit that holds the probes for a target.
-pub(crate) fn kit(target: &Target) -> Result<Kit, String> {
+/// A kit that holds the probes for a target, and for those of the rules' instructions that its GPU has.
+pub(crate) fn kit(target: &Target, rules: &RuleSet) -> Result<Kit, String> {
     if !target.has_entry_loads() {
         let (arch, ptx) = (&target.arch, PtxVersion(target.ptx));
         return Err(format!(
@@ -44,8 +56,12 @@ pub(crate) fn kit(target: &Target) -> Result<Kit, String> {
         ));
     }
     let mut kit = Kit::new(target);
+    kit.manifest.declared = super::declared::costs(rules);
+    let instructions = rules.instructions.iter().copied().filter(|it| it.least_sm <= target.sm);
+    let instructions = Vec::from_iter(instructions);
     for (kind, label) in [(Kind::Latency, "latency"), (Kind::Throughput, "throughput")] {
-        for experiment in experiments(kind) {
+        for experiment in experiments(kind, &instructions) {
+            let target = &Target { ptx: target.ptx.max(experiment.least_ptx), ..target.clone() };
             let versions = experiment.kernels.iter().map(|kernel| {
                 let entry = kernel.entry();
                 let counts = kernel.counts(experiment.steps, experiment.lanes);

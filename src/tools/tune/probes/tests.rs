@@ -13,11 +13,11 @@ fn ptxas_keeps_the_timed_instructions() {
         let arch = format!("sm_{sm}");
         let ptx = oldest_ptx(&arch).unwrap().max(LEAST_PTX);
         let target = Target { arch, sm, ptx, cuda: true };
-        let kit = probes::kit(&target).unwrap();
+        let kit = probes::kit(&target, &RuleSet::default()).unwrap();
         let sass = disassemble(&kit, &target.arch);
         assert_eq!(sass.len(), kit.files.len());
         for kind in [Kind::Latency, Kind::Throughput] {
-            for kernel in experiments(kind).iter().flat_map(|experiment| &experiment.kernels) {
+            for kernel in experiments(kind, &[]).iter().flat_map(|experiment| &experiment.kernels) {
                 let place = format!("{} on sm_{sm}", kernel.entry());
                 let chains = if kernel.variant.ends_with("x4") { 4 } else { 1 };
                 check(kernel, 15 * chains, &sass, &place);
@@ -27,9 +27,57 @@ fn ptxas_keeps_the_timed_instructions() {
 }
 
 #[test]
+#[cfg_attr(not(all(has_ptxas, has_nvdisasm)), ignore = "needs ptxas and nvdisasm")]
+fn a_declared_instruction_is_timed_beside_the_access_that_it_equals() {
+    // Each with the start of its opcode in the SASS.
+    let declared = [
+        (":ptx ld.global.cg :equals (ld global)", "LDG.E.STRONG.GPU"),
+        (
+            ":ptx ld.global.nc :equals (ld global) :needs (invariant uniform) :widest 2",
+            "LDG.E.U16.CONSTANT",
+        ),
+        (":ptx ld.volatile.shared :equals (ld shared) :widest 1", "LDS.U8"),
+        (":ptx ld.const :equals (ld const) :targets (ptx87)", "LDC"),
+        (":ptx st.global.wt :equals (st global)", "STG.E.STRONG.SYS"),
+        (":ptx st.volatile.shared :equals (st shared) :needs (uniform) :widest 2", "STS.U16"),
+    ];
+    let mut rules = RuleSet::default();
+    let later = (":ptx ld.global :equals (ld global) :targets (sm_100)", "");
+    for (n, (options, _)) in declared.iter().chain([&later]).enumerate() {
+        rules.add("", &format!("(instruction i{n} {options} :cost (key{n} 1))")).unwrap();
+    }
+    let mut kit = probes::kit(&probes::target("sm_90").unwrap(), &rules).unwrap();
+    kit.files.retain(|file, _| file.contains("_d") && !file.starts_with("empty"));
+    assert!(kit.files["declared_32_x1_d3.ptx"].starts_with(".version 8.7"));
+    assert!(kit.files["declared_32_x1_d2.ptx"].starts_with(".version 8.3"));
+    let sass = disassemble(&kit, "sm_90");
+    let groups =
+        Vec::from_iter(kit.manifest.groups.iter().filter(|it| it.name.contains("declared/")));
+    assert_eq!(groups.len(), 2 * declared.len());
+    for (group, (n, (_, opcode))) in groups.into_iter().zip(declared.iter().enumerate().cycle()) {
+        let [_, plain, own] = &group.versions[..] else { panic!("{group:?}") };
+        let [plain_loop, own_loop] = [plain, own].map(|it| timed_loop(&sass[&it.entry]));
+        let accesses = |lines: &[&str]| lines.iter().filter_map(|line| access_of(line)).count();
+        let timed = own_loop.iter().filter(|line| opcode_of(line).starts_with(opcode)).count();
+        let chains = if group.kind == Kind::Latency { 1 } else { 4 };
+        let expected = if opcode.starts_with("LD") { 15 * chains } else { 4 };
+        assert_eq!(
+            [timed, accesses(&own_loop), accesses(&plain_loop)],
+            [expected; 3],
+            "{own_loop:#?}"
+        );
+        let [plain, own] = [plain, own].map(|it| it.counts.clone().unwrap());
+        assert_eq!(
+            plain[&kit.manifest.declared[&format!("key{n}")].in_place_of],
+            own[&format!("key{n}")]
+        );
+    }
+}
+
+#[test]
 fn copies_that_outgrow_the_cache_are_not_fitted() {
     let fitted = |kind| {
-        let copies = experiments(kind).into_iter().filter(|it| it.name.starts_with("copy"));
+        let copies = experiments(kind, &[]).into_iter().filter(|it| it.name.starts_with("copy"));
         Vec::from_iter(copies.filter(|it| it.priced).map(|it| it.table))
     };
     assert_eq!(fitted(Kind::Throughput), [16, 64]);
@@ -42,7 +90,7 @@ fn check(kernel: &ProbeKernel, loads: usize, sass: &BTreeMap<String, String>, pl
     let count = |opcode| timed.iter().filter(|line| opcode_of(line).starts_with(opcode)).count();
     let words = kernel.table as usize / 8;
     let expected: &[(&str, usize)] = match kernel.name {
-        "empty" | "immediate" | "param-fixed" => &[],
+        "empty" | "instruction" | "immediate" | "param-fixed" => &[],
         "param" | "param-uniform" | "param-in-callee" => &[("param", loads)],
         "const" => &[("const", loads)],
         "global" | "select" => &[("LDG", loads)],
@@ -68,6 +116,10 @@ fn check(kernel: &ProbeKernel, loads: usize, sass: &BTreeMap<String, String>, pl
 
     let holds = match kernel.name {
         "empty" => timed.is_empty(),
+        "instruction" => {
+            let steps = arithmetic::UNROLL as usize;
+            count("IMAD") >= steps && timed.len() <= steps + 4
+        }
         "immediate" => count("IMAD") >= 256 && fixed_words(&timed) < 4,
         // ptxas keeps as many as it can in uniform registers.
         "param-fixed" => count("IMAD") >= 256 && fixed_words(&timed) >= 192,
@@ -129,11 +181,9 @@ fn timed_loop(code: &str) -> Vec<&str> {
 
 /// The SASS of each kernel. Starting the tools takes longest, so all files go in as one module.
 fn disassemble(kit: &Kit, arch: &str) -> BTreeMap<String, String> {
-    let mut module = String::new();
-    for ptx in kit.files.values() {
-        let (_, body) = ptx.split_once(".address_size 64").unwrap();
-        module += if module.is_empty() { ptx } else { body };
-    }
+    let parts = kit.files.values().map(|ptx| ptx.split_once(".address_size 64").unwrap());
+    let latest = parts.clone().map(|(header, _)| header).max().unwrap();
+    let module = format!("{latest}.address_size 64{}", String::from_iter(parts.map(|it| it.1)));
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("kit.ptx"), module).unwrap();
     let run = |program: &str, arguments: &[&str]| {
