@@ -60,7 +60,8 @@ fn each_experiment_prints_its_instruction_and_passes() {
         assert_eq!(accesses(&compile(&kernel(), &["--rules", rules])), expected);
         ptxsat(&["check", KERNEL, "--rules", rules], "").prints(0, &["passed"]);
         ptxsat(&["rules", "test", rules], "").prints(0, &["all passed"]);
-        ptxsat(&["rules", "verify", rules, "--kernels", "2", "--input", KERNEL], "").prints(0, &[" 0 refuted"]);
+        ptxsat(&["rules", "verify", rules, "--kernels", "2", "--input", KERNEL], "")
+            .prints(0, &[" 0 refuted"]);
     }
 }
 

@@ -20,7 +20,7 @@ const MOST_BLOCKS: u64 = 4096;
 pub(crate) struct GivenInputs {
     #[serde(skip)]
     file: String,
-    version: u32,
+    version: Option<u32>,
     #[serde(rename = "launch")]
     launches: Vec<GivenLaunch>,
 }
@@ -64,7 +64,7 @@ impl GivenInputs {
 
     pub fn parse(file: &str, text: &str) -> Result<Self, String> {
         let inputs: Self = toml::from_str(text).map_err(|error| format!("{file}: {error}"))?;
-        match inputs.version {
+        match inputs.version.unwrap_or(1) {
             VERSION => Ok(Self { file: file.into(), ..inputs }),
             other => Err(format!("{file}: version {other} is unknown; the latest is {VERSION}")),
         }

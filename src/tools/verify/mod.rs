@@ -6,9 +6,9 @@ mod force;
 mod fuzz_tests;
 #[cfg(test)]
 mod guard_tests;
+mod opcodes;
 #[cfg(test)]
 mod price_tests;
-mod opcodes;
 mod search;
 mod statistics;
 mod suite;
