@@ -79,6 +79,31 @@ fn each_version_is_what_its_name_compiles_to() {
 }
 
 #[test]
+fn a_version_whose_costs_change_a_rewrite_before_planning_is_timed_but_not_fitted() {
+    // Under these costs the slots are only just worth their selects.
+    let slots = "%one = alloca float
+                 %other = alloca float
+                 store float 1.0, ptr %one
+                 store float 2.0, ptr %other
+                 %slot = select i1 %d, ptr %one, ptr %other
+                 store float %s, ptr %slot
+                 %kept = load float, ptr %one
+                 store float %kept";
+    let module = fs::read_to_string(common::repository(TWO_SELECTS)).unwrap();
+    let module = module.replace("store float %s", slots);
+    let kit = Kit::new(&["-", "--set", "live_value=52"], &module);
+    let versions = kit.kernels()[0]["versions"].as_array().unwrap()[1..].to_vec();
+    for version in &versions {
+        let costs = version["costs"].as_object().unwrap().iter();
+        let flags = Vec::from_iter(costs.map(|(key, cost)| format!("--set={key}={cost}")));
+        let ptx = common::run(common::command().arg("-").args(flags), &module).success();
+        assert_eq!(kit.read(version["ptx"].as_str().unwrap()), ptx, "{}", version["name"]);
+    }
+    assert!(versions[0]["counts"].is_object());
+    assert!(versions.iter().any(|version| version["counts"].is_null()), "{versions:?}");
+}
+
+#[test]
 #[cfg_attr(not(has_ptxas), ignore = "needs ptxas")]
 fn versions_assemble_for_the_kit_not_the_module() {
     let kit = Kit::new(&["tests/cases/core/zig-saxpy.ll", "--arch", "sm_80", "--plans", "2"], "");
