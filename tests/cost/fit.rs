@@ -118,6 +118,8 @@ fn declared_instructions_are_timed_fitted_and_tuned_like_the_others() {
     let kinds = Vec::from_iter(plans.iter().map(|(_, ptx)| streams(ptx)));
     assert!([[true, true], [false, true], [true, false]].iter().all(|it| kinds.contains(it)));
 
+    tuned.fit(&estimated, |_, _| 1.0).fails(0, &["The profile changes no order"]);
+
     // The fit is not given the rule file, and neither is one of the builds.
     let slow_load = |key: &str| if key == "ld_global_cs" { 50.0 } else { estimated(key) };
     tuned.fit(slow_load, |_, _| 1.0).fails(0, &["ld_global_cs is now dearer than ld_global"]);

@@ -120,14 +120,17 @@ impl Sample {
         plans.min_by(|a, b| a.cycles.total_cmp(&b.cycles))
     }
 
-    /// The plan that costs least. Of equals it is the slowest, so that a tie earns the model nothing.
+    /// The plan that was compiled under these very costs, or else the one that costs least. Of
+    /// equals that is the slowest, so that a tie earns the model nothing.
     pub fn choice(&self, model: &CostModel) -> Option<&Observation> {
         let model = model.for_kernel(self.symbol().unwrap_or_default());
         let priced =
             self.versions.iter().filter_map(|it| Some((it, it.counts.as_ref()?.price(&model))));
         let cheapest =
             priced.min_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cycles.total_cmp(&a.0.cycles)));
-        cheapest.map(|(version, _)| version)
+        let fits = |recipe: &Recipe| recipe.costs.iter().all(|&(key, cost)| model.get(key) == cost);
+        let compiled = self.versions.iter().find(|it| it.recipe.as_ref().is_some_and(fits));
+        compiled.or(cheapest.map(|(version, _)| version))
     }
 
     /// The versions that enter the fit, with their counts.
