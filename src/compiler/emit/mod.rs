@@ -2,7 +2,7 @@
 
 mod atomic_accesses;
 mod audit;
-mod constant_reads;
+mod constants;
 mod declared;
 mod inference;
 mod initial_values;

@@ -2,7 +2,7 @@
 
 use super::pin::Pinner;
 use crate::compiler::{edit::copy, target::Space};
-use crate::llvm::{Opcode, TypeKind, Value};
+use crate::llvm::{Opcode, Place, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
 impl Pinner<'_> {
@@ -34,7 +34,9 @@ impl Pinner<'_> {
         self.sums_that_leave_an_object(function);
         self.variable_arguments(function);
         self.ordered_reads_of_constants(function);
+        self.writes_to_constants(function);
         self.atomic_accesses(function);
+        self.calls_that_do_not_fit(function);
         self.addresses_of_callees(function);
     }
 
@@ -45,6 +47,31 @@ impl Pinner<'_> {
         let (template, constraints) =
             (format!("mov.b{bits} $0, $1;"), format!("={register},{register}"));
         self.builder.memoryless_asm(address.ty(), &template, &constraints, &[address], false)
+    }
+
+    /// A plan may bring out the callee of a call that never runs, and that passes by value what the
+    /// callee does not take so, or names a kernel. ptxas refuses that, unless the call is indirect.
+    fn calls_that_do_not_fit(&self, function: Value) {
+        let layout = self.module.layout();
+        for call in function.instructions() {
+            if call.opcode() != Some(Opcode::Call) || !call.callee().is_function() {
+                continue;
+            }
+            let callee = call.callee();
+            let differs = |index: u32| {
+                let [given, taken] = [call, callee].map(|holder| {
+                    holder
+                        .attribute(Place::Parameter(index), "byval")
+                        .map(|it| layout.size(it.ty()))
+                });
+                given.is_some() && given != taken
+            };
+            let fixed = call.argument_count().min(callee.parameters().len() as u32);
+            if callee.is_kernel() || (0..fixed).any(differs) {
+                self.builder.before(call);
+                call.set_operand(call.operand_count() - 1, self.hidden(callee));
+            }
+        }
     }
 
     /// LLVM 22 cannot select a direct call if the callee's address reaches a `freeze` nearby.

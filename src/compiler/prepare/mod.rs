@@ -19,7 +19,7 @@ use crate::compiler::{
     edit::{copy, scoped_atomics},
     target::Space,
 };
-use crate::llvm::{Builder, Linkage, Module, Opcode, Place, Value};
+use crate::llvm::{Linkage, Module, Opcode, Place, Value};
 
 pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
     let definitions =
@@ -44,7 +44,7 @@ pub(crate) fn prepare(module: &Module, level: u8) -> Result<(), String> {
     scoped_atomics::open(module);
     masks::take_lanes_apart(module, optimised)?;
     for function in definitions().filter(optimised) {
-        store_no_poison(module, function);
+        store_no_poison(function);
         promote_slots(module, function)?;
         if function.is_kernel() {
             let kernel = aggregates::pass_in_place(module, function);
@@ -65,22 +65,18 @@ fn promote_slots(module: &Module, function: Value) -> Result<(), String> {
 }
 
 /// SROA merges a store into a wider word, all of which poison would spoil. `undef` spoils no more.
-fn store_no_poison(module: &Module, function: Value) {
-    fn without_poison(builder: &Builder, constant: Value) -> Value {
+fn store_no_poison(function: Value) {
+    fn without_poison(constant: Value) -> Value {
         if constant.is_undefined() {
             return constant.ty().undef();
-        } else if constant.ty().member_count() == 0 || constant.opcode().is_some() {
+        } else if constant.ty().member_count() == 0
+            || constant.opcode().is_some()
+            || constant.operand_count() == 0
+        {
             return constant;
         }
-        (0..).zip(constant.operands()).fold(
-            constant,
-            |whole, (index, member)| match without_poison(builder, member) {
-                same if same == member => whole,
-                other => builder.insert(whole, other, index),
-            },
-        )
+        constant.ty().constant_of(&Vec::from_iter(constant.operands().map(without_poison)))
     }
-    let builder = module.builder();
     for store in function.instructions() {
         let index = match store.opcode() {
             Some(Opcode::Store) => 0,
@@ -88,7 +84,7 @@ fn store_no_poison(module: &Module, function: Value) {
             _ => continue,
         };
         if store.operand(index).is_constant() {
-            store.set_operand(index, without_poison(builder.before(store), store.operand(index)));
+            store.set_operand(index, without_poison(store.operand(index)));
         }
     }
 }

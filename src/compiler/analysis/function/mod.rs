@@ -20,6 +20,7 @@ pub(super) mod storage;
 pub(super) mod summary;
 mod track;
 pub(super) mod trips;
+mod unrolling;
 
 use crate::compiler::{
     ir::{Function, FunctionId, Op, Program, ValueId},
@@ -104,7 +105,8 @@ pub(crate) fn function_facts(
         });
     let facts = (found.raw, usage.raw, &program.functions.raw).into_par_iter().map(
         |((sites, origins), usage, function)| {
-            let storage = Storage::new(function, &sites, &origins, target, casts_to_local);
+            let mut storage = Storage::new(function, &sites, &origins, target, casts_to_local);
+            unrolling::settle(function, &mut storage);
             let far_comparisons = Reach::new(function, &origins, &sites, others_far)
                 .far_comparisons(function, &sites);
             FunctionFacts { origins, sites, usage, storage, far_comparisons }

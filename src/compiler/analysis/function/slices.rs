@@ -193,6 +193,6 @@ fn unrolling(
     }
     // The rest of the code needs registers too, and what does not fit is spilled.
     let spills = (bytes.end - bytes.start) as u64 > function.registers * 4 * 2 / 3;
-    let loops = counters.growth(function).filter(|loops| !loops.is_empty())?;
+    let loops = Some(counters.loops()).filter(|loops| !loops.is_empty())?;
     (!function.limits.check(Limit::Registers, spills)).then_some(loops)
 }

@@ -4,7 +4,7 @@
 
 use super::range::{bounds, condition};
 use crate::compiler::ir::{
-    Arith, BlockId, Function, Guesses, Limit, LoopId, Op, Program, Relation, Trips, Ty, ValueId,
+    Arith, BlockId, Function, Guesses, LoopId, Op, Program, Relation, Trips, Ty, ValueId,
 };
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -12,8 +12,6 @@ use std::collections::BTreeSet;
 
 /// LLVM unrolls a loop whose length is only bounded if the bound is at most this.
 const MOST_BOUNDED_TRIPS: u64 = 8;
-/// Nor does it make a loop any longer than this.
-const MOST_INSTRUCTIONS: u64 = 1 << 14;
 /// How many values the search from one address may look at.
 const MOST_VALUES: usize = 128;
 
@@ -111,6 +109,12 @@ fn shows_bound(function: &Function, test: ValueId) -> bool {
     !starts.any(|start| matches!(function.values[start].op, Op::Select))
 }
 
+/// LLVM reads the order to unroll off the jump that closes a loop, so that must close no other.
+fn can_be_marked(function: &Function, latch: BlockId) -> bool {
+    let block = &function.blocks[latch];
+    !block.keeps_loop && block.successors.iter().filter(|edge| edge.0 <= latch).count() == 1
+}
+
 /// The loops that must be unrolled for some addresses to be fixed.
 #[derive(Default)]
 pub(super) struct Counters(BTreeSet<LoopId>);
@@ -139,7 +143,7 @@ impl Counters {
                 (Op::Phi(_), Some(id)) => {
                     let found = &loops.all[id];
                     let Some(trips) = found.trips.filter(|trips| {
-                        !function.blocks[found.latches[0]].keeps_loop
+                        can_be_marked(function, found.latches[0])
                             && (trips.exact || loops.contains(id, user))
                     }) else {
                         return false;
@@ -162,16 +166,8 @@ impl Counters {
         false
     }
 
-    /// Each loop with the instructions that unrolling it adds. `None` if LLVM would refuse one.
-    pub fn growth(&self, function: &Function) -> Option<Vec<(LoopId, u64)>> {
-        let loops = &function.cfg.loops;
-        let trips = |id: LoopId| loops.all[id].trips.map_or(1, |trips| trips.most);
-        let grown = |&id: &LoopId| {
-            let unrolled = loops.around(loops.all[id].header).filter(|it| self.0.contains(it));
-            let whole = unrolled.map(trips).fold(loops.all[id].instructions, u64::saturating_mul);
-            (!function.limits.check(Limit::UnrolledCode, whole > MOST_INSTRUCTIONS))
-                .then(|| (id, whole - whole / trips(id)))
-        };
-        self.0.iter().map(grown).collect()
+    /// Each loop, with no added instructions yet: [`super::unrolling`] counts those.
+    pub fn loops(&self) -> Vec<(LoopId, u64)> {
+        self.0.iter().map(|&id| (id, 0)).collect()
     }
 }
