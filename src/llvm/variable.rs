@@ -23,6 +23,18 @@ impl Module {
         Value::known(ffi!(LLVMConstStructInContext(self.context, members.as_mut_ptr(), count, 1)))
     }
 
+    /// Adds an internal variable that nothing writes. LLVM changes the name if it is taken.
+    pub fn add_constant(&self, name: &str, value: Value, address_space: u32, align: u64) -> Value {
+        let raw = ffi!(LLVMAddGlobalInAddressSpace(self.raw, value.ty().0, UNNAMED, address_space));
+        ffi!(LLVMSetInitializer(raw, value.raw_as(Kind::Constant)));
+        ffi!(LLVMSetGlobalConstant(raw, 1));
+        let variable = Value::known(raw);
+        variable.set_name(name);
+        variable.set_alignment(align);
+        variable.make_internal();
+        variable
+    }
+
     /// Replaces a variable by one that differs only in its initial value and that value's type.
     pub fn reinitialise(&self, variable: Value, value: Value) {
         let (old, space) = (variable.raw_as(Kind::Variable), variable.ty().address_space());

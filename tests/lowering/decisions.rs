@@ -78,7 +78,7 @@ fn a_copy_for_a_cold_path_is_made_there() {
           ret void
         }";
     let ptx = compile(ir, &[]);
-    assert_eq!(count(&ptx, "local"), 16, "16 bytes a store");
+    assert_eq!(count(&ptx, "local"), 4, "16 bytes a store, and 64 in each trip of a loop");
     assert!(ptx.find(" bra ").unwrap() < ptx.find("st.local").unwrap());
 }
 

@@ -10,7 +10,9 @@ mod kernel;
 pub(crate) use assumptions::Assumptions;
 
 pub(crate) use function::chosen_slots::{ChosenAccess, chosen_accesses};
-pub(crate) use function::copied_tables::{CopiedTable, copied_tables, lengthened_copies};
+pub(crate) use function::copied_tables::{
+    CopiedTable, TableSource, copied_tables, lengthened_copies,
+};
 pub(crate) use function::held_pointers::held_pointers;
 pub(crate) use function::pattern::{AccessPattern, access_patterns};
 pub(crate) use function::range::longest;

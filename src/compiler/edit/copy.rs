@@ -13,11 +13,16 @@ use crate::llvm::{Builder, Module, Place, Predicate, Type, Value};
 const PRIVATE_FACTOR: u64 = 4;
 /// LLVM makes a loop of a copy of more bytes.
 pub(crate) const SPELLED_OUT_BY_LLVM: u64 = 64;
+/// ptxas sees that the stack is apart from the other end, and loads all that is spelled out before it
+/// stores any. With the addresses, more bytes than this take more registers than full occupancy has.
+const SPELLED_OUT_ON_STACK: u64 = 96;
 const WORDS_PER_TRIP: u64 = 8;
 /// How many bytes are loaded before any of them is stored. ptxas cannot tell that the ends are
 /// apart, and would wait for each load in turn.
 const BYTES_IN_FLIGHT: u64 = 64;
-/// Nor are more values than this held, however small.
+/// Nor are more values than this held: each takes a whole register, however small.
+const WORDS_IN_FLIGHT: usize = 8;
+/// A move of up to this many words between ends that may overlap loads them all first.
 const MOST_WORDS_HELD: u64 = 16;
 
 /// An address and its alignment. The source of a memset is its byte, aligned to [`WIDEST_ACCESS`].
@@ -62,6 +67,10 @@ fn is_address(end: Value) -> bool {
     end.ty().address_space().is_some()
 }
 
+fn is_parameter(end: Value) -> bool {
+    end.ty().address_space() == Some(Space::Param.number())
+}
+
 fn word_bytes([to, from]: [End; 2]) -> u64 {
     to.1.min(from.1).min(WIDEST_ACCESS)
 }
@@ -80,23 +89,23 @@ pub(crate) struct Copier<'a> {
 
 impl Copier<'_> {
     /// The ends must be the same, or not overlap.
-    pub fn copy(&self, mut ends: [End; 2], mut bytes: u64) {
-        let word = word_bytes(ends);
-        let from_param = ends[1].0.ty().address_space() == Some(Space::Param.number());
-        let is_private = from_param || InSlots::of(self.module.layout(), ends[0].0).is_some();
+    pub fn copy(&self, ends: [End; 2], bytes: u64) {
+        let is_private =
+            is_parameter(ends[1].0) || InSlots::of(self.module.layout(), ends[0].0).is_some();
         let spelled_out = match self.words_unrolled {
             0 => SPELLED_OUT_BY_LLVM,
-            words => words * word * if is_private { PRIVATE_FACTOR } else { 1 },
+            words => words * word_bytes(ends) * if is_private { PRIVATE_FACTOR } else { 1 },
         };
-        if bytes > spelled_out.max(WIDEST_ACCESS) {
-            let words = WORDS_PER_TRIP.min(1 << self.words_unrolled.max(1).ilog2());
-            let stride = (words * word).clamp(WIDEST_ACCESS, BYTES_IN_FLIGHT);
-            let whole = self.module.int_type(64).constant((bytes - bytes % stride) as i64);
-            self.repeat(ends, whole, stride, false);
-            (ends, bytes) = (self.advanced(ends, whole, stride), bytes % stride);
+        self.copy_in_trips(ends, bytes, spelled_out, self.may_unroll());
+    }
+
+    /// The same where one end is a slot that stays in memory.
+    pub fn copy_on_stack(&self, ends: [End; 2], bytes: u64) {
+        if bytes > SPELLED_OUT_ON_STACK && is_address(ends[1].0) {
+            self.copy_in_trips(ends, bytes, 0, false);
+        } else {
+            self.copy(ends, bytes);
         }
-        self.builder.before(self.insert_before);
-        self.spell_out(ends, bytes, if from_param { 0 } else { BYTES_IN_FLIGHT });
     }
 
     /// The same for a run-time length, which is a multiple of `unit`, a power of two.
@@ -105,10 +114,10 @@ impl Copier<'_> {
         if unit < word {
             let mask = length.ty().constant(-(word as i64));
             let whole = self.builder.before(self.insert_before).and(length, mask);
-            self.repeat(ends, whole, word, false);
+            self.repeat(ends, whole, word, false, self.may_unroll());
             (ends, length) = (self.advanced(ends, whole, word), self.builder.sub(length, whole));
         }
-        self.repeat(ends, length, unit.min(word), false);
+        self.repeat(ends, length, unit.min(word), false, self.may_unroll());
     }
 
     /// The ends may overlap, and have one type. The length is a multiple of `unit`, a power of two.
@@ -123,8 +132,38 @@ impl Copier<'_> {
         let upwards = builder.compare(Predicate::LLVMIntUGT, ends[0].0, ends[1].0);
         let arms = builder.fork_before(self.insert_before, upwards);
         for (insert_before, from_the_end) in arms.into_iter().zip([true, false]) {
-            Copier { insert_before, ..*self }.repeat(ends, length, unit.min(word), from_the_end);
+            Copier { insert_before, ..*self }.repeat(
+                ends,
+                length,
+                unit.min(word),
+                from_the_end,
+                self.may_unroll(),
+            );
         }
+    }
+
+    /// A loop and then the rest, if there are more bytes than `spelled_out`.
+    fn copy_in_trips(
+        &self,
+        mut ends: [End; 2],
+        mut bytes: u64,
+        spelled_out: u64,
+        may_unroll: bool,
+    ) {
+        if bytes > spelled_out.max(WIDEST_ACCESS) {
+            let words = WORDS_PER_TRIP.min(1 << self.words_unrolled.max(1).ilog2());
+            let stride = (words * word_bytes(ends)).clamp(WIDEST_ACCESS, BYTES_IN_FLIGHT);
+            let whole = self.module.int_type(64).constant((bytes - bytes % stride) as i64);
+            self.repeat(ends, whole, stride, false, may_unroll);
+            (ends, bytes) = (self.advanced(ends, whole, stride), bytes % stride);
+        }
+        self.builder.before(self.insert_before);
+        self.spell_out(ends, bytes, if is_parameter(ends[1].0) { 0 } else { BYTES_IN_FLIGHT });
+    }
+
+    /// Whether ptxas may spend registers on unrolling a loop, or the costs are sparing them.
+    fn may_unroll(&self) -> bool {
+        self.words_unrolled >= WORDS_PER_TRIP
     }
 
     /// `by` is a multiple of `stride`.
@@ -136,7 +175,14 @@ impl Copier<'_> {
     }
 
     /// Moves `length` bytes in a loop, a stride at a time, and leaves the builder behind the loop.
-    fn repeat(&self, ends: [End; 2], length: Value, stride: u64, from_the_end: bool) {
+    fn repeat(
+        &self,
+        ends: [End; 2],
+        length: Value,
+        stride: u64,
+        from_the_end: bool,
+        may_unroll: bool,
+    ) {
         let (builder, ty) = (self.builder.before(self.insert_before), length.ty());
         let has_any = builder.compare(Predicate::LLVMIntNE, length, ty.zero());
         let [jump, _] = builder.fork_before(self.insert_before, has_any);
@@ -150,8 +196,7 @@ impl Copier<'_> {
         self.spell_out(self.advanced(ends, at, stride), stride, stride);
         let more = builder.compare(Predicate::LLVMIntNE, next, last);
         let latch = builder.branch(more, body, self.insert_before.block());
-        // ptxas would spend the registers that the costs are sparing.
-        if self.words_unrolled < WORDS_PER_TRIP {
+        if !may_unroll {
             self.module.forbid_unrolling(latch);
         }
         jump.erase();
@@ -197,7 +242,7 @@ impl Copier<'_> {
                 }
             }
             done += chunk;
-            let is_full = in_flight < u64::MAX && held.len() as u64 >= MOST_WORDS_HELD;
+            let is_full = in_flight < u64::MAX && held.len() >= WORDS_IN_FLIGHT;
             if done == bytes || done - stored >= in_flight || is_full {
                 for (value, at) in held.drain(..) {
                     let address = builder.offset(to.0, at as i64);

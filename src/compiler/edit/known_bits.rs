@@ -22,6 +22,13 @@ pub(crate) fn factor(number: Value) -> u64 {
             (_, Some(Opcode::And)) => of(0).max(of(1)),
             (_, Some(Opcode::Add | Opcode::Sub | Opcode::Or | Opcode::Xor)) => of(0).min(of(1)),
             (_, Some(Opcode::Select)) => of(1).min(of(2)),
+            // A counter keeps the zeros that its start and its steps share.
+            (_, Some(Opcode::Phi)) if number.operand_count() == 2 => {
+                let steps =
+                    |it: &Value| it.opcode() == Some(Opcode::Add) && it.operand(0) == number;
+                let part = |it| Some(it).filter(steps).map_or(it, |sum| sum.operand(1));
+                number.operands().map(|it| zeros(part(it), depth - 1)).min().unwrap_or(0)
+            }
             (_, Some(Opcode::Trunc | Opcode::ZExt | Opcode::SExt)) => of(0),
             _ => 0,
         }

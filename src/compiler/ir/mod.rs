@@ -67,6 +67,8 @@ pub(crate) struct Function {
     pub parameter_bytes: u64,
     /// The most registers that a thread may have, by the launch bounds.
     pub registers: u64,
+    /// How many words an array may take before a thread is thought to cost occupancy.
+    pub spare_registers: u64,
     pub values: Vec<Value>,
     /// The blocks that can be reached.
     pub blocks: IndexVec<BlockId, Block>,

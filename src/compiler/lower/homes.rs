@@ -38,6 +38,7 @@ pub(super) struct Part {
     pub touched: Range<i64>,
     pub way: Way,
     pub in_registers: bool,
+    pub stays_in_memory: bool,
 }
 
 /// How a site gets its address in a part.

@@ -161,7 +161,11 @@ impl Lowering<'_> {
                 copier.copy([home.end(&self.builder), from], (bytes.end - bytes.start) as u64);
             }
         } else if let Some(bytes) = transfer.bytes.filter(|_| may_spell_out) {
-            copier.copy(ends, bytes);
+            let slice = steps[0].and_then(|(site, _)| self.facts.storage.only_slice(site));
+            match slice.is_some_and(|slice| slice.stays_in_memory && !fills_slot) {
+                true => copier.copy_on_stack(ends, bytes),
+                false => copier.copy(ends, bytes),
+            }
         } else if may_spell_out && !transfer.volatile {
             copier.copy_run(ends, length, known_bits::factor(length));
         } else {

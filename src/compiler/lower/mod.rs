@@ -4,6 +4,7 @@ mod asm;
 mod atomic;
 mod cluster;
 mod expect;
+mod forks;
 mod forward;
 mod frame;
 mod function;
@@ -11,6 +12,7 @@ mod homes;
 mod huge_values;
 mod load;
 mod memcpy;
+mod parameters;
 mod pointer;
 mod promises;
 mod storage;
@@ -101,14 +103,22 @@ pub(crate) fn module(
         orphan.erase_function();
     }
     promises::forget_constant_copies(module);
-    let finish = |(body, version, plan, to_unroll): (Value, &Version, _, Vec<_>)| {
-        let function = &program.functions[version.function];
-        if function.optimise {
-            tidy::tidy(module, body, plan, &to_unroll);
+    // Callees come first, as what they take decides what their callers convert.
+    let mut order = Vec::from_iter(0..lowered.len());
+    order.sort_by_key(|&place| lowered[place].1.height);
+    for place in order {
+        let (body, version, plan, to_unroll) = &mut lowered[place];
+        if program.functions[version.function].optimise {
+            tidy::tidy(module, *body, plan, to_unroll);
+            if functions[VersionId::as_it_stands(version.function)] != Some(*body) {
+                *body = parameters::pass_in_spaces(module, *body);
+            }
         }
-        expect::of(module, body, function, version)
+    }
+    let expect = |(body, version, ..): (Value, &Version, _, _)| {
+        expect::of(module, body, &program.functions[version.function], version)
     };
-    lowered.into_iter().map(finish).collect()
+    lowered.into_iter().map(expect).collect()
 }
 
 /// In order. A function that nothing called to begin with stays, as it would with `llc`.

@@ -51,14 +51,10 @@ impl<'a> Lowering<'a> {
             // A loop would keep the part in memory.
             let words_unrolled =
                 if part.in_registers { bytes as u64 } else { self.plan.words_unrolled };
-            Copier {
-                module: self.module,
-                builder,
-                insert_before,
-                words_unrolled,
-                finish: &|_, _| {},
-            }
-            .copy([to, from], bytes as u64);
+            let copy = if part.stays_in_memory { Copier::copy_on_stack } else { Copier::copy };
+            let (module, finish) = (self.module, &|_, _| {});
+            let copier = Copier { module, builder, insert_before, words_unrolled, finish };
+            copy(&copier, [to, from], bytes as u64);
         }
     }
 
@@ -96,7 +92,9 @@ impl<'a> Lowering<'a> {
                 };
                 let (bytes, touched) = (slice.bytes.clone(), slice.touched.clone());
                 let in_registers = slice.in_registers || self.is_unrolled(id, slice);
-                let part = Part { in_registers, alloca, position, bytes, touched, way };
+                let stays_in_memory = slice.stays_in_memory && !in_registers;
+                let part =
+                    Part { in_registers, stays_in_memory, alloca, position, bytes, touched, way };
                 // As late as can be, so that a cold path pays for its own copy.
                 let at = self.function.first_after_phis(slice.filled_in);
                 self.homes.unfilled.extend(param.map(|param| (id, param, part.clone(), at)));

@@ -1,7 +1,7 @@
 //! What must wait until the plan has settled which slots exist.
 
-use super::{cluster, frame, widen};
-use crate::compiler::{plan::Plan, target::Space};
+use super::{cluster, forks, frame, widen};
+use crate::compiler::{plan::Plan, target::Space, terms::Op};
 use crate::llvm::{Module, Opcode, Place, Value};
 
 /// `to_unroll` has the jumps that close the loops which the plan unrolls.
@@ -26,6 +26,9 @@ pub(super) fn tidy(module: &Module, function: Value, plan: &Plan, to_unroll: &[V
         widen::widen_transfers(module, function, plan.words_unrolled);
     }
     cluster::join_windows(module, function);
+    if plan.steps.iter().any(|step| step.op == Op::Split) {
+        forks::share_branches(module, function);
+    }
 }
 
 /// The unroller cancels a cast to parameter space against the cast back, which is a `cvta.param`.

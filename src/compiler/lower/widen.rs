@@ -64,6 +64,9 @@ pub(super) fn widen_transfers(module: &Module, function: Value, words_unrolled: 
                 Some(ends) => copier.shift(ends, length, unit, held),
                 None => continue,
             },
+            Some(Ok(bytes)) if known.iter().any(Option::is_some) => {
+                copier.copy_on_stack(ends, bytes)
+            }
             Some(Ok(bytes)) => copier.copy(ends, bytes),
             _ => copier.copy_run(ends, length, unit),
         }

@@ -228,6 +228,9 @@ fn forward(input: PlanInput, site: SiteId, is_unset: bool, frequency: u64) -> Op
     usage.add(Key::CodeSize, selects * (1 + words), ENTRY_FREQUENCY);
     let kept = pieces[first.saturating_sub(1)..].iter().filter(is_computed).count() as u64;
     usage.add(Key::LiveValue, kept * words, ENTRY_FREQUENCY.min(frequency));
+    for access in facts.storage.effects[site].accesses.iter().filter(|_| kept > 0 && selects > 0) {
+        usage.add(Key::LiveValue, 1, facts.storage.objects[access.object].crowding);
+    }
     Some(usage)
 }
 

@@ -84,6 +84,15 @@ impl Kept {
             let rolled = busiest.filter_map(|block| loops.around(block).find(|id| !unrolled(id)));
             let around = rolled.map(|id| input.function.cfg.frequency[loops.all[id].header]);
             usage.add(Key::LiveValue, words, around.fold(frequency, u64::max));
+            // Any array that the same loops index ends up in registers too, whatever its own plan.
+            let follows = |other: &Slice| {
+                other.unrolling.as_ref().is_some_and(|its| its.iter().all(|it| unrolled(&it.0)))
+            };
+            for object in &input.facts.storage.objects {
+                if object.crowding > 0 && object.slices.iter().any(follows) {
+                    usage.add(Key::LiveValue, 1, object.crowding);
+                }
+            }
         }
         usage
     }

@@ -21,7 +21,8 @@ impl Usage {
 
     /// Adds `count` instructions, each of which runs that often.
     pub(super) fn add(&mut self, key: Key, count: u64, frequency: u64) {
-        self.times.extend((count > 0).then_some((key, count.saturating_mul(frequency))));
+        let times = count.saturating_mul(frequency);
+        self.times.extend((times > 0).then_some((key, times)));
         #[cfg(test)]
         if matches!(key, Key::LdLocal | Key::StLocal) {
             self.local_accesses += count;

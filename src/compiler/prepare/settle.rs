@@ -1,7 +1,10 @@
 //! The rewrites that need facts. They outdate those facts, so there may be several snapshots.
 
 use super::{
-    Owner, Owners, chosen_slots::select_words, copied_tables::read_sources, promote_slots,
+    Owner, Owners,
+    chosen_slots::select_words,
+    copied_tables::{is_number, read_sources},
+    promote_slots,
     split_slots::split_slots,
 };
 use crate::compiler::{
@@ -100,7 +103,8 @@ fn forward_pointers(_: &Module, taken: &mut Snapshot, id: FunctionId, _: &CostMo
 
 fn read_tables(module: &Module, taken: &mut Snapshot, id: FunctionId, costs: &CostModel) -> bool {
     let (function, facts) = (&taken.program.functions[id], &taken.function_facts[id]);
-    let tables = analysis::copied_tables(&taken.program, function, facts, costs);
+    let is_number = |value| is_number(module, taken.handles[id].values[value]);
+    let tables = analysis::copied_tables(&taken.program, function, facts, costs, &is_number);
     if !tables.is_empty() {
         read_sources(module, function, facts, &taken.handles[id], &tables);
     }

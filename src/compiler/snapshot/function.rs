@@ -104,6 +104,7 @@ impl Context {
             params,
             parameter_bytes: parameter_bytes(self.layout, function),
             registers: registers(function),
+            spare_registers: spare_registers(function),
             values,
             limits: Default::default(),
             cfg: Cfg::new(&blocks),
@@ -168,6 +169,17 @@ fn registers(function: llvm::Value) -> u64 {
     let threads = product("nvvm.reqntid").or(product("nvvm.maxntid")).unwrap_or(1);
     let shared_out = OF_MULTIPROCESSOR / threads / product("nvvm.minctasm").unwrap_or(1);
     shared_out.min(product("nvvm.maxnreg").unwrap_or(OF_THREAD)).min(OF_THREAD)
+}
+
+/// With 24 for the rest of the code, 40 make the 64 registers at which half the warps still fit.
+/// Bounds that say how many blocks or registers are wanted have settled the occupancy.
+fn spare_registers(function: llvm::Value) -> u64 {
+    let is_stated = |name| function.has_attribute(Place::Function, name);
+    if ["nvvm.minctasm", "nvvm.maxnreg"].into_iter().any(is_stated) {
+        registers(function)
+    } else {
+        40
+    }
 }
 
 /// Whether an instruction would mean something else in a copy of its function.

@@ -1,4 +1,5 @@
 //! Stack slots that hold nothing but a copy of constant memory, which their reads can go to instead.
+//! For one that holds nothing but numbers, that memory can be made.
 
 use super::{
     FunctionFacts,
@@ -12,11 +13,17 @@ use crate::compiler::{
     ir::{Function, Op, Program, ValueId},
     target::Space,
 };
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
+
+pub(crate) enum TableSource {
+    /// The slot's first byte is a copy of the one at this pointer plus this offset.
+    At(ValueId, i64),
+    /// Each by its offset in this slot. They do not overlap.
+    Numbers { slot: ValueId, size: i64, numbers: BTreeMap<i64, ValueId> },
+}
 
 pub(crate) struct CopiedTable {
-    /// The slot's first byte is a copy of the one at this pointer plus this offset.
-    pub source: (ValueId, i64),
+    pub source: TableSource,
     /// The stores and memcpys that fill it.
     pub fills: Vec<ValueId>,
     /// Each with its alignment in the source.
@@ -39,11 +46,13 @@ pub(crate) fn copied_tables(
     function: &Function,
     facts: &FunctionFacts,
     costs: &CostModel,
+    is_number: &dyn Fn(ValueId) -> bool,
 ) -> Vec<CopiedTable> {
-    let slots = facts.sites_by_slot(function).into_iter();
-    let mut tables: Vec<_> = slots
-        .filter_map(|((_, size), sites)| table(program, function, facts, size, &sites))
-        .collect();
+    let either = |(slot, sites): ((ValueId, i64), Vec<SiteId>)| {
+        table(program, function, facts, slot.1, &sites)
+            .or_else(|| numbers(function, facts, slot, &sites, is_number))
+    };
+    let mut tables = Vec::from_iter(facts.sites_by_slot(function).into_iter().filter_map(either));
     if tables.is_empty() {
         return tables;
     }
@@ -56,22 +65,34 @@ pub(crate) fn copied_tables(
             * u128::from(accesses(site.bytes.unwrap_or(0), align))
     };
     tables.retain(|table| {
-        let at_source = |own_spread: u8| match table.space {
-            Space::Const => {
-                let lanes = (u32::from(own_spread) * u32::from(spread[table.source.0])).min(WARP);
+        let at_source = |own_spread: u8| match (table.space, &table.source) {
+            (Space::Const, &TableSource::At(source, _)) => {
+                let lanes = (u32::from(own_spread) * u32::from(spread[source])).min(WARP);
                 cost(Key::LdConst) + cost(Key::LdParamPerLane) * u128::from(lanes - 1)
             }
             _ => cost(Key::LdGlobalNc),
         };
         let fills = table.fills.iter().flat_map(|&at| &facts.sites[facts.sites_at(at)]);
         let filling: u128 = fills.filter(|site| site.writes).map(|it| times(it, it.align)).sum();
-        let (mut with_copy, mut without) = (filling * (at_source(1) + cost(Key::StLocal)), 0);
+        let is_loaded = matches!(table.source, TableSource::At(..));
+        let fill = cost(Key::StLocal) + if is_loaded { at_source(1) } else { 0 };
+        let (mut with_copy, mut without) = (filling * fill, 0);
+        // Numbers can also be chosen among by selects.
+        let mut by_selects = (!is_loaded).then_some(0);
         for &(id, align) in &table.reads {
             let read = &facts.sites[id];
             with_copy += times(read, read.align) * cost(Key::LdLocal);
             without += times(read, align) * at_source(spread[read.pointer]);
+            let words = u128::from(read.bytes.unwrap_or(0).div_ceil(4));
+            let select = cost(Key::Select) + (1 + words) * cost(Key::Instruction);
+            let is_fixed = facts.origins.of(read.pointer).direct().and_then(|it| it.1.fixed());
+            let pieces = facts.storage.effects[id].forwards.as_ref();
+            let selects = pieces.map(|it| if is_fixed.is_some() { 0 } else { it.len().max(1) - 1 });
+            let frequency = u128::from(function.frequency(read.at));
+            by_selects =
+                by_selects.zip(selects).map(|(sum, n)| sum + frequency * select * n as u128);
         }
-        without < with_copy
+        without < with_copy.min(by_selects.unwrap_or(u128::MAX))
     });
     tables
 }
@@ -105,10 +126,54 @@ fn table(
         (site.plain && is_filled).then_some((id, site.align.min(all.align)))
     };
     Some(CopiedTable {
-        source: all.source,
+        source: TableSource::At(all.source.0, all.source.1),
         fills: places,
         reads: reads.iter().map(read).collect::<Option<_>>()?,
         space: all.space,
+    })
+}
+
+/// Each place is only ever given one number, so a read sees that or undefined bytes.
+fn numbers(
+    function: &Function,
+    facts: &FunctionFacts,
+    (slot, size): (ValueId, i64),
+    ids: &[SiteId],
+    is_number: &dyn Fn(ValueId) -> bool,
+) -> Option<CopiedTable> {
+    let (mut stored, mut fills, mut reads) = (BTreeMap::new(), Vec::new(), Vec::new());
+    let mut stays_in_memory = false;
+    for &id in ids {
+        let (site, value) = (&facts.sites[id], &function.values[facts.sites[id].at]);
+        let bytes = i64::from(u32::try_from(site.bytes.filter(|_| site.plain)?).ok()?);
+        let offsets = facts.origins.of(site.pointer).direct()?.1;
+        let within = offsets.within(0, size - bytes)?;
+        match (site.kind, &value.op) {
+            (SiteKind::Read, Op::Load(_)) => {
+                // Unrolled, each read would be a number in the code.
+                let slice = facts.storage.only_slice(id);
+                stays_in_memory |=
+                    slice.is_none_or(|it| it.stays_in_memory && it.unrolling.is_none());
+                reads.push((id, site.align));
+            }
+            (SiteKind::Write, Op::Store(_)) if is_number(value.args[0]) && within == offsets => {
+                let number = (value.args[0], bytes);
+                (*stored.entry(offsets.fixed()?).or_insert(number) == number).then_some(())?;
+                fills.push(site.at);
+            }
+            _ => return None,
+        }
+    }
+    let ends = stored.iter().map(|(offset, (_, bytes))| offset + bytes);
+    let are_apart = ends.zip(stored.keys().skip(1)).all(|(end, &next)| end <= next);
+    let is_dense = 2 * stored.values().map(|(_, bytes)| bytes).sum::<i64>() >= size;
+    let numbers = stored.into_iter().map(|(offset, (number, _))| (offset, number)).collect();
+    let source = TableSource::Numbers { slot, size, numbers };
+    (stays_in_memory && are_apart && is_dense).then_some(CopiedTable {
+        source,
+        fills,
+        reads,
+        space: Space::Global,
     })
 }
 

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::base::bytes::{WIDEST_ACCESS, contains, merge_overlapping, power_of_two_in};
 use crate::compiler::{
-    analysis::{SiteId, SiteKind},
+    analysis::{Site, SiteId, SiteKind},
     ir::{Limit, LoopId, Op, Ty},
 };
 use rustc_hash::FxHashMap;
@@ -92,6 +92,39 @@ pub(super) fn cut(
     (slices, needs)
 }
 
+/// As [`Object::crowding`]. Fewer warps hide less of the latency of every instruction.
+pub(super) fn crowding(context: &Context, slices: &[Slice]) -> u64 {
+    let function = context.function;
+    // A parameter's words are operands, and need no register.
+    let copies_argument = |write: &Site| {
+        let copy = &function.values[write.at];
+        let source = matches!(copy.op, Op::Copy(_)).then(|| context.origins.of(copy.args[1]));
+        let param = source.and_then(|it| function.params.get(it.direct()?.0));
+        function.kernel && param.is_some_and(|param| param.byval.is_some())
+    };
+    let held = |slice: &Slice| {
+        let bytes = (slice.bytes.end - slice.bytes.start) as u64;
+        let writes = slice.writes.iter().map(|&write| &context.sites[write]);
+        let stored = writes.filter(|it| !copies_argument(it)).map(|it| it.bytes.unwrap_or(bytes));
+        // One store in a loop fills many words.
+        if slice.unrolling.is_some() {
+            bytes
+        } else {
+            stored.fold(0, u64::saturating_add).min(bytes)
+        }
+    };
+    let indexed = slices.iter().filter(|it| it.stays_in_memory && it.inner.is_empty());
+    let words = indexed.filter(|it| !it.writes.is_empty()).map(held).sum::<u64>() / 4;
+    match words.saturating_sub(function.spare_registers) {
+        0 => 0,
+        excess => {
+            let blocks = function.blocks.iter().zip(&function.cfg.frequency);
+            let executed = blocks.map(|(block, &frequency)| block.values.len() as u64 * frequency);
+            excess.saturating_mul(executed.fold(0, u64::saturating_add))
+        }
+    }
+}
+
 fn overlap(event: &Event, bytes: &Range<i64>) -> bool {
     crate::base::bytes::overlap(&event.span(), bytes)
 }
@@ -140,10 +173,17 @@ fn describe(context: &Context, object: &Object, Group { bytes, events }: &Group)
     let in_registers = function.optimise
         && events.iter().all(|it| context.is_simple(it.site) && it.offsets.fixed().is_some())
         && events.iter().all(|it| can_be_cut_out(context, it, &touched));
+    let is_fixed = |event: &Event| {
+        let site = &context.sites[event.site];
+        let is_whole_transfer =
+            context.is_transfer(event.site) && site.plain && site.bytes.is_some();
+        (context.is_simple(event.site) || is_whole_transfer) && event.offsets.fixed().is_some()
+    };
     Slice {
         align: align.max((power_of_two_in(bytes.end - bytes.start) as u64).min(widest)),
         placement: events.iter().map(|it| placement(context, it)).max().unwrap_or(Placement::Apart),
         in_registers,
+        stays_in_memory: !(function.optimise && events.iter().all(is_fixed)),
         unrolling: unrolling(context, object, &bytes, events),
         filled_in: function.cfg.once_before(sites().map(|site| function.values[site.at].block)),
         writes: Vec::new(),

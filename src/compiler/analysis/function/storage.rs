@@ -33,6 +33,9 @@ pub(crate) struct Object {
     /// First the parts that are written, or read after a write, in order. Then, again in order, the
     /// larger ones that it takes for the other sites to use private memory too.
     pub slices: Vec<Slice>,
+    /// What it takes of occupancy to keep its indexed slices in registers: the words beyond those
+    /// that a thread has to spare, times the frequency of all that the function executes.
+    pub crowding: u64,
 }
 
 impl Object {
@@ -52,7 +55,9 @@ pub(crate) struct Slice {
     pub placement: Placement,
     /// Whether every access is at a fixed offset, so that LLVM keeps it in registers.
     pub in_registers: bool,
-    /// The loops to unroll for that to hold, each with the instructions that this adds.
+    /// Whether some site keeps LLVM from promoting it, as one at a run-time offset does.
+    pub stays_in_memory: bool,
+    /// The loops to unroll for all offsets to be fixed, each with the instructions that this adds.
     pub unrolling: Option<Vec<(LoopId, u64)>>,
     /// The last block that runs once and before all its sites, where an argument's bytes are copied.
     pub filled_in: BlockId,

@@ -213,6 +213,7 @@ impl Storage {
         let (slices, mut needs) = slices::cut(context, &object, uses, |it| visible.contains(&it));
         fills.iter().for_each(|fill| _ = needs.remove(&fill.site));
         visible.into_iter().for_each(|write| seen[write] = true);
+        object.crowding = slices::crowding(context, &slices);
         object.slices = slices;
         for (event, pristine) in events.iter().zip(pristine) {
             let found = findings.remove(&event.site);
@@ -249,6 +250,7 @@ fn trackable_objects(context: &Context) -> Vec<(Object, Vec<Event>)> {
                 mirror: None,
                 captured_at: None,
                 slices: Vec::new(),
+                crowding: 0,
             },
             Vec::new(),
         )

@@ -213,6 +213,32 @@ impl Writer<'_> {
         Some(())
     }
 
+    /// A slot of numbers, of which one may be stored again, as it was or not.
+    pub fn table_of_numbers(&mut self) -> Option<()> {
+        let count = self.rng.u64(4..=9);
+        let table = self.words_slot(count);
+        let numbers = Vec::from_iter((0..count).map(|_| self.rng.i32(-99..99)));
+        let set = |writer: &mut Self, index: u64, ty: &str, number: i32| {
+            let word = writer.narrow(&table, 4 * index..4 * index + 4);
+            effect!(writer, "store {ty} {number}, ptr {}, align {}", word.name, word.align);
+        };
+        (0..).zip(&numbers).for_each(|(index, &number)| set(self, index, "i32", number));
+        for _ in 0..self.rng.u8(1..=3) {
+            if self.one_in(4) {
+                let (index, condition) = (self.rng.u64(..count), self.condition());
+                let ty = self.any(&["i32", "i32", "i16"]);
+                let number = numbers[index as usize] + self.rng.i32(0..=1);
+                self.fork(&condition, |writer, taken| {
+                    taken.then(|| set(writer, index, ty, number))
+                });
+            }
+            let index = self.index(count);
+            let word = self.word_at(&table, &index);
+            self.get_word(&word);
+        }
+        Some(())
+    }
+
     /// A masked load or store. The lanes that are off may lie outside the object.
     pub fn masked_access(&mut self) -> Option<()> {
         let view = self.pick(|view| view.data_size() >= 12)?;

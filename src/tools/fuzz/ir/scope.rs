@@ -116,6 +116,7 @@ pub(super) enum Kind {
     ChosenWords,
     SelfPointer,
     CopiedTable,
+    TableOfNumbers,
     MaskedAccess,
     AccessInAsm,
     ByLane,
@@ -123,7 +124,7 @@ pub(super) enum Kind {
 
 impl Kind {
     /// Each kind, with how often it comes up in a kernel that has it at all.
-    const WEIGHTS: [(Kind, usize); 55] = [
+    const WEIGHTS: [(Kind, usize); 56] = [
         (Self::Load, 4),
         (Self::Store, 5),
         (Self::Atomic, 1),
@@ -176,6 +177,7 @@ impl Kind {
         (Self::ChosenWords, 2),
         (Self::SelfPointer, 2),
         (Self::CopiedTable, 2),
+        (Self::TableOfNumbers, 1),
         (Self::MaskedAccess, 1),
         (Self::AccessInAsm, 2),
         (Self::ByLane, 3),

@@ -71,6 +71,7 @@ impl Writer<'_> {
             Kind::ChosenWords => self.chosen_words(),
             Kind::SelfPointer if can_nest => self.self_pointer(),
             Kind::CopiedTable => self.copied_table(),
+            Kind::TableOfNumbers => self.table_of_numbers(),
             Kind::MaskedAccess => self.masked_access(),
             Kind::AccessInAsm => self.access_in_asm(),
             Kind::ByLane => self.by_lane(),
