@@ -102,17 +102,6 @@ impl Type {
         })
     }
 
-    /// Of an aggregate or a vector, from a constant for each member.
-    pub fn constant_of(self, members: &[super::Value]) -> super::Value {
-        let mut members = Vec::from_iter(members.iter().map(|member| member.raw()));
-        let (first, count) = (members.as_mut_ptr(), members.len());
-        super::Value::known(match self.kind() {
-            TypeKind::Struct => ffi!(LLVMConstNamedStruct(self.0, first, count as u32)),
-            TypeKind::Vector => ffi!(LLVMConstVector(first, count as u32)),
-            _ => ffi!(LLVMConstArray2(self.member(0).0, first, count as u64)),
-        })
-    }
-
     pub fn array(self, length: u64) -> Type {
         Type(ffi!(LLVMArrayType2(self.0, length)))
     }

@@ -1,6 +1,6 @@
 //! Initial values, and giving a variable one of another type.
 
-use super::{Module, UNNAMED, Value, ffi, kind::Kind};
+use super::{Module, Type, TypeKind, UNNAMED, Value, ffi, kind::Kind};
 use llvm_sys::{comdat, core::*};
 
 impl Value {
@@ -12,6 +12,17 @@ impl Value {
     /// A member of a constant struct, array or vector.
     pub fn constant_member(self, index: u64) -> Option<Value> {
         Value::new(ffi!(LLVMGetAggregateElement(self.raw_as(Kind::Constant), index as u32)))
+    }
+
+    /// A constant of an aggregate or a vector type, from a constant for each member.
+    pub fn constant_of(ty: Type, members: &[Value]) -> Value {
+        let mut members = Vec::from_iter(members.iter().map(|it| it.raw_as(Kind::Constant)));
+        let (first, count) = (members.as_mut_ptr(), members.len());
+        Value::known(match ty.kind() {
+            TypeKind::Struct => ffi!(LLVMConstNamedStruct(ty.0, first, count as u32)),
+            TypeKind::Vector => ffi!(LLVMConstVector(first, count as u32)),
+            _ => ffi!(LLVMConstArray2(ty.member(0).0, first, count as u64)),
+        })
     }
 }
 

@@ -14,7 +14,6 @@ pub(crate) use function::copied_tables::{
     CopiedTable, TableSource, copied_tables, lengthened_copies,
 };
 pub(crate) use function::held_pointers::held_pointers;
-pub(crate) use function::pattern::{AccessPattern, access_patterns};
 pub(crate) use function::range::longest;
 pub(crate) use function::site::{Site, SiteId, SiteKind};
 pub(crate) use function::split_slots::{SplitSlot, slots_to_split};
@@ -24,6 +23,7 @@ pub(crate) use function::storage::{
 pub(crate) use function::trips::estimate_frequencies;
 pub(crate) use function::{FunctionFacts, function_facts};
 pub(crate) use kernel::hazards::Cause;
+pub(crate) use kernel::pattern::{AccessPattern, access_patterns};
 pub(crate) use kernel::version::{CallTargets, Passing, Version, VersionId};
 
 use crate::compiler::{

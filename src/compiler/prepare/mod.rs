@@ -75,7 +75,7 @@ fn store_no_poison(function: Value) {
         {
             return constant;
         }
-        constant.ty().constant_of(&Vec::from_iter(constant.operands().map(without_poison)))
+        Value::constant_of(constant.ty(), &Vec::from_iter(constant.operands().map(without_poison)))
     }
     for store in function.instructions() {
         let index = match store.opcode() {

@@ -1,7 +1,7 @@
 //! Turns a file's forms into instructions, rules and tests.
 
 use super::{
-    Rewrite, Rule, RuleSet, RuleTest, declaration,
+    Rewrite, Rule, RuleTest, declaration,
     guard::Guard,
     parse::{Scope, named_options, spaces_for},
     syntax::{self, Error, Form, SourceFile},
@@ -24,12 +24,15 @@ pub(super) struct Contents {
     pub tests: Vec<RuleTest>,
 }
 
-pub(super) fn parse(file: &Arc<SourceFile>, loaded: &RuleSet) -> Result<Contents, Error> {
-    let (mut instructions, mut rules, mut tests) =
-        (loaded.instructions.clone(), Vec::new(), Vec::new());
+/// `loaded` and `declared` are what earlier files hold.
+pub(super) fn parse(
+    file: &Arc<SourceFile>,
+    loaded: &[Arc<Rule>],
+    declared: &[Declared],
+) -> Result<Contents, Error> {
+    let (mut instructions, mut rules, mut tests) = (declared.to_vec(), Vec::new(), Vec::new());
     let mut declarations = Vec::new();
     let mut names: FxHashMap<_, _> = loaded
-        .rules
         .iter()
         .map(|rule| (rule.name.clone(), (rule.file.clone(), rule.span.start)))
         .collect();

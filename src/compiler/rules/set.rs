@@ -39,7 +39,8 @@ impl RuleSet {
     pub fn add(&mut self, file_name: &str, text: &str) -> Result<(), String> {
         let file = Arc::new(SourceFile { name: file_name.into(), text: text.into() });
         let file::Contents { instructions, declarations, rules, tests } =
-            file::parse(&file, self).map_err(|error| error.render(&file))?;
+            file::parse(&file, &self.rules, &self.instructions)
+                .map_err(|error| error.render(&file))?;
         self.instructions = instructions;
         self.declarations
             .extend(declarations.into_iter().map(|(it, span)| (it, file.clone(), span)));

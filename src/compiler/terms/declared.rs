@@ -1,6 +1,6 @@
 //! Variants of loads and stores that rule files declare.
 
-use super::{Kind, Role, Slot, operator::Signature};
+use super::{Kind, Role, Slot, sort::Signature};
 use crate::compiler::{
     cost::Key,
     target::{Space, Target},

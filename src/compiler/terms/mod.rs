@@ -7,12 +7,14 @@ mod declared;
 mod facts;
 mod lift;
 mod operator;
+mod sort;
 
 pub(crate) use analysis::{Data, SiteRef, Sorts};
 pub(crate) use declared::{Declared, Instruction, Needs};
 pub(crate) use facts::{GuardFacts, ObjectFacts, OffsetFacts, SiteFacts, Spaces, ValueFacts};
 pub(crate) use lift::{FunctionGraph, PlanInput, Wanted, lift};
-pub(crate) use operator::{Kind, Op, Role, Slot, Sort};
+pub(crate) use operator::Op;
+pub(crate) use sort::{Kind, Role, Slot, Sort};
 
 use egg::{Id, Language};
 use smallvec::SmallVec;

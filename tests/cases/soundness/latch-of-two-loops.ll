@@ -12,7 +12,8 @@ outer:
   %more = icmp ult i64 %r, 1000
   br i1 %more, label %pre, label %done
 pre:
-  %src = getelementptr inbounds float, ptr %in, i64 %r
+  %row = and i64 %r, 7
+  %src = getelementptr inbounds float, ptr %in, i64 %row
   %x = load float, ptr %src
   br label %inner
 inner:

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 const WORK_PER_VALUE: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Rigour {
+pub(crate) enum Rigour {
     /// Every step is 0 or unknown, whatever the launch.
     Proof,
     /// A warp is taken to lie in one row of its block and to go round a loop together, and no
@@ -59,7 +59,7 @@ struct Walk<'a> {
 }
 
 /// By value. `invariant` has the reads of memory that nothing writes, in order.
-pub(super) fn find(
+pub(crate) fn find(
     function: &Function,
     facts: &FunctionFacts,
     invariant: &[SiteId],

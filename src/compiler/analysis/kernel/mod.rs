@@ -8,6 +8,7 @@ mod groups;
 pub(super) mod hazards;
 mod memory;
 mod outlook;
+pub(super) mod pattern;
 mod provenance;
 mod reuse;
 mod scan;

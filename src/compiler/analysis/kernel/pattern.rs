@@ -1,11 +1,11 @@
 //! How each site goes through memory: across the lanes of a warp, and over a thread's life.
 
-use super::{
-    lane_steps::{self, Rigour},
-    spread::{self, WARP},
-};
 use crate::base::sets::leader;
 use crate::compiler::{
+    analysis::function::{
+        lane_steps::{self, Rigour},
+        spread::{self, WARP},
+    },
     analysis::{FunctionFacts, Passing, Site, SiteId, SiteKind, Version},
     ir::{Arith, Function, Op, ValueId},
 };
