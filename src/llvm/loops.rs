@@ -34,9 +34,9 @@ impl Module {
         let (mut marks, mut originals) = (FxHashMap::default(), FxHashMap::default());
         for jump in jumps() {
             let (own, chosen) = (jump.metadata(kind), latches.contains(&jump));
-            // Without `enable`, LLVM keeps a loop whose length is only bounded unless it is tiny.
+            // With `full` LLVM would set no limit to the code, should the loop be longer than we think.
             let properties: &[_] = match chosen {
-                true => &["unroll.full", "unroll.enable", "unroll.runtime.disable"],
+                true => &["unroll.enable", "unroll.runtime.disable"],
                 false => &["disable_nonforced"],
             };
             let mark = *marks.entry((own, chosen)).or_insert_with(|| self.loop_with(properties));

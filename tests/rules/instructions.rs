@@ -89,6 +89,7 @@ fn no_access_loses_width_or_changes_a_result() {
         if flags != ["-O0"] {
             assert!(accesses(&declared).iter().all(|it| it.contains(".cg.")), "{declared}");
             assert_eq!(widths(&declared), widths(&plain), "{flags:?}");
+            assert!(declared.contains(".cg.s8") && declared.contains(".cg.s16"), "{declared}");
         }
     }
 }
@@ -116,6 +117,19 @@ fn an_access_stays_plain_if_it_is_too_wide_or_ordered_or_the_target_is_too_old()
         module,
     )
     .prints(0, &["`st.cg` needs sm_80"]);
+}
+
+#[test]
+fn lanes_of_one_bit_keep_the_plain_access() {
+    let folder = tempdir().unwrap();
+    let rules = write(&folder, "cg.rules", EVERYWHERE);
+    let module = "define ptx_kernel void @k(ptr addrspace(1) %p, i32 %n) {
+        %bits = trunc i32 %n to i4
+        %lanes = bitcast i4 %bits to <4 x i1>
+        store <4 x i1> %lanes, ptr addrspace(1) %p
+        ret void
+    }";
+    assert_eq!(accesses(&compile(module, &["--rules", &rules])), ["st.global.b8"]);
 }
 
 #[test]

@@ -87,7 +87,21 @@ fn uniform_is_refused_where_lanes_differ_and_check_agrees() {
          store volatile i16 0, ptr %mine\n%more = icmp ult i32 %i, %x\nbr i1 %more, label %loop, label %done\ndone:",
         "",
     );
+    let tested_first = |jump: &str| {
+        let body = format!(
+            "br label %loop\nloop:\n%k = phi i32 [ 0, %entry ], [ %next, %again ]
+             %more = icmp ult i32 %k, %x\n%enough = icmp uge i32 %k, %x\nbr i1 {jump}
+             again:\n%next = add i32 %k, 1\nstore volatile i16 0, ptr %mine\nbr label %loop\ndone:"
+        );
+        kernel(&body, "")
+    };
     let modules = [
+        tested_first("%more, label %again, label %done"),
+        tested_first("%enough, label %done, label %again"),
+        kernel(
+            "%all = load <2 x i32>, ptr %table\n%own = extractelement <2 x i32> %all, i1 %odd\n%k = and i32 %own, 63",
+            "",
+        ),
         kernel("%k = and i32 %x, 1", ""),
         kernel("%k = select i1 %odd, i32 0, i32 1", ""),
         kernel("%old = atomicrmw add ptr %table, i32 1 monotonic\n%k = and i32 %old, 1", ""),

@@ -5,7 +5,7 @@ use crate::compiler::{
     target::{Space, Target},
     terms::{Declared, Role},
 };
-use crate::llvm::{Builder, Machine, Module, Opcode, Place, Type, Value};
+use crate::llvm::{Builder, Machine, Module, Opcode, Place, Type, TypeKind, Value};
 
 /// What the back end runs in order to merge neighbouring accesses. It cannot merge asm.
 const MERGE: &str = "separate-const-offset-from-gep,slsr,early-cse,nary-reassociate,early-cse,load-store-vectorizer";
@@ -24,6 +24,7 @@ pub(crate) fn spell_declared(
         let (role, address) = match access.opcode() {
             Some(Opcode::Load) if access.is_plain(Opcode::Load) => (Role::Read, 0),
             Some(Opcode::Store) if access.is_plain(Opcode::Store) => (Role::Write, 1),
+            Some(Opcode::Call) if is_read_over_gaps(access) => (Role::Read, 0),
             _ => return None,
         };
         // The pieces of a memcpy have the labels of both its ends.
@@ -41,10 +42,20 @@ pub(crate) fn spell_declared(
             let has_long_vectors =
                 instruction.space == Space::Global && target.has_32_byte_accesses();
             let widest = if has_long_vectors { 2 * WIDEST_ACCESS } else { WIDEST_ACCESS };
-            Speller { module, builder: module.builder(), instruction, access, widest }.replace();
+            let is_masked = access.opcode() == Some(Opcode::Call);
+            let align = if is_masked { access.stated_alignment(0) } else { access.alignment() };
+            let builder = module.builder();
+            Speller { module, builder, instruction, access, align, widest }.replace();
         }
     }
     Ok(())
+}
+
+/// What LLVM makes of neighbouring loads with holes between them. It too would read the holes.
+fn is_read_over_gaps(call: Value) -> bool {
+    call.callee().name().starts_with("llvm.masked.load.")
+        && call.operand(1).is_constant()
+        && call.operand(2).is_undefined()
 }
 
 struct Speller<'a> {
@@ -52,6 +63,7 @@ struct Speller<'a> {
     builder: Builder,
     instruction: Declared,
     access: Value,
+    align: u64,
     /// Of a plain access, in bytes.
     widest: u64,
 }
@@ -62,6 +74,8 @@ struct Piece {
     /// In bytes, as the value's words are.
     word: u64,
     words: u64,
+    /// A short word is loaded into a whole register, with its sign.
+    signed: bool,
 }
 
 impl Speller<'_> {
@@ -72,13 +86,25 @@ impl Speller<'_> {
             return;
         }
         self.builder.before(access);
-        if reads {
+        if reads && self.is_only_sign_extended() {
+            let loaded = self.asm(&Piece { signed: true, ..self.pieces(ty, 0).remove(0) }, &[]);
+            for extension in access.users() {
+                extension.replace_uses_with(self.builder.resize(loaded, extension.ty(), true));
+                extension.erase();
+            }
+        } else if reads {
             access.replace_uses_with(self.load(ty, 0));
         } else {
             // One lane that is poison must not spoil the others in its word.
             self.store(self.builder.freeze(access.operand(0)), 0);
         }
         access.erase();
+    }
+
+    fn is_only_sign_extended(&self) -> bool {
+        matches!(self.access.ty().kind(), TypeKind::Int(8 | 16))
+            && self.pieces(self.access.ty(), 0).len() == 1
+            && self.access.each_user().all(|user| user.opcode() == Some(Opcode::SExt))
     }
 
     /// The type and the offset of each member of an aggregate.
@@ -91,23 +117,28 @@ impl Speller<'_> {
 
     /// Whether the instruction moves the value in as few accesses as a plain one does.
     fn fits(&self, ty: Type, offset: u64) -> bool {
-        match ty.is_aggregate() {
-            true => self.members(ty, offset).all(|(_, ty, offset)| self.fits(ty, offset)),
-            false => (self.pieces(ty, offset).iter())
-                .all(|piece| piece.word * piece.words <= self.instruction.widest),
+        if ty.is_aggregate() {
+            return self.members(ty, offset).all(|(_, ty, offset)| self.fits(ty, offset));
         }
+        // How lanes of a few bits lie in memory is left to LLVM.
+        let is_packed = ty != ty.scalar() && self.module.layout().bits(ty.scalar()) % 8 != 0;
+        let is_narrow = |piece: &Piece| piece.word * piece.words <= self.instruction.widest;
+        !is_packed && self.pieces(ty, offset).iter().all(is_narrow)
     }
 
-    /// The widest that alignment allows.
+    /// The widest that alignment allows. Like LLVM's, a load may run past the end of a vector.
     fn pieces(&self, ty: Type, start: u64) -> Vec<Piece> {
         let layout = self.module.layout();
         let end = start + layout.store_size(ty);
         let (mut pieces, mut offset) = (Vec::new(), start);
         while offset < end {
-            let aligned = self.access.alignment().min(power_of_two_in(offset as i64) as u64);
-            let bytes = aligned.min(self.widest).min(1 << (end - offset).ilog2());
+            let aligned = self.align.min(power_of_two_in(offset as i64) as u64).min(self.widest);
+            let left = end - offset;
+            let overruns = self.instruction.role == Role::Read && ty != ty.scalar();
+            let bytes =
+                aligned.min(if overruns { left.next_power_of_two() } else { 1 << left.ilog2() });
             let word = bytes.min(if layout.bits(ty.scalar()) >= 64 { 8 } else { 4 });
-            pieces.push(Piece { offset, word, words: bytes / word });
+            pieces.push(Piece { offset, word, words: bytes / word, signed: false });
             offset += bytes;
         }
         pieces
@@ -125,8 +156,10 @@ impl Speller<'_> {
 
     /// A value is taken apart as a vector of its smallest words, which LLVM keeps in registers.
     fn as_units(&self, ty: Type, pieces: &[Piece]) -> (u64, Type) {
-        let unit = pieces.iter().map(|piece| piece.word).min().unwrap_or(1);
-        (unit, self.integer(unit).vector((self.module.layout().store_size(ty) / unit) as u32))
+        let size = self.module.layout().store_size(ty);
+        let most = power_of_two_in(size as i64) as u64;
+        let unit = pieces.iter().map(|piece| piece.word.min(most)).min().unwrap_or(1);
+        (unit, self.integer(unit).vector((size / unit) as u32))
     }
 
     fn load(&self, ty: Type, start: u64) -> Value {
@@ -149,6 +182,7 @@ impl Speller<'_> {
                 units.extend((0..count).map(|part| builder.extract(parts, part)));
             }
         }
+        units.truncate(all_units.member_count() as usize);
         let insert = |whole, (index, unit)| builder.insert(whole, unit, index);
         let mut whole = (0..).zip(units).fold(all_units.poison(), insert);
         if layout.bits(ty) != layout.bits(all_units) {
@@ -193,7 +227,8 @@ impl Speller<'_> {
 
     /// The type and the constraint of the register that holds a word. None has a single byte.
     fn register(&self, piece: &Piece) -> (Type, char) {
-        (self.integer(piece.word.max(2)), ['h', 'h', 'r', 'l'][piece.word.ilog2() as usize])
+        let bytes = piece.word.max(if piece.signed { 4 } else { 2 });
+        (self.integer(bytes), ['h', 'r', 'l'][bytes.ilog2() as usize - 1])
     }
 
     /// `stored` is empty for a load. LLVM prints the address in its brackets, with any fixed offset.
@@ -206,7 +241,7 @@ impl Speller<'_> {
         if count > 1 {
             (data, opcode) = (format!("{{{data}}}"), format!("{opcode}.v{count}"));
         }
-        let opcode = format!("{opcode}.b{}", 8 * piece.word);
+        let opcode = format!("{opcode}.{}{}", if piece.signed { 's' } else { 'b' }, 8 * piece.word);
         let (result, template, constraints) = match reads {
             true => (
                 if count > 1 {

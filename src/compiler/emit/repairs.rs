@@ -31,6 +31,7 @@ impl Pinner<'_> {
         self.pairs_of_short_pointers(function);
         self.wide_stores(function);
         self.odd_vectors(function);
+        self.loads_of_wide_floats(function);
         self.sums_that_leave_an_object(function);
         self.variable_arguments(function);
         self.ordered_reads_of_constants(function);
@@ -193,6 +194,26 @@ impl Pinner<'_> {
                     |vector, index| builder.insert(vector, builder.extract(lanes, index), index);
                 cast.replace_uses_with((0..bits / lane_bits).fold(ty.poison(), take));
                 cast.erase();
+            }
+        }
+    }
+
+    /// LLVM reads such a float as an integer, and then forgets that the load is invariant.
+    fn loads_of_wide_floats(&self, function: Value) {
+        let invariant = self.module.metadata_kind("invariant.load");
+        for load in function.instructions() {
+            if load.is_plain(Opcode::Load)
+                && load.ty().kind() == TypeKind::Float
+                && self.module.layout().bits(load.ty()) == 128
+                && let mark @ Some(_) = load.metadata(invariant)
+            {
+                let (builder, integer) = (self.builder.before(load), self.module.int_type(128));
+                let bits = builder.load(integer, load.operand(0), load.alignment());
+                bits.set_metadata(invariant, mark);
+                let noalias = self.module.metadata_kind("noalias");
+                bits.set_metadata(noalias, load.metadata(noalias));
+                load.replace_uses_with(builder.bit_cast(builder.freeze(bits), load.ty()));
+                load.erase();
             }
         }
     }

@@ -23,6 +23,7 @@ impl Fork {
         let edges_into = |block: Block| block.as_value().each_user().count();
         let is_arm = |&arm: &Block| {
             edges_into(arm) == 1
+                && arm.terminator().opcode() == Some(Opcode::Br)
                 && arm.successors().eq([join])
                 && body(arm).all(|it| it.is_plain(Opcode::Load) || is_pure(it))
         };

@@ -61,7 +61,8 @@ pub(super) fn read_sources(
 /// Whether a value is a constant that is no address, and fills the bytes that it takes.
 pub(super) fn is_number(module: &Module, value: Value) -> bool {
     let (layout, ty) = (module.layout(), value.ty());
-    matches!(ty.kind(), TypeKind::Int(..=64) | TypeKind::Float)
+    matches!(ty.kind(), TypeKind::Int(_) | TypeKind::Float)
+        && layout.bits(ty) <= 64
         && value.is_constant()
         && value.opcode().is_none()
         && !value.is_undefined()

@@ -100,8 +100,9 @@ fn opcode(form: &Form, role: Role, space: Space) -> Result<String, Error> {
         form.error("an opcode is letters, digits and `_`, joined by `.` or `::`").help(example)
     })?;
     let is_size = |part: &&str| {
-        let digits = part.strip_prefix(['v', 'b', 'u', 's', 'f']);
-        digits.is_some_and(|digits| digits.parse::<u32>().is_ok())
+        let single = part.trim_end_matches("x2").trim_end_matches("x4");
+        let digits = ["bf", "tf", "v", "b", "u", "s", "f"].map(|kind| single.strip_prefix(kind));
+        digits.into_iter().flatten().any(|digits| digits.parse::<u32>().is_ok())
     };
     if let Some(part) = text.split('.').find(is_size) {
         let error = form.error(format!("`.{part}` is a width or a type"));
@@ -144,7 +145,8 @@ fn items(form: &Form) -> &[Form] {
 fn least_target(form: &Form) -> Result<(u32, u32), Error> {
     items(form).iter().try_fold(OLDEST, |(sm, ptx), item| {
         let number = |prefix| item.atom()?.strip_prefix(prefix)?.parse::<u32>().ok();
-        match (number("sm_"), number("ptx")) {
+        // One digit is a version without its second half.
+        match (number("sm_").filter(|&it| it >= 10), number("ptx").filter(|&it| it >= 10)) {
             (Some(least), _) => Ok((sm.max(least), ptx)),
             (_, Some(least)) => Ok((sm, ptx.max(least))),
             _ => Err(item

@@ -116,10 +116,7 @@ impl Reader<'_> {
                 offset: layout.path_offset(value.ty(), &value.member_indices()),
             },
             Opcode::Freeze => Op::Freeze,
-            Opcode::ExtractElement => {
-                operands.truncate(1);
-                Op::Lane
-            }
+            Opcode::ExtractElement => Op::Lane,
             Opcode::InsertElement | Opcode::ShuffleVector => {
                 operands.truncate(2);
                 Op::Group

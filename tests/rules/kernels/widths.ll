@@ -151,3 +151,41 @@ define ptx_kernel void @broadcast(ptr noalias %out, ptr noalias %in) {
   store i8 %byte, ptr %byte.to
   ret void
 }
+
+define ptx_kernel void @gaps(ptr noalias %out, ptr noalias %in) {
+  %i = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %from = getelementptr [64 x i8], ptr %in, i32 %i
+  %to = getelementptr [64 x i8], ptr %out, i32 %i
+  %x = load i32, ptr %from, align 16
+  %y.at = getelementptr i8, ptr %from, i32 4
+  %y = load i32, ptr %y.at, align 4
+  %z.at = getelementptr i8, ptr %from, i32 8
+  %z = load i32, ptr %z.at, align 8
+  %bytes.at = getelementptr i8, ptr %from, i32 32
+  %bytes = load <3 x i8>, ptr %bytes.at, align 4
+  %shorts.at = getelementptr i8, ptr %from, i32 48
+  %shorts = load <3 x i16>, ptr %shorts.at, align 8
+  %short.bytes = zext <3 x i8> %bytes to <3 x i16>
+  %both = xor <3 x i16> %short.bytes, %shorts
+  %short = call i16 @llvm.vector.reduce.add.v3i16(<3 x i16> %both)
+  %w = zext i16 %short to i32
+  %xy = sub i32 %x, %y
+  %zw = sub i32 %z, %w
+  %all = xor i32 %xy, %zw
+  store i32 %all, ptr %to
+  ret void
+}
+
+define ptx_kernel void @signed(ptr noalias %out, ptr noalias %in) {
+  %i = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %from = getelementptr [16 x i8], ptr %in, i32 %i
+  %to = getelementptr i64, ptr %out, i32 %i
+  %byte = load i8, ptr %from
+  %short.at = getelementptr i8, ptr %from, i32 8
+  %short = load i16, ptr %short.at
+  %long.byte = sext i8 %byte to i64
+  %long.short = sext i16 %short to i64
+  %product = mul i64 %long.byte, %long.short
+  store i64 %product, ptr %to
+  ret void
+}

@@ -195,7 +195,7 @@ impl Walk<'_> {
     /// Follows each edge out of `fork` until the lanes are all in one block again. A block is
     /// labelled with the last place where its lanes were known to be together.
     fn part_lanes_at(&mut self, fork: BlockId) -> Option<()> {
-        let blocks = &self.function.blocks;
+        let (blocks, loops) = (&self.function.blocks, &self.function.cfg.loops);
         let Some(&(first, _)) = blocks[fork].successors.first() else { return Some(()) };
         if blocks[fork].successors.iter().all(|edge| edge.0 == first) {
             return Some(());
@@ -205,6 +205,10 @@ impl Walk<'_> {
         while let Some((from, label)) = next {
             self.work_left = self.work_left.checked_sub(blocks[from].successors.len())?;
             for &(to, _) in &blocks[from].successors {
+                // Some lanes leave these loops while others go round again.
+                for left in loops.around(fork).take_while(|&id| !loops.contains(id, to)) {
+                    self.mixes_lanes[loops.all[left].header] |= self.rigour == Rigour::Proof;
+                }
                 if to <= fork {
                     // All that changes from trip to trip comes from the header's phis.
                     self.mixes_lanes[to] |= self.rigour == Rigour::Proof;

@@ -67,8 +67,15 @@ fn trips_until(function: &Function, header: BlockId, from: BlockId, to: BlockId)
             _ => return None,
         };
         let (distance, stride) = ((distance - ahead) * step.signum(), step.abs());
+        // A counter that starts past its end goes all the way round.
+        let starts_in_front = || {
+            let [start, end] = [start, end].map(|value| bounds(function, value, header));
+            let least = if step > 0 { end.0 - start.1 - ahead } else { start.0 + ahead - end.1 };
+            least >= 0 || matches!(function.values[next].op, Op::Arith { no_signed_wrap: true, .. })
+        };
         let steps = match leaves_if {
-            Relation::Equal if !exact || distance % stride == 0 => distance / stride,
+            Relation::Equal if exact && distance % stride == 0 => distance / stride,
+            Relation::Equal if !exact && starts_in_front() => distance / stride,
             // It leaves once the counter is past the end, or at it.
             Relation::Below { or_equal, swapped, .. } if (swapped != flipped) == (step > 0) => {
                 (distance + i128::from(!or_equal) + stride - 1).div_euclid(stride)
@@ -83,7 +90,7 @@ fn trips_until(function: &Function, header: BlockId, from: BlockId, to: BlockId)
     })
 }
 
-/// A number or a pointer as another plus a constant. Casts are taken to change nothing.
+/// A number or a pointer as another plus a constant. A cast of a variable is taken to change nothing.
 fn split_sum(function: &Function, mut at: ValueId) -> (Option<ValueId>, i128) {
     let mut sum = 0;
     for _ in 0..MOST_VALUES {
@@ -93,6 +100,7 @@ fn split_sum(function: &Function, mut at: ValueId) -> (Option<ValueId>, i128) {
             (&Op::Int(number), _) => return (None, sum + i128::from(number)),
             (Op::Arith { op: Arith::Add | Arith::Or, .. }, Some(&Op::Int(number))) => number,
             (Op::Arith { op: Arith::Sub, .. }, Some(&Op::Int(number))) => number.wrapping_neg(),
+            (Op::Arith { op: Arith::Trunc | Arith::ZExt, .. }, Some(Op::Int(_))) => break,
             (Op::Arith { op: Arith::Trunc | Arith::ZExt | Arith::SExt, .. }, _) => 0,
             (Op::Gep(gep), _) if gep.scales.is_empty() => gep.fixed,
             _ => break,

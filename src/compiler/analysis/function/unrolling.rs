@@ -5,7 +5,7 @@ use super::storage::{Placement, Slice, Storage};
 use crate::compiler::ir::{Function, Limit, LoopId};
 use std::{cmp::Reverse, collections::BTreeMap};
 
-/// No unrolled loop is longer. LLVM sets no limit on a loop that it is told to unroll.
+/// No unrolled loop is longer. LLVM has the same limit, in its own measure.
 const MOST_INSTRUCTIONS: u64 = 1 << 14;
 
 #[derive(Clone, Copy, Default)]

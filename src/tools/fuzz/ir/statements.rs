@@ -109,6 +109,12 @@ impl Writer<'_> {
         let buffer = self.pick(|view| fits(view) && view.space == Some(1));
         let view = buffer.or_else(|| self.pick(fits)).filter(|_| self.body.is_kernel)?;
         let (view, stride) = (self.data_of(&view), self.any(&[2, 4, 4, 8, 16]));
+        if self.one_in(4) {
+            let index = self.count_up_to_thread(view.size / stride);
+            let name = self.element(&view.name, stride, &index);
+            let align = common_align(view.align, stride);
+            return self.load(&View { align, ..view.part(name, 0..stride) });
+        }
         let inside = value!(self, "icmp ult i32 %thread, {}", view.size / stride);
         self.fork(&inside, |writer, taken| {
             taken.then(|| {
@@ -118,6 +124,25 @@ impl Writer<'_> {
             })
         });
         Some(())
+    }
+
+    /// A number below `count` that differs between lanes only as they leave its loop apart.
+    fn count_up_to_thread(&mut self, count: u64) -> String {
+        let [head, body, exit] = ["search", "next", "found"].map(|prefix| self.fresh(prefix));
+        let (next, before) = (self.fresh("%i"), self.body.block.clone());
+        let end = value!(self, "urem i32 %thread, {}", count.min(4));
+        effect!(self, "br label %{head}");
+        self.start_block(&head);
+        let counter = self.phi("i32", [("0", &before), (&next, &body)]);
+        let (test, first, second) =
+            if self.one_in(2) { ("ult", &body, &exit) } else { ("uge", &exit, &body) };
+        let holds = value!(self, "icmp {test} i32 {counter}, {end}");
+        effect!(self, "br i1 {holds}, label %{first}, label %{second}");
+        self.start_block(&body);
+        effect!(self, "{next} = add i32 {counter}, 1");
+        effect!(self, "br label %{head}");
+        self.start_block(&exit);
+        counter
     }
 
     /// Writes an if-then-else. Returns what each arm gave, with the block that it ended in.

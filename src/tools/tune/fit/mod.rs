@@ -70,7 +70,7 @@ pub(crate) fn fit<'a>(data: &'a Data, regime: Regime, base: &Profile) -> Result<
         };
         profile.set(key, Entry { cost, basis, note });
     }
-    let tunings = sections::add(&mut profile, data);
+    let tunings = sections::add(&mut profile, data, solution.scatter(used()));
 
     let trials = data.kernels().filter(|kernel| kernel.priced().count() > 1).filter_map(|kernel| {
         // Another run of the same kernel would give the answer away, so it is left out too.

@@ -1,7 +1,10 @@
 //! Gives a kernel costs of its own where the fitted ones miss its fastest plan.
 
-use super::data::{Data, Observation, Recipe, Sample};
-use crate::compiler::cost::{Basis, CostModel, Entry, Profile};
+use super::{
+    data::{Data, Observation, Recipe, Sample},
+    solve::is_noise,
+};
+use crate::compiler::cost::{Basis, CostModel, Entry, Key, Profile};
 
 /// A kernel whose fastest plan beats the model's choice by more than the noise.
 pub(super) struct Tuning<'a> {
@@ -20,8 +23,8 @@ impl Tuning<'_> {
 }
 
 /// A section holds every cost of the fastest plan, so it gives that plan whatever the general
-/// costs are, or later become.
-pub(super) fn add<'a>(profile: &mut Profile, data: &'a Data) -> Vec<Tuning<'a>> {
+/// costs are, or later become. `scatter` is that of the probes.
+pub(super) fn add<'a>(profile: &mut Profile, data: &'a Data, scatter: f64) -> Vec<Tuning<'a>> {
     let (mut model, mut tunings) = (profile.model(), Vec::<Tuning>::new());
     for kernel in data.kernels() {
         let Some((fastest, chosen)) = kernel.fastest().zip(kernel.choice(&model)) else { continue };
@@ -34,6 +37,10 @@ pub(super) fn add<'a>(profile: &mut Profile, data: &'a Data) -> Vec<Tuning<'a>> 
         match &fastest.recipe {
             None => {
                 tuning.obstacle = Some("its costs are not recorded; make and run the kit again")
+            }
+            Some(_) if gives_up_nc_lightly(fastest, chosen, scatter) => {
+                tuning.obstacle =
+                    Some("that is too little to give up .nc, as the probes scatter as much");
             }
             Some(recipe) if harms_a_namesake(recipe, kernel, &model, data) => {
                 tuning.obstacle = Some("another timing of that symbol would lose by it");
@@ -49,6 +56,15 @@ pub(super) fn add<'a>(profile: &mut Profile, data: &'a Data) -> Vec<Tuning<'a>> 
         tunings.push(tuning);
     }
     tunings
+}
+
+/// A tie goes to `.nc`, and the samples of one run may understate the noise.
+fn gives_up_nc_lightly(fastest: &Observation, chosen: &Observation, scatter: f64) -> bool {
+    let count = |plan: &Observation, key| plan.counts.as_ref().map_or(0.0, |it| it.of(key));
+    let gained = |key| count(fastest, key) - count(chosen, key);
+    gained(Key::LdGlobalNc) < 0.0
+        && gained(Key::LdGlobal) > 0.0
+        && is_noise(fastest.cycles, chosen.cycles, scatter * fastest.cycles.hypot(chosen.cycles))
 }
 
 /// A section also holds for other runs of its kernel, and for other modules' kernels of that name.

@@ -75,6 +75,18 @@ impl Solution {
         self.costs.iter().fold(base.clone(), |model, (&key, placed)| model.with(key, placed.cost))
     }
 
+    /// How far the probes' times lie from the fit, as a share of each: a standard deviation.
+    pub fn scatter<'a>(&self, samples: impl Iterator<Item = &'a Sample>) -> f64 {
+        let (mut squares, mut freedom) = (0.0, 0);
+        for sample in samples.filter(|sample| sample.symbol().is_none()) {
+            let miss =
+                |version: &Observation| Some(self.predict(sample, version)? / version.cycles - 1.0);
+            squares += sample.priced().filter_map(|it| miss(it.0)).map(|it| it * it).sum::<f64>();
+            freedom += sample.priced().count().saturating_sub(1);
+        }
+        (squares / freedom.saturating_sub(self.determined.len()).max(1) as f64).sqrt()
+    }
+
     /// The cycles that the fit gives a version, where it has counts.
     pub fn predict(&self, sample: &Sample, version: &Observation) -> Option<f64> {
         let price = |version: &Observation| version.price(|key| self.cycles[&key].value);

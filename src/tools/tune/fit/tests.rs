@@ -288,6 +288,21 @@ fn a_section_needs_a_gain_beyond_the_noise_that_no_other_run_denies() {
 }
 
 #[test]
+fn a_section_gives_up_nc_only_for_more_than_the_probes_scatter() {
+    let has_section = |noise, ratio| {
+        let mut kernel = rivals(ratio);
+        kernel.versions[0].counts = counts(&[(LdGlobalNc, 1.0)]);
+        kernel.versions[1].counts = counts(&[(LdGlobal, 1.0)]);
+        let twin = |key| if key == LdGlobalNc { LdGlobal } else { key };
+        let data = data([probes_on_a_card(noise, 3, twin), vec![kernel]].concat());
+        let fit = fit(&data, Regime::Throughput, &Profile::for_sm(90)).unwrap();
+        fit.profile.sections.contains_key("k")
+    };
+    assert!(!has_section(0.02, 0.96));
+    assert!(has_section(0.0, 0.96) && has_section(0.02, 0.85));
+}
+
+#[test]
 fn one_kernels_time_does_not_set_a_cost_that_no_probe_measures() {
     let mut kernel = rivals(0.5);
     kernel.versions[0].counts = counts(&[(LdParam, 1.0), (CodeSize, 1.0)]);
