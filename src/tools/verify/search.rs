@@ -18,6 +18,8 @@ const ROUND: usize = 24;
 const SECONDS_PER_KERNEL: u32 = 120;
 /// Each of the user's modules is tried with this many plans.
 const PLANS_PER_INPUT: usize = 8;
+/// Of those, this many share a round. So rules that compete for one access take turns.
+const PLANS_PER_ROUND: usize = 2;
 
 pub(crate) struct Budget {
     /// The passing instances after which a rule is left alone.
@@ -100,13 +102,15 @@ pub(crate) fn verify(
         if forced.is_empty() {
             break;
         }
-        let numbers = first..(first + ROUND).min(if first < given { given } else { total });
+        let (length, end) =
+            if first < given { (PLANS_PER_ROUND * inputs.len(), given) } else { (ROUND, total) };
+        let numbers = first..(first + length).min(end);
         let seed = |number: usize| budget.seed + number as u64;
         let generate = |number: usize| Some(fuzz::generate(seed(number.checked_sub(given)?)));
         let kernels: Vec<_> = numbers.clone().map(generate).collect();
         let specimen = |(number, kernel): (usize, _)| match kernel {
             Some(kernel) => Specimen::Random(kernel),
-            None => Specimen::Input(&inputs[number / PLANS_PER_INPUT], seed(number)),
+            None => Specimen::Input(&inputs[number / PLANS_PER_ROUND % inputs.len()], seed(number)),
         };
         let round: Vec<_> = numbers.zip(kernels.iter().map(Option::as_ref)).map(specimen).collect();
         verifier.run_round(&round, &forced)?;
