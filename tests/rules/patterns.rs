@@ -112,6 +112,16 @@ fn uniform_is_refused_where_lanes_differ_and_check_agrees() {
         assert!(!holds("(uniform ?site)", &module), "{module}");
         with_rule("", "uniform", &["check"], &module).prints(1, &["different addresses"]);
     }
+    // Lanes that leave a loop apart have read shared memory at different times.
+    let polled = kernel(
+        "%all = icmp ult i32 %block, %n
+         %word = select i1 %all, ptr addrspacecast (ptr addrspace(3) @word to ptr), ptr %table
+         br label %loop\nloop:\n%i = phi i32 [ 0, %entry ], [ %next, %loop ]
+         store i32 %i, ptr addrspace(3) @word\n%k = load i32, ptr %word\n%next = add i32 %i, 1
+         %more = icmp ult i32 %i, %x\nbr i1 %more, label %loop, label %done\ndone:",
+        "",
+    );
+    assert!(!holds("(uniform ?site)", &(polled + "\n@word = addrspace(3) global i32 undef")));
     // A warp spans several rows of a narrow block.
     assert!(!holds("(uniform ?site)", &kernel("%k = add i32 %y, 0", "")));
 }

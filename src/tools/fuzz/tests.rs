@@ -60,7 +60,7 @@ fn seeds_repeat_and_cover_every_shape() {
         ") align 32",
         "byval([11",
         "i4 ",
-        ") release",
+        " release, align",
         "@free(ptr %a",
         "load <32 x i32>",
         "xor i64",
@@ -98,7 +98,8 @@ fn shrinking_keeps_the_failure_and_drops_the_rest() {
     let (small, _) = shrink(&large, failure.clone(), |kernel| {
         kernel.text.contains("atomicrmw").then(|| failure.clone())
     });
-    assert!(small.text.contains("atomicrmw") && small.text.lines().count() < 50, "{}", small.text);
+    let lines = |text: &str| text.lines().count();
+    assert!(small.text.contains("atomicrmw") && 2 * lines(&small.text) < lines(&large.text));
     assert!(small.options.costs.is_empty());
     assert!(small.load(&RuleSet::default()).is_ok());
 }

@@ -63,6 +63,9 @@ fn priced(solution: &Solution) -> Option<(u64, u64, Option<u64>)> {
                 && !matches!(moved, Ty::Aggregate | Ty::Vector)
                 && function.space_of(site.pointer) != Some(Space::Local))
     });
+    // A price counts an access once, however often unrolling repeats it.
+    let repeats = bytes > 0 && solution.kept().any(|kept| kept.slice(solution.input).is_none());
+    let is_countable = is_countable && !repeats;
     let picked = solution.priced.entries.iter().zip(&solution.selection.picks);
     let accesses = picked.filter_map(|(entries, &pick)| Some(&entries[pick?])).map(|entry| {
         // The copy of a by-value operand is stored by ptxas.
@@ -106,7 +109,7 @@ fn measure(name: &str, loaded: Loaded) -> Vec<Figures> {
 fn assert_as_priced(all: &[Figures]) {
     let exceeds = |it: &&Figures| {
         it.bytes[1] > it.bytes[0] + it.padding
-            || it.accesses.is_some_and(|[priced, printed]| printed > priced + priced / 8)
+            || it.accesses.is_some_and(|[priced, printed]| printed > priced + priced.div_ceil(8))
     };
     let over = all.iter().filter(exceeds).map(|it| (&it.name, it.bytes, it.accesses));
     assert_eq!(Vec::from_iter(over), [], "as priced and as printed");

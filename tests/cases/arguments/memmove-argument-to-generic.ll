@@ -1,5 +1,5 @@
 ; Moves a run-time number of bytes from an argument to a stack slot or the output. Right: the bytes arrive.
-; ARGS: --disable-rule split-store
+; ARGS: --set branch=1000
 ; EXPECT: stack=256 generic=2 cvta_param=0
 ; HAS: ld\.param\.b64\s+(%rd\d+), \[%rd\d+\];\s+st\.b64\s+\[%rd\d+\], \1;
 ; HAS: \bst\.b8\s

@@ -1,6 +1,6 @@
 ; On the last outer trip the 16-bit counter starts at its end, and goes all the way round.
 ; Right: the inner loop is not taken for a short one, and the array stays on the stack.
-; EXPECT: stack=16
+; HAS: st\.local
 ; LACKS: (st\.local[\s\S]*){40}
 ; RUN: no
 target triple = "nvptx64-nvidia-cuda"

@@ -9,7 +9,7 @@ entry:
 outer:
   %r = phi i64 [0, %entry], [%r1, %inner]
   %r1 = add nuw nsw i64 %r, 1
-  %more = icmp ult i64 %r, 1000
+  %more = icmp ult i64 %r, 100
   br i1 %more, label %pre, label %done
 pre:
   %row = and i64 %r, 7

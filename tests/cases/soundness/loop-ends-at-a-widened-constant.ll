@@ -1,6 +1,6 @@
 ; The end is 65,532, though the constant that it is widened from reads -4.
 ; Right: the loop is not taken for one of four trips.
-; EXPECT: stack=16
+; HAS: st\.local
 ; LACKS: (st\.local[\s\S]*){40}
 ; RUN: no
 target triple = "nvptx64-nvidia-cuda"

@@ -50,7 +50,7 @@ impl Step {
 struct Walk<'a> {
     function: &'a Function,
     facts: &'a FunctionFacts,
-    invariant: &'a [SiteId],
+    unchanging: &'a [SiteId],
     rigour: Rigour,
     steps: Vec<Step>,
     /// Whether lanes may come to the block by different edges, or on different trips of its loop.
@@ -58,11 +58,11 @@ struct Walk<'a> {
     work_left: usize,
 }
 
-/// By value. `invariant` has the reads of memory that nothing writes, in order.
+/// By value. `unchanging` has the reads of memory that nothing writes, in order.
 pub(crate) fn find(
     function: &Function,
     facts: &FunctionFacts,
-    invariant: &[SiteId],
+    unchanging: &[SiteId],
     rigour: Rigour,
 ) -> Vec<Option<i64>> {
     let count = function.values.len();
@@ -72,7 +72,7 @@ pub(crate) fn find(
     let mut walk = Walk {
         function,
         facts,
-        invariant,
+        unchanging,
         rigour,
         steps: vec![Step::Pending; count],
         mixes_lanes: index_vec![is_irreducible; function.blocks.len()],
@@ -186,7 +186,7 @@ impl Walk<'_> {
         self.facts.sites_at(at).any(|id| {
             let effects = &self.facts.storage.effects[id];
             let stays = effects.all_launched
-                || self.invariant.binary_search(&id).is_ok()
+                || self.unchanging.binary_search(&id).is_ok()
                 || self.function.space_of(self.facts.sites[id].pointer) == Some(Space::Const);
             (stays || self.rigour == Rigour::Estimate) && !self.facts.reads_thread_private_data(at)
         })

@@ -110,11 +110,14 @@ fn split_sum(function: &Function, mut at: ValueId) -> (Option<ValueId>, i128) {
     (Some(at), sum)
 }
 
-/// Whether LLVM can read the bound off a loop's test. It does not reason about a select's arms.
+/// Whether LLVM can read the bound off a loop's test. It does not reason about a select's arms,
+/// and sees a remainder as a difference.
 fn shows_bound(function: &Function, test: ValueId) -> bool {
     let mut starts =
         function.values[test].args.iter().filter_map(|&side| split_sum(function, side).0);
-    !starts.any(|start| matches!(function.values[start].op, Op::Select))
+    !starts.any(|start| {
+        matches!(function.values[start].op, Op::Select | Op::Arith { op: Arith::URem, .. })
+    })
 }
 
 /// LLVM reads the order to unroll off the jump that closes a loop, so that must close no other.

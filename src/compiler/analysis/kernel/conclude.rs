@@ -23,6 +23,8 @@ pub(crate) struct Knowledge {
     pub spaces: Vec<(ValueId, Space, bool)>,
     /// Reads of global memory that nothing writes during the launch.
     pub invariant: Vec<SiteId>,
+    /// Those of them that can reach no other memory, which might change.
+    pub unchanging: Vec<SiteId>,
     /// Accesses that are better aligned than they say.
     pub aligned: Vec<(SiteId, u64)>,
 }
@@ -213,7 +215,11 @@ fn conclude(
                 .or((!optimise).then_some(Cause::NotOptimising))
             {
                 Some(cause) => conclusion.coherent_because.push((id, cause)),
-                None => knowledge.invariant.push(id),
+                None => {
+                    let space = address.space(loaded_unknown_because.is_none());
+                    knowledge.invariant.push(id);
+                    knowledge.unchanging.extend((space == Some(Space::Global)).then_some(id));
+                }
             }
         }
     }

@@ -31,7 +31,7 @@ pub(crate) fn access_patterns(
     version: &Version,
 ) -> Vec<AccessPattern> {
     let [proved, estimated] = [Rigour::Proof, Rigour::Estimate]
-        .map(|rigour| lane_steps::find(function, facts, &version.knowledge.invariant, rigour));
+        .map(|rigour| lane_steps::find(function, facts, &version.knowledge.unchanging, rigour));
     let of_arguments = vec![if function.kernel { 1 } else { WARP as u8 }; function.params.len()];
     let spreads = spread::estimate(function, facts, &of_arguments);
     let (loops, counters) = (&function.cfg.loops, counters(function));
