@@ -120,6 +120,26 @@ fn an_access_stays_plain_if_it_is_too_wide_or_ordered_or_the_target_is_too_old()
 }
 
 #[test]
+fn an_argument_that_is_read_with_gaps_is_not_copied() {
+    let folder = tempdir().unwrap();
+    let rules = write(&folder, "cg.rules", EVERYWHERE);
+    let module = "define ptx_kernel void @k(ptr %out, ptr byval([4 x i32]) align 16 %a) {
+        %first = load i32, ptr %a, align 16
+        %third.at = getelementptr i32, ptr %a, i32 2
+        %third = load i32, ptr %third.at, align 8
+        %fourth.at = getelementptr i32, ptr %a, i32 3
+        %fourth = load i32, ptr %fourth.at
+        %difference = sub i32 %first, %third
+        %result = xor i32 %difference, %fourth
+        store i32 %result, ptr %out
+        ret void
+    }";
+    let ptx = compile(module, &["--rules", &rules]);
+    assert!(ptx.contains("st.global.cg") && !ptx.contains("local"), "{ptx}");
+    ptxsat(&["check", "-", "--rules", &rules], module).prints(0, &["passed"]);
+}
+
+#[test]
 fn lanes_of_one_bit_keep_the_plain_access() {
     let folder = tempdir().unwrap();
     let rules = write(&folder, "cg.rules", EVERYWHERE);

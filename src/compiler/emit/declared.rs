@@ -2,10 +2,12 @@
 
 use crate::base::bytes::{WIDEST_ACCESS, power_of_two_in};
 use crate::compiler::{
+    edit::masks::take_lanes_apart,
     target::{Space, Target},
     terms::{Declared, Role},
 };
 use crate::llvm::{Builder, Machine, Module, Opcode, Place, Type, TypeKind, Value};
+use rustc_hash::FxHashSet;
 
 /// What the back end runs in order to merge neighbouring accesses. It cannot merge asm.
 const MERGE: &str = "separate-const-offset-from-gep,slsr,early-cse,nary-reassociate,early-cse,load-store-vectorizer";
@@ -33,10 +35,12 @@ pub(crate) fn spell_declared(
         let found = instructions.iter().filter(fits).find(|it| module.has_label(access, &it.name));
         Some((access, *found?))
     };
+    let mut merged = FxHashSet::default();
     for function in module.functions().into_iter().filter(|_| !instructions.is_empty()) {
         let find = || Vec::from_iter(function.instructions().into_iter().filter_map(labelled));
         if level > 0 && !function.has_attribute(Place::Function, "optnone") && !find().is_empty() {
             module.run_passes(MERGE, Some(function), Some(machine))?;
+            merged.insert(function);
         }
         for (access, instruction) in find() {
             let has_long_vectors =
@@ -48,7 +52,8 @@ pub(crate) fn spell_declared(
             Speller { module, builder, instruction, access, align, widest }.replace();
         }
     }
-    Ok(())
+    // The back end expects no mask so early, and would copy an argument that is read under one.
+    take_lanes_apart(module, |function| merged.contains(function))
 }
 
 /// What LLVM makes of neighbouring loads with holes between them. It too would read the holes.

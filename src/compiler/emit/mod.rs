@@ -14,6 +14,7 @@ mod repairs;
 pub(crate) mod scan;
 mod signatures;
 mod specific;
+mod strides;
 mod sums;
 mod survey;
 mod symbols;

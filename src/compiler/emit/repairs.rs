@@ -33,6 +33,7 @@ impl Pinner<'_> {
         self.odd_vectors(function);
         self.loads_of_wide_floats(function);
         self.sums_that_leave_an_object(function);
+        self.offsets_of_several_strides(function);
         self.variable_arguments(function);
         self.ordered_reads_of_constants(function);
         self.writes_to_constants(function);

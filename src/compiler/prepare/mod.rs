@@ -7,7 +7,6 @@ mod chosen_slots;
 mod control_flow;
 mod copied_tables;
 mod local_slots;
-mod masks;
 mod narrow_integers;
 mod settle;
 mod split_slots;
@@ -16,7 +15,7 @@ pub(crate) use callees::{Owner, Owners, separate_callees};
 pub(crate) use settle::{Snapshot, settle};
 
 use crate::compiler::{
-    edit::{copy, scoped_atomics},
+    edit::{copy, masks, scoped_atomics},
     target::Space,
 };
 use crate::llvm::{Linkage, Module, Opcode, Place, Value};

@@ -119,8 +119,9 @@ fn assert_as_priced(all: &[Figures]) {
     let [bytes, accesses] = [total(|it| Some(it.bytes)), total(|it| it.accesses)];
     println!("{} kernels: bytes {bytes:?}, accesses {accesses:?}", all.len());
     assert!(bytes[0] > 1000 && 10 * bytes[1] >= 8 * bytes[0], "{bytes:?}");
-    // By kernel, as one long copy is priced by the word and printed as a loop.
-    let paying = Vec::from_iter(all.iter().filter_map(|it| it.accesses).filter(|it| it[0] > 0));
+    // A long copy is priced by the word and printed as a loop.
+    let small = all.iter().filter(|it| it.bytes[0] < 128);
+    let paying = Vec::from_iter(small.filter_map(|it| it.accesses).filter(|it| it[0] > 0));
     let close = paying.iter().filter(|[priced, printed]| 2 * printed >= *priced).count();
     assert!(accesses[0] > 50 && 3 * close >= 2 * paying.len(), "{close} of {paying:?}");
 }

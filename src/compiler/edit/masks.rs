@@ -8,7 +8,7 @@ use crate::llvm::{Builder, Module, Opcode, TypeKind, Value};
 
 const DEEPEST_ADDRESS: u32 = 8;
 
-pub(super) fn take_lanes_apart(
+pub(crate) fn take_lanes_apart(
     module: &Module,
     is_wanted: impl Fn(&Value) -> bool,
 ) -> Result<(), String> {
