@@ -400,10 +400,9 @@ impl Lowered {
         let Self { lowered, expectations } = self;
         let Loaded { name, module, settings, .. } = lowered;
         let Settings { target, level, rules, .. } = settings;
-        emit::pin(module, target, *level)
-            .and_then(|()| {
-                emit::spell_declared(module, &lowered.machine, target, *level, &rules.instructions)
-            })
+        let spell_declared =
+            || emit::spell_declared(module, &lowered.machine, target, *level, &rules.instructions);
+        emit::pin(module, target, *level, spell_declared)
             .map_err(|cause| lowered.internal(&cause))?;
         let invalid = |cause| lowered.internal(&format!("the lowered IR is invalid: {cause}"));
         module.verify().map_err(invalid)?;

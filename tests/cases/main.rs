@@ -139,6 +139,10 @@ fn lowers_as_stated_and_passes_check(path: &Path) -> Result<(), Failed> {
     let case = Case::read(path)?;
     case.matches(&case.compile(&[])?)?;
     case.check(&["check", "--plans", "20"])?;
+    // Declared instructions bring passes of their own, which must leave each repair in place.
+    if !case.cannot_run && path.parent().is_some_and(|folder| folder.ends_with("soundness")) {
+        case.check(&["check", "--rules", "tests/rules/everywhere.rules"])?;
+    }
     Ok(case.check(&["check", "--no-default-rules"])?)
 }
 

@@ -18,12 +18,7 @@ const EXPERIMENTS: [(&str, &[&str]); 3] = [
     ("examples/rules/uniform.rules", &["ld.global.nc.b32", "ldu.global.b32", "st.global.b32"]),
 ];
 
-/// Every global access can take these, and they cost less than any other.
-const EVERYWHERE: &str = "
-    (instruction ld.cg :ptx ld.global.cg :equals (ld global) :widest 32 :cost (ld_cg 1))
-    (instruction st.cg :ptx st.global.cg :equals (st global) :widest 32 :cost (st_cg 1))
-    (rule load-cg (ld global ?site ?p) => (ld.cg ?site ?p))
-    (rule store-cg (st global ?site ?p) => (st.cg ?site ?p))";
+const EVERYWHERE: &str = "tests/rules/everywhere.rules";
 
 /// The opcodes of the global accesses, sorted.
 fn accesses(ptx: &str) -> Vec<&str> {
@@ -78,11 +73,9 @@ fn ptxas_takes_each_experiment_at_each_width() {
 
 #[test]
 fn no_access_loses_width_or_changes_a_result() {
-    let folder = tempdir().unwrap();
-    let rules = write(&folder, "cg.rules", EVERYWHERE);
     let module = fs::read_to_string(repository("tests/rules/kernels/widths.ll")).unwrap();
     for flags in [&["-O3"][..], &["-O0"], &["--arch", "sm_100", "--ptx", "8.8"]] {
-        let with_rules = [flags, &["--rules", &rules]].concat();
+        let with_rules = [flags, &["--rules", EVERYWHERE]].concat();
         let (plain, declared) = (compile(&module, flags), compile(&module, &with_rules));
         ptxsat(&[&["check", "-", "--launches", "3"], &with_rules[..]].concat(), &module)
             .prints(0, &["passed"]);
@@ -104,8 +97,11 @@ fn an_access_stays_plain_if_it_is_too_wide_or_ordered_or_the_target_is_too_old()
         store i32 %ordered, ptr addrspace(1) %p
         ret void
     }";
-    let rules =
-        write(&folder, "cg.rules", EVERYWHERE.replace(":widest 32", ":widest 8 :targets (sm_80)"));
+    let rules = write(
+        &folder,
+        "cg.rules",
+        include_str!("everywhere.rules").replace(":widest 32", ":widest 8 :targets (sm_80)"),
+    );
     let printed = |arch| accesses(&compile(module, &["--rules", &rules, "--arch", arch])).join(" ");
     assert_eq!(
         printed("sm_80"),
@@ -121,8 +117,6 @@ fn an_access_stays_plain_if_it_is_too_wide_or_ordered_or_the_target_is_too_old()
 
 #[test]
 fn an_argument_that_is_read_with_gaps_is_not_copied() {
-    let folder = tempdir().unwrap();
-    let rules = write(&folder, "cg.rules", EVERYWHERE);
     let module = "define ptx_kernel void @k(ptr %out, ptr byval([4 x i32]) align 16 %a) {
         %first = load i32, ptr %a, align 16
         %third.at = getelementptr i32, ptr %a, i32 2
@@ -134,22 +128,26 @@ fn an_argument_that_is_read_with_gaps_is_not_copied() {
         store i32 %result, ptr %out
         ret void
     }";
-    let ptx = compile(module, &["--rules", &rules]);
+    let ptx = compile(module, &["--rules", EVERYWHERE]);
     assert!(ptx.contains("st.global.cg") && !ptx.contains("local"), "{ptx}");
-    ptxsat(&["check", "-", "--rules", &rules], module).prints(0, &["passed"]);
+    ptxsat(&["check", "-", "--rules", EVERYWHERE], module).prints(0, &["passed"]);
 }
 
 #[test]
-fn lanes_of_one_bit_keep_the_plain_access() {
-    let folder = tempdir().unwrap();
-    let rules = write(&folder, "cg.rules", EVERYWHERE);
-    let module = "define ptx_kernel void @k(ptr addrspace(1) %p, i32 %n) {
-        %bits = trunc i32 %n to i4
-        %lanes = bitcast i4 %bits to <4 x i1>
-        store <4 x i1> %lanes, ptr addrspace(1) %p
-        ret void
-    }";
-    assert_eq!(accesses(&compile(module, &["--rules", &rules])), ["st.global.b8"]);
+fn odd_types_are_moved_as_they_lie_in_memory() {
+    let types = ["<4 x i1>", "<3 x half>", "<7 x i8>", "<2 x i24>", "i40", "i56", "ppc_fp128"];
+    let kernel = |(index, ty)| {
+        format!(
+            "define ptx_kernel void @k{index}(ptr noalias %to, ptr noalias %from) {{
+               %value = load {ty}, ptr %from, align 16
+               store {ty} %value, ptr %to, align 4
+               ret void
+             }}\n"
+        )
+    };
+    let module = String::from_iter(types.iter().enumerate().map(kernel));
+    ptxsat(&["check", "-", "--arch", "sm_100", "--rules", EVERYWHERE], module)
+        .prints(0, &["passed"]);
 }
 
 #[test]

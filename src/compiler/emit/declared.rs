@@ -125,10 +125,17 @@ impl Speller<'_> {
         if ty.is_aggregate() {
             return self.members(ty, offset).all(|(_, ty, offset)| self.fits(ty, offset));
         }
-        // How lanes of a few bits lie in memory is left to LLVM.
-        let is_packed = ty != ty.scalar() && self.module.layout().bits(ty.scalar()) % 8 != 0;
         let is_narrow = |piece: &Piece| piece.word * piece.words <= self.instruction.widest;
-        !is_packed && self.pieces(ty, offset).iter().all(is_narrow)
+        !self.is_irregular(ty) && self.pieces(ty, offset).iter().all(is_narrow)
+    }
+
+    /// Whether LLVM would not turn the value into the words that it has in memory, or would crash.
+    fn is_irregular(&self, ty: Type) -> bool {
+        let layout = self.module.layout();
+        let (lane, bytes) = (layout.bits(ty.scalar()), layout.store_size(ty));
+        (ty != ty.scalar() && !(lane >= 8 && lane.is_power_of_two()))
+            || (ty.scalar().kind() == TypeKind::Float && lane > 64)
+            || (self.instruction.role == Role::Write && bytes > 4 && bytes % 4 != 0)
     }
 
     /// The widest that alignment allows. Like LLVM's, a load may run past the end of a vector.

@@ -9,22 +9,34 @@ use crate::compiler::{
 };
 use crate::llvm::{Builder, Module, Opcode, Place, Type, TypeKind, Value};
 
-pub(crate) fn pin(module: &Module, target: &Target, level: u8) -> Result<(), String> {
+/// `spell_declared` may run LLVM's passes, so it comes before the pins that those would remove.
+pub(crate) fn pin(
+    module: &Module,
+    target: &Target,
+    level: u8,
+    spell_declared: impl FnOnce() -> Result<(), String>,
+) -> Result<(), String> {
     let pinner = Pinner { module, builder: module.builder() };
+    let definitions = || module.functions().into_iter().filter(|it| !it.is_declaration());
+    let folds_casts =
+        |function: Value| level > 0 && !function.has_attribute(Place::Function, "optnone");
     pinner.repair_intrinsics()?;
     initial_values::respell(module, target);
-    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+    for function in definitions() {
         scoped_atomics::pin(module, &pinner.builder, function);
         signatures::pin(module, function);
-        let folds_casts = level > 0 && !function.has_attribute(Place::Function, "optnone");
         if function.is_kernel() {
-            pinner.kernel(function, target.has_cvta_param() && folds_casts);
+            pinner.kernel(function, target.has_cvta_param() && folds_casts(function));
         } else if function.has_attribute(Place::Function, READS_ENTRY_PARAMS) {
             function.remove_attribute(Place::Function, READS_ENTRY_PARAMS);
             pinner.instructions(function);
         }
         pinner.short_arguments(function);
-        if folds_casts {
+        pinner.offsets_of_several_strides(function);
+    }
+    spell_declared()?;
+    for function in definitions() {
+        if folds_casts(function) {
             inference::guard(module, function)?;
         }
         pinner.repair(function);

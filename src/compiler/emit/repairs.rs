@@ -33,7 +33,6 @@ impl Pinner<'_> {
         self.odd_vectors(function);
         self.loads_of_wide_floats(function);
         self.sums_that_leave_an_object(function);
-        self.offsets_of_several_strides(function);
         self.variable_arguments(function);
         self.ordered_reads_of_constants(function);
         self.writes_to_constants(function);
@@ -211,8 +210,6 @@ impl Pinner<'_> {
                 let (builder, integer) = (self.builder.before(load), self.module.int_type(128));
                 let bits = builder.load(integer, load.operand(0), load.alignment());
                 bits.set_metadata(invariant, mark);
-                let noalias = self.module.metadata_kind("noalias");
-                bits.set_metadata(noalias, load.metadata(noalias));
                 load.replace_uses_with(builder.bit_cast(builder.freeze(bits), load.ty()));
                 load.erase();
             }

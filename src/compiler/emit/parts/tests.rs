@@ -12,7 +12,7 @@ use std::{fs, path::Path, sync::LazyLock};
 fn pinned(ir: &str) -> Option<Parsed> {
     let source = Source::new("test.ll", ir.into()).unwrap();
     let parsed = load::load(&Input::new(source, Options::default())).ok()?;
-    emit::pin(&parsed.module, &parsed.target, 3).unwrap();
+    emit::pin(&parsed.module, &parsed.target, 3, || Ok(())).unwrap();
     Some(parsed)
 }
 

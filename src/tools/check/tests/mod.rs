@@ -77,7 +77,7 @@ fn print(lowered: &str, settings: &Settings) -> PrintedPlan {
     let input = Input::new(Source::new("lowered", lowered.into()).unwrap(), options);
     let Parsed { module, machine, target, .. } = load::load(&input).unwrap();
     let blame = Blame::new(&module);
-    emit::pin(&module, &target, 0).unwrap();
+    emit::pin(&module, &target, 0, || Ok(())).unwrap();
     PrintedPlan { number: 0, ptx: machine.print(&module), blame }
 }
 
