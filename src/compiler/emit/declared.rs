@@ -1,5 +1,6 @@
 //! Turns the accesses that a plan labelled with a declared instruction into inline asm.
 
+use super::{inference, pin::Pinner};
 use crate::base::bytes::{WIDEST_ACCESS, power_of_two_in};
 use crate::compiler::{
     edit::masks::take_lanes_apart,
@@ -39,6 +40,8 @@ pub(crate) fn spell_declared(
     for function in module.functions().into_iter().filter(|_| !instructions.is_empty()) {
         let find = || Vec::from_iter(function.instructions().into_iter().filter_map(labelled));
         if level > 0 && !function.has_attribute(Place::Function, "optnone") && !find().is_empty() {
+            inference::promote_slots(module, function)?;
+            Pinner { module, builder: module.builder() }.repair_for_merging(function);
             module.run_passes(MERGE, Some(function), Some(machine))?;
             merged.insert(function);
         }

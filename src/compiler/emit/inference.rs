@@ -5,11 +5,16 @@ use crate::compiler::target::Space;
 use crate::llvm::{Module, Opcode, Place, Predicate, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
-    // The back end promotes slots first, which may bring out more of what it gets wrong.
+/// The back end does this first, which may bring out more of what it gets wrong.
+pub(super) fn promote_slots(module: &Module, function: Value) -> Result<(), String> {
     if function.entry_block().instructions().any(|it| it.opcode() == Some(Opcode::Alloca)) {
         module.run_passes("sroa<preserve-cfg>", Some(function), None)?;
     }
+    Ok(())
+}
+
+pub(super) fn guard(module: &Module, function: Value) -> Result<(), String> {
+    promote_slots(module, function)?;
     hide_round_trips(module, function);
     let instructions = function.instructions();
     let mut uses = null_arms(&instructions);

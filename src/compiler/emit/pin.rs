@@ -32,7 +32,6 @@ pub(crate) fn pin(
             pinner.instructions(function);
         }
         pinner.short_arguments(function);
-        pinner.offsets_of_several_strides(function);
     }
     spell_declared()?;
     for function in definitions() {

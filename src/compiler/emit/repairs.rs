@@ -34,11 +34,17 @@ impl Pinner<'_> {
         self.loads_of_wide_floats(function);
         self.sums_that_leave_an_object(function);
         self.variable_arguments(function);
-        self.ordered_reads_of_constants(function);
+        self.repair_for_merging(function);
         self.writes_to_constants(function);
         self.atomic_accesses(function);
         self.calls_that_do_not_fit(function);
         self.addresses_of_callees(function);
+    }
+
+    /// What the passes that merge accesses would spoil. It may be done twice.
+    pub fn repair_for_merging(&self, function: Value) {
+        self.ordered_reads_of_constants(function);
+        self.offsets_of_several_strides(function);
     }
 
     /// An address, or an integer of an address's width, that LLVM cannot see through.
