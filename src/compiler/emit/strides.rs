@@ -1,62 +1,47 @@
-//! Offsets from one pointer that count in elements of different sizes.
+//! Offsets that count in elements of different sizes.
 //!
-//! When LLVM merges neighbouring accesses, it compares two GEPs with as many operands by their last
-//! index alone. So it takes `words[i]` and `bytes[i]` for one address. Leading zeros, which change
-//! no address, give each size a number of operands of its own.
+//! When LLVM merges neighbouring accesses, it compares two GEPs from one pointer by their last index
+//! alone. So it takes `words[i]` and `bytes[i]` for one address. Its passes may find any two pointers
+//! equal, and add offsets in bytes, so in a function with several sizes each other GEP ends in a zero.
 
 use super::pin::Pinner;
-use crate::llvm::{Opcode, TypeKind, Value};
-use rustc_hash::FxHashMap;
-
-/// Dead code may hold a cycle of offsets.
-const LONGEST_CHAIN: usize = 64;
+use crate::llvm::{Opcode, Type, TypeKind, Value};
+use rustc_hash::FxHashSet;
 
 impl Pinner<'_> {
     pub fn offsets_of_several_strides(&self, function: Value) {
-        let mut shapes = FxHashMap::default();
-        for gep in function.instructions() {
-            let count = gep.operand_count();
-            if gep.opcode() != Some(Opcode::Gep)
-                || gep.ty().kind() == TypeKind::Vector
-                || count < 2
-                || gep.operand(count - 1).is_constant()
-            {
-                continue;
-            }
-            let (source, family) = (gep.gep_source_type(), family(gep));
-            let shape = (self.module.layout().size(source), (count > 2).then_some(source));
-            let mut zeros = 0;
-            while *shapes.entry((family, count + zeros)).or_insert((shape, zeros)) != (shape, zeros)
-            {
-                zeros += 1;
-            }
-            if zeros > 0 {
-                let outer = (0..zeros).fold(source, |ty, _| ty.array(0));
-                let leading = (0..zeros).map(|_| self.module.int_type(64).zero());
-                let indices = Vec::from_iter(leading.chain(gep.operands().skip(1)));
-                let builder = self.builder.before(gep);
-                gep.replace_uses_with(builder.gep(
-                    outer,
-                    gep.operand(0),
-                    &indices,
-                    gep.gep_flags(),
-                ));
-                gep.erase();
+        let layout = self.module.layout();
+        let varies = |gep: &Value| {
+            gep.opcode() == Some(Opcode::Gep)
+                && gep.ty().kind() != TypeKind::Vector
+                && !gep.operands().skip(1).all(Value::is_constant)
+        };
+        let shape = |gep: &Value| {
+            let source = gep.gep_source_type();
+            (layout.size(source), (gep.operand_count() > 2).then_some(source))
+        };
+        let geps = Vec::from_iter(function.instructions().into_iter().filter(varies));
+        if FxHashSet::from_iter(geps.iter().map(shape)).len() > 1 {
+            for gep in geps.into_iter().filter(|gep| shape(gep) != (1, None)) {
+                self.end_in_zero(gep);
             }
         }
     }
-}
 
-/// The same for any two addresses that LLVM's passes may come to compute from one pointer.
-fn family(mut pointer: Value) -> Option<Value> {
-    use Opcode::{AddrSpaceCast, BitCast, Freeze, Gep, IntToPtr, Load, PtrToInt};
-    for _ in 0..LONGEST_CHAIN {
-        match pointer.opcode() {
-            Some(Gep | AddrSpaceCast | BitCast | Freeze | IntToPtr | PtrToInt | Load) => {
-                pointer = pointer.operand(0)
-            }
-            _ => return Some(pointer),
+    fn end_in_zero(&self, gep: Value) {
+        let (source, flags) = (gep.gep_source_type(), gep.gep_flags());
+        let mut leading = Vec::from_iter(gep.operands().skip(1));
+        let Some(last) = leading.pop().filter(|last| !last.is_constant()) else { return };
+        let descend = |ty: Type, index: &Value| ty.member(index.as_int().unwrap_or(0) as u64);
+        let indexed = leading.iter().fold(source.array(0), descend);
+        let element = self.module.int_type(8).array(self.module.layout().stride(indexed));
+        let (builder, mut start) = (self.builder.before(gep), gep.operand(0));
+        if !leading.iter().all(|index| index.is_zero()) {
+            let first_element = [&leading[..], &[last.ty().zero()]].concat();
+            start = builder.gep(source, start, &first_element, flags);
         }
+        let indices = [last, last.ty().zero()];
+        gep.replace_uses_with(builder.gep(element, start, &indices, flags));
+        gep.erase();
     }
-    None
 }
