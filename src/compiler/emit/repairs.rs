@@ -44,7 +44,24 @@ impl Pinner<'_> {
     /// What the passes that merge accesses would spoil. It may be done twice.
     pub fn repair_for_merging(&self, function: Value) {
         self.ordered_reads_of_constants(function);
+        self.offsets_of_one_lane(function);
         self.offsets_of_several_strides(function);
+    }
+
+    /// LLVM's alias analysis looks through the cast of such a vector to a pointer, and then crashes.
+    fn offsets_of_one_lane(&self, function: Value) {
+        let is_vector = |value: Value| value.ty().kind() == TypeKind::Vector;
+        for gep in function.instructions() {
+            if gep.opcode() == Some(Opcode::Gep) && is_vector(gep) && gep.ty().member_count() == 1 {
+                let builder = self.builder.before(gep);
+                let lane = |it| if is_vector(it) { builder.extract(it, 0) } else { it };
+                let lanes = Vec::from_iter(gep.operands().map(lane));
+                let one =
+                    builder.gep(gep.gep_source_type(), lanes[0], &lanes[1..], gep.gep_flags());
+                gep.replace_uses_with(builder.insert(gep.ty().poison(), one, 0));
+                gep.erase();
+            }
+        }
     }
 
     /// An address, or an integer of an address's width, that LLVM cannot see through.
