@@ -65,8 +65,8 @@ fn is_volatile_copy(call: Value) -> bool {
         && ["llvm.memcpy.", "llvm.memmove."].iter().any(|it| call.callee().name().starts_with(it))
 }
 
-/// Whether LLVM may trace the address to a goal, also through a table that it folds.
-/// `harmless` has those that are known not to lead to one.
+/// Whether LLVM may trace the address to a goal, also through a table that it folds or a store that
+/// it forwards. `harmless` has those that are known not to lead to one.
 fn may_trace_to(
     is_goal: fn(Value) -> bool,
     address: Value,
@@ -80,8 +80,12 @@ fn may_trace_to(
         match value.opcode() {
             _ if harmless.contains(&value) || !seen.insert(value) => {}
             _ if is_goal(value) => return true,
-            Some(Opcode::Load) => {
-                pending.extend(Some(value.operand(0)).filter(|it| it.is_constant()))
+            // The function stands for all the addresses that it stores.
+            Some(Opcode::Load) => pending.extend([value.operand(0), value.block().function()]),
+            None if value.is_function() => {
+                let stores =
+                    value.instructions().into_iter().filter(|it| it.is_plain(Opcode::Store));
+                pending.extend(stores.map(|it| it.operand(0)).filter(|&it| space(it).is_some()))
             }
             Some(Opcode::Gep) => pending.push(value.operand(0)),
             None | Some(Opcode::Call) => {}
