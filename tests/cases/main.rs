@@ -148,14 +148,16 @@ fn lowers_as_stated_and_passes_check(path: &Path) -> Result<(), Failed> {
 
 fn assembles_with_the_stated_stack(path: &Path) -> Result<(), Failed> {
     let case = Case::read(path)?;
-    let log = assemble(&case.compile(&[])?, "sm_90");
+    let newer = case.arguments.iter().find(|word| word.starts_with("sm_1"));
+    let arch = newer.map_or("sm_90", String::as_str);
+    let log = assemble(&case.compile(&[])?, arch);
     let frames = log.lines().filter_map(|line| line.split_once(" bytes stack frame"));
     let frames: Vec<usize> = frames.map(|(bytes, _)| bytes.trim().parse().unwrap()).collect();
     for bound in case.bounds.iter().filter(|bound| bound.figure == "stack") {
         assert!(!frames.is_empty(), "ptxas reports no frame: {log}");
         bound.require(frames.iter().sum())?;
     }
-    assemble(&case.compile(&["--no-default-rules"])?, "sm_90");
+    assemble(&case.compile(&["--no-default-rules"])?, arch);
     Ok(())
 }
 

@@ -39,6 +39,9 @@ pub(crate) fn pin(
             inference::guard(module, function)?;
         }
         pinner.repair(function);
+        if target.sm >= 100 {
+            pinner.loads_of_odd_lanes(function);
+        }
     }
     Ok(())
 }
