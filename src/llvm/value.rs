@@ -241,6 +241,17 @@ impl Value {
         ffi!(LLVMSetLinkage(self.raw_as(Kind::Global), linkage));
     }
 
+    /// Unless it has another visibility already, or is not seen outside its module.
+    pub fn protect(self) {
+        use llvm_sys::LLVMVisibility::{LLVMDefaultVisibility, LLVMProtectedVisibility};
+        let global = self.raw_as(Kind::Global);
+        if self.linkage() == Linkage::LLVMExternalLinkage
+            && ffi!(LLVMGetVisibility(global)) == LLVMDefaultVisibility
+        {
+            ffi!(LLVMSetVisibility(global, LLVMProtectedVisibility));
+        }
+    }
+
     /// Hides a definition from other modules.
     pub fn make_internal(self) {
         ffi!(comdat::LLVMSetComdat(self.raw_as(Kind::Global), null_mut()));

@@ -36,6 +36,10 @@ pub(crate) fn spell_declared(
         let found = instructions.iter().filter(fits).find(|it| module.has_label(access, &it.name));
         Some((access, *found?))
     };
+    // In inline asm LLVM would name an unprotected variable by an alias, which PTX does not have.
+    for variable in module.variables().into_iter().filter(|_| !instructions.is_empty()) {
+        variable.protect();
+    }
     let mut merged = FxHashSet::default();
     for function in module.functions().into_iter().filter(|_| !instructions.is_empty()) {
         let find = || Vec::from_iter(function.instructions().into_iter().filter_map(labelled));
@@ -118,7 +122,8 @@ impl Speller<'_> {
     /// The type and the offset of each member of an aggregate.
     fn members(&self, ty: Type, offset: u64) -> impl Iterator<Item = (u32, Type, u64)> {
         let layout = self.module.layout();
-        (0..ty.member_count()).map(move |index| {
+        let count = if layout.size(ty) == 0 { 0 } else { ty.member_count() };
+        (0..count).map(move |index| {
             (index as u32, ty.member(index), offset + layout.member_offset(ty, index))
         })
     }

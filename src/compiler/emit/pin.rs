@@ -215,7 +215,9 @@ impl Pinner<'_> {
         let align_at = |extra: u64| align.min(power_of_two_in((offset + extra) as i64) as u64);
         let packed_vector = ty.kind() == TypeKind::Vector
             && layout.bits(ty.member(0)) != 8 * layout.size(ty.member(0));
-        if ty.is_aggregate() || (ty.kind() == TypeKind::Vector && !packed_vector) {
+        if layout.size(ty) == 0 {
+            return ty.zero();
+        } else if ty.is_aggregate() || (ty.kind() == TypeKind::Vector && !packed_vector) {
             let member = |whole, index| {
                 builder.insert(
                     whole,

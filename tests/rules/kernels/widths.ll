@@ -189,3 +189,12 @@ define ptx_kernel void @signed(ptr noalias %out, ptr noalias %in) {
   store i64 %product, ptr %to
   ret void
 }
+
+@factor = dso_local addrspace(1) externally_initialized global i32 3
+@latest = dso_local addrspace(1) externally_initialized global i32 0
+
+define ptx_kernel void @variables() {
+  %value = load i32, ptr addrspace(1) @factor
+  store i32 %value, ptr addrspace(1) @latest
+  ret void
+}

@@ -225,12 +225,8 @@ impl<'a> Instrumenter<'a> {
             let operand = instruction.operand(index);
             let is_callee = is_call && index + 1 == count && operand.is_function();
             if operand.is_constant() && !is_callee {
-                let folded = if operand.is_undefined() {
-                    self.junk(operand.ty())
-                } else {
-                    self.constants.fold(operand)?
-                };
-                instruction.set_operand(index, folded);
+                let folded = self.constants.fold(operand)?;
+                instruction.set_operand(index, self.with_junk(folded, instruction));
             }
         }
         Ok(())

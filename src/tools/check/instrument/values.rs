@@ -89,6 +89,22 @@ impl Instrumenter<'_> {
         made
     }
 
+    /// A constant as `user` sees it, with junk for each part that is undefined. Moves the builder.
+    pub(super) fn with_junk(&mut self, constant: Value, user: Value) -> Value {
+        if constant.is_undefined() {
+            return self.junk(constant.ty());
+        }
+        let entry = self.reached[self.position.0].entry_block();
+        let place = if user.block() == entry { user } else { entry.terminator() };
+        let members = constant.operands().filter(|_| constant.ty().member_count() > 0);
+        (0..).zip(members).fold(constant, |whole, (index, member)| {
+            match self.with_junk(member, user) {
+                varied if varied == member => whole,
+                varied => self.builder.before(place).insert(whole, varied, index),
+            }
+        })
+    }
+
     /// Some value of any type, from the bits of an `i64`.
     pub(super) fn value_from_word(&self, word: Value, ty: Type) -> Value {
         let build = &self.builder;

@@ -216,6 +216,9 @@ fn undefined_bytes_are_not_compared_but_defined_padding_is() {
     let unset = "%slot = alloca i32 \n %v = load i32, ptr %slot \n store i32 %v, ptr %out";
     is_right(unset, "%v = add i32 %n, 1");
     is_right("store i32 undef, ptr %out", "%v = add i32 %n, 1");
+    let lanes = |second| format!("store <2 x i16> <i16 3, i16 {second}>, ptr %out");
+    passes(compare(&kernel(&lanes("undef")), &kernel(&lanes("9"))));
+    fails(compare(&kernel(&lanes("9")), &kernel(&lanes("8"))), "wrong result");
     is_wrong(READ_A, "%slot = alloca i32 \n %v = load i32, ptr %slot", "wrong result");
     let bytes = "call void @llvm.memcpy.p0.p0.i64(ptr %out, ptr %a, i64 8, i1 false)";
     let fields = "%v = load { i8, i32 }, ptr %a \n store { i8, i32 } %v, ptr %out";
