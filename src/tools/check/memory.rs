@@ -133,7 +133,7 @@ impl Memory {
         }
         let offset = (address - start) as usize;
         let range = offset..offset + size as usize;
-        match access.volatile {
+        match access.volatile && !(access.foldable && object.read_only) {
             true => object.volatile_bytes[usize::from(access.writes)] += size,
             false => object.last_plain_access[usize::from(access.writes)] = Some(site),
         }

@@ -218,6 +218,8 @@ pub(super) struct Access {
     pub writes: bool,
     /// A load or store that is volatile or atomic, and so must happen as it is written.
     pub volatile: bool,
+    /// It is atomic alone, so a read of a constant may give way to its value.
+    pub foldable: bool,
     /// It acquires or releases.
     pub synchronises: bool,
     /// Whether other threads may run first, as a loop may be waiting for them.
@@ -241,6 +243,7 @@ impl Access {
             reads: !writes,
             writes,
             volatile: false,
+            foldable: false,
             synchronises: false,
             polls: false,
             invariant: false,

@@ -363,6 +363,7 @@ impl<'a> Instrumenter<'a> {
             reads: !is_store,
             // The padding of an aggregate is not accessed.
             volatile: (volatile || ordered) && (is_load || is_store) && !ty.is_aggregate(),
+            foldable: !volatile,
             synchronises: ordered
                 && instruction.ordering() != Ordering::LLVMAtomicOrderingMonotonic,
             polls: !is_store && (volatile || ordered),

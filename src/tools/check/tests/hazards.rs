@@ -46,6 +46,17 @@ fn a_volatile_access_must_stay() {
 }
 
 #[test]
+fn an_atomic_read_of_a_constant_may_be_folded() {
+    let with = |value: &str| {
+        kernel(&format!("%v = {value} \n store i32 %v, ptr %out"))
+            + "\n@five = addrspace(1) constant i32 5"
+    };
+    let folded = with("add i32 5, 0");
+    passes(compare(&with("load atomic i32, ptr addrspace(1) @five monotonic, align 4"), &folded));
+    fails(compare(&with("load volatile i32, ptr addrspace(1) @five"), &folded), "a lost volatile");
+}
+
+#[test]
 fn a_parameters_address_is_aligned_only_with_its_base() {
     let with = |operation: &str| {
         let body = format!(
