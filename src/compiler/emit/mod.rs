@@ -6,6 +6,7 @@ mod constants;
 mod declared;
 mod inference;
 mod initial_values;
+mod late_slots;
 mod odd_lanes;
 pub(crate) mod parts;
 mod patch;

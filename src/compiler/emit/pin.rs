@@ -38,6 +38,7 @@ pub(crate) fn pin(
         if folds_casts(function) {
             inference::guard(module, function)?;
         }
+        pinner.late_slots(function, target);
         pinner.repair(function);
         if target.sm >= 100 {
             pinner.loads_of_odd_lanes(function);
