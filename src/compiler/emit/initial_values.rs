@@ -32,13 +32,9 @@ fn kept_generic(builder: &Builder, value: Value) -> Value {
             start.opcode() == Some(Opcode::AddrSpaceCast) && is_constant(start.operand(0));
         return if converts { builder.offset(builder.offset(value, 1), -1) } else { value };
     }
-    (0..value.ty().member_count()).fold(value, |whole, index| {
-        let member = value.constant_member(index);
-        match member.map(|member| kept_generic(builder, member)).filter(|&it| Some(it) != member) {
-            Some(member) => builder.insert(whole, member, index as u32),
-            None => whole,
-        }
-    })
+    let member = |index| Some(kept_generic(builder, value.constant_member(index)?));
+    let members: Option<Vec<_>> = (0..value.ty().member_count()).map(member).collect();
+    members.map_or(value, |members| Value::constant_of(value.ty(), &members))
 }
 
 /// The same bytes. None if a member is an expression that cannot be taken apart.
