@@ -185,3 +185,17 @@ fn a_word_that_is_never_followed_keeps_its_bits() {
         &["passed"],
     );
 }
+
+#[test]
+fn an_unchanged_word_of_a_variable_is_no_stored_address() {
+    // The first word lies where the checker puts the stack of a 32-bit module.
+    let module = "target triple = \"nvptx-nvidia-cuda\"
+        @words = addrspace(1) global [2 x i32] [i32 -577272688, i32 5], align 8
+        define ptx_kernel void @k(ptr noalias %out) {
+          %all = addrspacecast ptr addrspace(1) @words to ptr
+          call void @llvm.memmove.p0.p0.i64(ptr align 8 %all, ptr align 8 %all, i64 8, i1 false)
+          store i32 7, ptr %out
+          ret void
+        }";
+    prints(&ptxsat(&["check", "-"], module), 0, &["passed"]);
+}

@@ -190,14 +190,16 @@ fn hide_private_addresses(original: &Program, launch: &Launch, mut run: Run) -> 
         _ => false,
     };
     for (&(_, start), object) in &mut run.objects {
+        let variable = || original.symbols.variables.iter().find(|it| it.address == start);
+        let initial = (object.region.map(|it| &launch.regions[it].bytes))
+            .or_else(|| Some(&variable()?.bytes));
         for (range, _) in &object.writes {
             let skew = start as usize % map.word;
             let first = ((range.start + skew) / map.word * map.word).checked_sub(skew);
             for at in (first.unwrap_or(map.word - skew)..range.end).step_by(map.word) {
                 let Some(word) = object.bytes.get_mut(at..at + map.word) else { break };
                 // A write that changes nothing may be left out.
-                let launched =
-                    object.region.and_then(|it| launch.regions[it].bytes.get(at..at + map.word));
+                let launched = initial.and_then(|it| it.get(at..at + map.word));
                 if launched != Some(word)
                     && is_private(word.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte)))
                 {
