@@ -23,6 +23,9 @@ pub(crate) fn spell_declared(
     level: u8,
     instructions: &[Declared],
 ) -> Result<(), String> {
+    if instructions.is_empty() {
+        return Ok(());
+    }
     let labelled = |access: Value| {
         let (role, address) = match access.opcode() {
             Some(Opcode::Load) if access.is_plain(Opcode::Load) => (Role::Read, 0),
@@ -37,11 +40,9 @@ pub(crate) fn spell_declared(
         Some((access, *found?))
     };
     // In inline asm LLVM would name an unprotected variable by an alias, which PTX does not have.
-    for variable in module.variables().into_iter().filter(|_| !instructions.is_empty()) {
-        variable.protect();
-    }
+    module.variables().into_iter().for_each(Value::protect);
     let mut merged = FxHashSet::default();
-    for function in module.functions().into_iter().filter(|_| !instructions.is_empty()) {
+    for function in module.functions() {
         let find = || Vec::from_iter(function.instructions().into_iter().filter_map(labelled));
         if level > 0 && !function.has_attribute(Place::Function, "optnone") && !find().is_empty() {
             inference::promote_slots(module, function)?;
